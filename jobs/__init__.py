@@ -1,0 +1,1 @@
+"""What workers run. Only this package talks to the outside world."""

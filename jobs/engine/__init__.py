@@ -1,0 +1,1 @@
+"""The run engine: from a claimed task to its answer."""

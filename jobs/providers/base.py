@@ -1,0 +1,78 @@
+"""One model call, in terms that no provider owns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from webapp.core.errors import Upstream
+
+OnText = Callable[[str], None]
+
+
+@dataclass(slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(slots=True)
+class Call:
+    id: str
+    name: str
+    arguments: str  # as the model wrote them: "{}" when empty, but not always valid JSON
+
+
+@dataclass(slots=True)
+class Image:
+    media_type: str
+    content: bytes
+
+
+@dataclass(slots=True)
+class Turn:
+    role: Literal["user", "assistant", "tool"]
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)  # assistant
+    private: dict[str, Any] | None = None  # assistant: `Reply.private`, given only to the provider that made it
+    call_id: str = ""  # tool
+    failed: bool = False  # tool
+    images: list[Image] = field(default_factory=list)  # user
+
+
+@dataclass(slots=True)
+class Request:
+    model: str
+    system: str
+    turns: list[Turn]
+    tools: list[ToolSpec] = field(default_factory=list)
+    force_tool: str | None = None  # a wish: not every provider or model honours it
+    temperature: float | None = None
+    max_tokens: int | None = None
+
+
+@dataclass(slots=True)
+class Usage:
+    input: int = 0  # the whole prompt, with its cached part
+    output: int = 0
+    cached: int = 0
+
+
+@dataclass(slots=True)
+class Reply:
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)
+    reasoning: str = ""
+    private: dict[str, Any] | None = None  # JSON data that this provider wants back: reasoning, signatures
+    usage: Usage = field(default_factory=Usage)
+    truncated: bool = False  # it stopped at the output limit
+
+
+class ModelError(Upstream):
+    """Names the provider and the fix, and never holds the key."""
+
+    def __init__(
+        self, message: str, *, retry: bool = False, retry_after: float | None = None, overflow: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.retry, self.retry_after, self.overflow = retry, retry_after, overflow

@@ -1,0 +1,36 @@
+"""Everything that a worker may run. A module in this package registers its work with these decorators."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+JOBS: dict[str, Callable[..., Any]] = {}
+CHORES: list[tuple[float, Callable[[], Any]]] = []
+STARTERS: list[Callable[[], Any]] = []
+
+
+def job(name: str) -> Callable[[Function], Function]:
+    """Lets `remote.start` and `remote.ask` run a function, with JSON arguments."""
+
+    def register(function: Function) -> Function:
+        JOBS[name] = function
+        return function
+
+    return register
+
+
+def every(seconds: float) -> Callable[[Function], Function]:
+    """Runs a function at start and then after each pause, in every worker at once: it must claim what it does."""
+
+    def register(function: Function) -> Function:
+        CHORES.append((seconds, function))
+        return function
+
+    return register
+
+
+def at_start(function: Function) -> Function:
+    """Runs a quick function once, before the worker takes its first job."""
+    STARTERS.append(function)
+    return function

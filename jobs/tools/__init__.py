@@ -1,0 +1,1 @@
+"""Tools that agents call. A module here that uses `@tool` needs no other wiring."""

@@ -1,0 +1,110 @@
+"""A tool is a typed function. Its docstring and signature are what the model is told."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError, create_model
+
+from webapp.core.agents.profile import Teammate
+from webapp.core.errors import Invalid
+from webapp.core.scopes import Scope
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Where a call happens. `task` is a row of the tasks table."""
+
+    task: Any
+    agent: Teammate
+    scope: Scope
+    public: bool = False  # strangers watch this run: no FILE entry, private host, MCP tool or project secret
+
+    @property
+    def project_id(self) -> str:
+        return self.scope.project_id
+
+
+@dataclass(slots=True)
+class Result:
+    """What a tool may return in place of plain text."""
+
+    text: str
+    failed: bool = False
+    files: list[str] = field(default_factory=list)  # made or changed in the working folder; the chat shows them
+    ends_turn: bool = False  # the text is the agent's answer
+    extra: dict[str, Any] = field(default_factory=dict)  # kept in the event for pages; the model does not see it
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Callable[[], dict[str, Any]]
+    run: Callable[[Context, dict[str, Any]], str | Result]  # a `Problem` goes back to the model as text
+    read_only: bool = False  # may run before a plan is approved, beside other calls, and again after a crash
+    ask_first: bool = False  # needs approval even if the agent does not say so
+    adapt: "Callable[[Tool, Context], Tool | str] | None" = None  # this run's form of the tool, or why it is off
+
+
+TOOLS: dict[str, Tool] = {}
+SOURCES: list[Callable[[Context], list[Tool]]] = []
+
+
+def tool(**traits: Any) -> Callable[[Function], Function]:
+    """Installs `def name(context, ...)`. Describe a parameter with `Annotated[str, Field(description=...)]`."""
+
+    def install(function: Function) -> Function:
+        TOOLS[function.__name__] = from_function(function, **traits)
+        return function
+
+    return install
+
+
+def source(function: Callable[[Context], list[Tool]]) -> Callable[[Context], list[Tool]]:
+    """Installs a function that gives an agent further tools, such as those of its MCP servers."""
+    SOURCES.append(function)
+    return function
+
+
+def from_function(function: Callable[..., Any], **traits: Any) -> Tool:
+    @functools.cache
+    def arguments_model() -> type[BaseModel]:
+        _context, *parameters = inspect.signature(function).parameters.values()
+        fields: dict[str, Any] = {
+            p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
+        }
+        return create_model(function.__name__, **fields)
+
+    @functools.cache
+    def parameters() -> dict[str, Any]:
+        return _plain(arguments_model().model_json_schema())
+
+    def run(context: Context, arguments: dict[str, Any]) -> str | Result:
+        try:
+            checked = arguments_model().model_validate(arguments)
+        except ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+            raise Invalid(f"Bad arguments. {faults}") from None
+        return function(context, **dict(checked))
+
+    return Tool(function.__name__, inspect.getdoc(function) or "", parameters, run, **traits)
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any] | None = None) -> dict[str, Any]:
+    """A schema without titles, references or nulls, which cost tokens and which some providers refuse."""
+    definitions = definitions or schema.get("$defs", {})
+    if "$ref" in schema:
+        return _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    plain = {key: value for key, value in schema.items() if key not in ("title", "$defs") and value is not None}
+    if options := [_plain(option, definitions) for option in plain.pop("anyOf", []) if option.get("type") != "null"]:
+        plain |= options[0] if len(options) == 1 else {"anyOf": options}
+    if "items" in plain:
+        plain["items"] = _plain(plain["items"], definitions)
+    if "properties" in plain:
+        plain["properties"] = {name: _plain(value, definitions) for name, value in plain["properties"].items()}
+    return plain

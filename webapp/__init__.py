@@ -1,0 +1,1 @@
+"""The web application: the core, its pages, its APIs and the command."""

@@ -1,0 +1,1 @@
+"""The nouns of Crewhall: their tables and operations. No request, no HTML."""

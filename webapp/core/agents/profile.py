@@ -1,0 +1,40 @@
+"""What an agent's folder means to a run. It is derived on every save, and stored beside the files."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(slots=True)
+class Profile:
+    name: str
+    title: str = ""
+    description: str = ""
+    instructions: str = ""  # identity, persona, body and bootstrap files, joined
+    provider: str | None = None  # None follows the default provider
+    model: str | None = None  # None follows the provider's default model
+    fallbacks: list[dict[str, Any]] = field(default_factory=list)  # each has `provider` and `model`
+    temperature: float | None = None
+    max_tokens: int | None = None
+    tools: list[str] = field(default_factory=list)
+    ask_first: list[str] = field(default_factory=list)
+    mcp_servers: list[str] = field(default_factory=list)
+    plan_mode: bool = False
+    max_steps: int = 25  # model calls in one task
+    max_seconds: int = 1800  # time at work in one task; waiting for a person does not count
+    max_history_turns: int = 20  # earlier turns that the model sees word for word
+    skills: list[dict[str, str]] = field(default_factory=list)  # each has `name`, `description` and `path`
+    schedules: list[dict[str, Any]] = field(default_factory=list)  # `id`, `name`, `cron`, `zone`, `message`, ...
+    notify_channels: list[dict[str, str]] = field(default_factory=list)  # inline targets: `type`, `url`, `secret`
+
+
+@dataclass(frozen=True, slots=True)
+class Teammate:
+    """An agent as a run sees it."""
+
+    id: str
+    version: int
+    profile: Profile
+
+    @property
+    def name(self) -> str:
+        return self.profile.name

@@ -1,0 +1,68 @@
+"""The `CREWHALL_*` settings, and the places on disk that follow from them."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+import platformdirs
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+
+from webapp.core.errors import Invalid
+
+PREFIX = "CREWHALL_"
+_SOCKET_PATH_LIMIT = 100
+
+
+class Settings(BaseModel, frozen=True):
+    data: Path = Field(default_factory=lambda: platformdirs.user_data_path("crewhall"))
+    database_url: str | None = None
+    redis_url: str | None = None
+    public_url: str | None = None
+    listen: str = "127.0.0.1:8000"  # `serve` tells its children, so that they can refuse Crewhall's own address
+    plan_timeout: PositiveFloat = 86_400
+    shell_timeout: PositiveFloat = 120
+    sandbox: str | None = None
+    chromium: str | None = None
+    web_processes: PositiveInt = 1
+    workers: PositiveInt = 1
+
+    @field_validator("data")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().resolve()
+
+    @property
+    def files(self) -> Path:
+        return self.data / "files"
+
+    @property
+    def redis_socket(self) -> Path:
+        """Where the private Redis listens. The kernel limits a socket's path to about 100 bytes."""
+        beside_data = self.data / "run" / "redis.sock"
+        if len(os.fsencode(beside_data)) <= _SOCKET_PATH_LIMIT:
+            return beside_data
+        name = hashlib.sha256(os.fsencode(self.data)).hexdigest()[:12]
+        return Path(tempfile.gettempdir(), f"crewhall-{os.getuid()}-{name}", "redis.sock")
+
+
+_current: Settings | None = None
+
+
+def from_environment() -> Settings:
+    given = {name.removeprefix(PREFIX).lower(): value for name, value in os.environ.items() if name.startswith(PREFIX)}
+    try:
+        return Settings.model_validate({name: value for name, value in given.items() if value})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Invalid(f"{PREFIX}{str(first['loc'][0]).upper()}: {first['msg']}.") from None
+
+
+def use(chosen: Settings) -> None:
+    global _current
+    _current = chosen
+
+
+def settings() -> Settings:
+    assert _current, "call runtime.start() first"
+    return _current

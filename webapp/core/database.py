@@ -1,0 +1,154 @@
+"""The engine, its connections and its transactions.
+
+A connection is held only for one read or one transaction, so a greenlet that waits never holds one.
+"""
+
+import contextlib
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from flask import Flask
+from flask_sqlalchemy import SQLAlchemy
+from sqlalchemy import URL, Connection, Engine, event, make_url
+
+from webapp.core.columns import Base
+from webapp.core.config import Settings
+from webapp.core.errors import Unavailable
+from webapp.core.i18n import _
+
+SQLITE_FILE = "crewhall.db"
+LOCK_WAIT_SECONDS = 30
+
+db = SQLAlchemy(metadata=Base.metadata)
+
+
+@dataclass(slots=True)
+class Transaction:
+    connection: Connection
+    after_commit: list[Callable[[], object]] = field(default_factory=list)
+
+
+current: ContextVar[Transaction | None] = ContextVar("transaction", default=None)
+
+
+class _Postgres:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    @contextlib.contextmanager
+    def begin(self, durable: bool) -> Iterator[Connection]:
+        with self.engine.connect() as connection, connection.begin():
+            try:
+                driver(connection).execute("BEGIN" if durable else "BEGIN; SET LOCAL synchronous_commit = off")
+                yield connection
+            except BaseException as error:
+                if not isinstance(error, Exception):  # a greenlet that is killed may leave a query half sent
+                    connection.invalidate()
+                raise
+
+
+class _Sqlite:
+    """One writer for the process. It sleeps while another process writes: SQLite's own wait stalls greenlets."""
+
+    def __init__(self, engine: Engine) -> None:
+        event.listen(engine, "connect", self._prepare)
+        self.engine, self.lock, self.durable = engine, threading.Lock(), True
+        self.writer: Connection | None = None
+
+    @staticmethod
+    def _prepare(connection: sqlite3.Connection, _record: object) -> None:
+        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON; PRAGMA synchronous=FULL")
+
+    @contextlib.contextmanager
+    def begin(self, durable: bool) -> Iterator[Connection]:
+        with self.lock:
+            if self.writer is None or self.writer.invalidated:
+                self.writer, self.durable = self.engine.connect(), True
+                driver(self.writer).execute("PRAGMA busy_timeout=0")
+            if durable != self.durable:
+                driver(self.writer).execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+                self.durable = durable
+            self._take_write_lock(driver(self.writer))
+            with self.writer.begin():
+                yield self.writer
+
+    @staticmethod
+    def _take_write_lock(connection: sqlite3.Connection) -> None:
+        started = time.monotonic()
+        while (waited := time.monotonic() - started) < LOCK_WAIT_SECONDS:
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+            time.sleep(min(0.0005 + waited / 10, 0.05))
+        raise Unavailable(_("The database is busy. Try again in a moment."))
+
+
+_backend: _Postgres | _Sqlite
+
+
+def url_of(settings: Settings) -> URL:
+    if not settings.database_url:
+        return URL.create("sqlite", database=str(settings.data / SQLITE_FILE))
+    url = make_url(settings.database_url)
+    return url.set(drivername="postgresql+psycopg") if url.drivername.startswith("postgres") else url
+
+
+def connect(app: Flask, settings: Settings) -> None:
+    global _backend
+    url = url_of(settings)
+    sqlite = url.drivername == "sqlite"
+    # Transactions begin explicitly, so that a lone read costs one round trip and holds no snapshot.
+    options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_use_lifo": True, "pool_reset_on_return": None}
+    options |= {"paramstyle": "named", "max_overflow": -1} if sqlite else {"pool_size": 10, "max_overflow": 0}
+    app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=options)
+    db.init_app(app)
+    with app.app_context():
+        _backend = _Sqlite(db.engine) if sqlite else _Postgres(db.engine)
+
+
+def engine() -> Engine:
+    return _backend.engine
+
+
+def is_sqlite() -> bool:
+    return isinstance(_backend, _Sqlite)
+
+
+def driver(connection: Connection) -> Any:
+    return connection.connection.dbapi_connection
+
+
+@contextlib.contextmanager
+def transaction(*, durable: bool = True) -> Iterator[Transaction]:
+    """Commit everything in the block together, or join the transaction that is already open.
+
+    Keep it short and call no service inside: SQLite has one writer at a time. A transaction that is not
+    `durable` survives the death of any process, but the last ones before a power cut may be undone.
+    """
+    if opened := current.get():
+        yield opened
+        return
+    with _backend.begin(durable) as connection:
+        token = current.set(opened := Transaction(connection))
+        try:
+            yield opened
+        finally:
+            current.reset(token)
+    for action in opened.after_commit:
+        action()
+
+
+def after_commit(action: Callable[[], object]) -> None:
+    """Run this once the open transaction has committed, or now if none is open."""
+    if opened := current.get():
+        opened.after_commit.append(action)
+    else:
+        action()

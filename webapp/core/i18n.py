@@ -1,0 +1,49 @@
+"""Text for people, written in English and translated only when it is shown."""
+
+from typing import Any, Self
+
+
+class Message(str):
+    """English text that remembers its template, so that a page can show it in the reader's language."""
+
+    template: str
+    values: dict[str, Any]
+
+    def __new__(cls, template: str, values: dict[str, Any] | None = None) -> Self:
+        message = super().__new__(cls, template % values if values else template)
+        message.template, message.values = template, values or {}
+        return message
+
+
+def _(template: str, /, **values: Any) -> Message:
+    return Message(template, values)
+
+
+def translate(text: str) -> str:
+    """A message in the language of the current request. Any other text comes back as it is."""
+    if not isinstance(text, Message):
+        return text
+    from flask_babel import gettext  # workers never translate, so they need not load Babel
+
+    values = {name: translate(value) if isinstance(value, str) else value for name, value in text.values.items()}
+    return str(gettext(text.template, **values))
+
+
+def pack(text: str) -> Any:
+    """Text as JSON data that keeps its template."""
+    if not isinstance(text, Message):
+        return text
+    values = {
+        name: value if isinstance(value, int | float) else pack(_text(value)) for name, value in text.values.items()
+    }
+    return {"template": text.template, "values": values}
+
+
+def unpack(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    return Message(data["template"], {name: unpack(value) for name, value in data["values"].items()})
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else str(value)

@@ -1,0 +1,59 @@
+"""Hands work to a worker, through RQ. The names are those of `@job` functions in the `jobs` package."""
+
+from typing import Any
+
+import orjson
+import redis
+from rq import Queue
+from rq.job import Job
+from rq.serializers import JSONSerializer
+
+from webapp.core import bus, i18n
+from webapp.core.columns import new_id
+from webapp.core.database import after_commit
+from webapp.core.errors import BY_STATUS, Unavailable
+from webapp.core.i18n import _
+
+QUEUE = "crewhall"
+
+
+def queue() -> Queue:
+    return Queue(QUEUE, connection=bus.client(), serializer=JSONSerializer)
+
+
+def start(job: str, /, **arguments: Any) -> None:
+    """Queue a job once the open transaction has committed. Redis may lose it: what matters needs a row and a sweep."""
+
+    def send() -> None:
+        with bus.best_effort():
+            _enqueue(job, arguments)
+
+    after_commit(send)
+
+
+def ask(job: str, /, *, seconds: float = 30, **arguments: Any) -> Any:
+    """Run a short job and wait for its JSON result. A `Problem` that it raises is raised here."""
+    reply_key = f"{bus.PREFIX}reply:{new_id()}"
+    try:
+        _enqueue(job, arguments, reply_key)
+        waits = (bus.client().blpop([reply_key], 1) for _second in range(max(1, round(seconds))))
+        answer = next(filter(None, waits), None)
+    except redis.RedisError:
+        answer = None
+    if answer is None:
+        raise Unavailable(_("No worker answered in time. Try again in a moment."))
+    reply = orjson.loads(answer[1])
+    if "problem" in reply:
+        raise BY_STATUS[reply["status"]](i18n.unpack(reply["problem"]), field=reply["field"])
+    return reply["result"]
+
+
+def _enqueue(name: str, arguments: dict[str, Any], reply_key: str | None = None) -> None:
+    target = queue()
+    job = Job.create(
+        name, [reply_key], arguments, connection=target.connection, serializer=JSONSerializer, description=name
+    )
+    with target.connection.pipeline(transaction=False) as pipeline:
+        job.save(pipeline=pipeline)
+        target.push_job_id(job.id, pipeline=pipeline)
+        pipeline.execute()

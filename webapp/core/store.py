@@ -1,0 +1,75 @@
+"""Reading and writing through SQLAlchemy. Objects come back detached: change them, then `save` them."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Executable, Row, Select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from webapp.core import database
+from webapp.core.columns import Base
+from webapp.core.database import after_commit, transaction
+
+__all__ = ["after_commit", "transaction"]
+
+T = TypeVar("T")
+Model = TypeVar("Model", bound=Base)
+
+
+@contextlib.contextmanager
+def _reading() -> Iterator[Connection]:
+    if opened := database.current.get():
+        yield opened.connection
+    else:
+        with database.engine().connect() as connection:
+            yield connection
+
+
+def _session(connection: Connection) -> Session:
+    return Session(connection, join_transaction_mode="rollback_only", expire_on_commit=False)
+
+
+def get(model: type[Model], key: Any) -> Model | None:
+    with _reading() as connection, _session(connection) as session:
+        return session.get(model, key)
+
+
+def rows(statement: Executable) -> Sequence[Row[Any]]:
+    """Whole rows, which may hold objects. Use it inside a transaction for a write that returns rows."""
+    with _reading() as connection, _session(connection) as session:
+        return session.execute(statement).all()
+
+
+def find(statement: Select[T]) -> list[T]:
+    """The first thing in each row: an object or a value."""
+    return [row[0] for row in rows(statement)]
+
+
+def first(statement: Select[T]) -> T | None:
+    return next(iter(find(statement.limit(1))), None)
+
+
+def save(*objects: Base) -> None:
+    """Insert new objects, and write the changed attributes of loaded ones."""
+    with transaction() as opened, _session(opened.connection) as session:
+        session.add_all(objects)
+        session.flush()
+
+
+def remove(stored: Base) -> None:
+    with transaction() as opened, _session(opened.connection) as session:
+        session.delete(stored)
+        session.flush()
+
+
+def execute(statement: Executable) -> int:
+    """Run an insert, update or delete, and say how many rows it touched."""
+    with transaction() as opened:
+        return opened.connection.execute(statement, execution_options={"preserve_rowcount": True}).rowcount
+
+
+def upsert(model: type[Base]) -> Any:
+    """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return sqlite.insert(model) if database.is_sqlite() else postgresql.insert(model)

@@ -1,0 +1,1 @@
+"""Pages, partials and live panes: one blueprint, named `bp`, for each area."""
