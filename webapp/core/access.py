@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from webapp.core import bus
 from webapp.core.errors import Forbidden
 from webapp.core.i18n import _
 
@@ -42,10 +43,16 @@ class Actor:
     user_id: int | None = None
     key_id: str | None = None
     role: str = Role.MEMBER
+    sign_in: str | None = None  # which of a person's sign-ins this is
+    generation: int = 0  # which of a key's secrets was shown
 
     @classmethod
     def system(cls, project_id: str) -> "Actor":
         return cls(project_id, "Crewhall", frozenset(Right), role=Role.OWNER)
+
+    @classmethod
+    def command_line(cls, project_id: str = "") -> "Actor":
+        return cls(project_id, "Command line", frozenset(Right), role=Role.OWNER)
 
     def can(self, right: str) -> bool:
         return right in self.rights
@@ -58,3 +65,8 @@ class Actor:
         if right in SYSTEM_RIGHTS:
             raise Forbidden(_("Only an administrator can do this."))
         raise Forbidden(_("Your role in this project does not allow this. Ask an owner of the project."))
+
+
+def announce_change() -> None:
+    """Someone lost access: every open stream checks its reader again."""
+    bus.publish("access", {})

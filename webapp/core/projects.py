@@ -2,7 +2,12 @@
 
 from sqlalchemy.orm import Mapped, mapped_column
 
+from webapp.core import audit, names, store
+from webapp.core.access import Role
 from webapp.core.columns import Base, Now, Uuid
+from webapp.core.errors import NotFound
+from webapp.core.i18n import _
+from webapp.core.users import User
 
 
 class Project(Base):
@@ -13,3 +18,22 @@ class Project(Base):
     plan_mode: Mapped[bool] = mapped_column(default=False)
     is_public: Mapped[bool] = mapped_column(default=False)  # a build that strangers may watch
     created_at: Mapped[Now]
+
+
+def get(project_id: str) -> Project:
+    if project := store.get(Project, project_id.lower()):
+        return project
+    raise NotFound(_("This project does not exist, or you are not one of its members."))
+
+
+def create(owner: User, name: str, *, starter: bool = True) -> Project:
+    """With `starter`, the project begins with an agent and a workspace, ready for a first message."""
+    from webapp.core import members  # it is built on this module
+
+    project = Project(name=names.clean(name))
+    with store.transaction():
+        store.save(project)
+        store.save(members.Member(project_id=project.id, user_id=owner.id, role=Role.OWNER))
+        actor = members.actor_for(owner, project.id)
+        audit.record(actor, "project.created", project.name)
+    return project

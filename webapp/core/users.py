@@ -1,12 +1,23 @@
 """People who can sign in."""
 
+import re
+
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Mapped, mapped_column
 
+from webapp.core import audit, names, passwords, store
+from webapp.core.access import SYSTEM_RIGHTS, Actor, Right
 from webapp.core.columns import Base, Now, Serial
+from webapp.core.errors import Conflict, Invalid, NotFound
+from webapp.core.i18n import _
+
+_EMAIL = re.compile(r"[^@\s]{1,64}@[^@\s]{1,189}")
 
 
 class User(Base):
     __tablename__ = "users"
+    __allow_unmapped__ = True
 
     id: Mapped[Serial]
     email: Mapped[str] = mapped_column(unique=True)
@@ -17,3 +28,64 @@ class User(Base):
     zone: Mapped[str | None]
     disabled_at: Mapped[int | None]
     created_at: Mapped[Now]
+
+    sign_in: str | None = None  # the sign-in that this request came with
+
+    # What Flask-Login asks of a user.
+    is_authenticated, is_anonymous = True, False
+
+    @property
+    def is_active(self) -> bool:
+        return self.disabled_at is None
+
+    def get_id(self) -> str | None:
+        return self.sign_in
+
+
+def actor_of(user: User) -> Actor:
+    """The user as they act on the installation, outside any project."""
+    return Actor("", user.name, SYSTEM_RIGHTS if user.is_admin else frozenset(), user.id, sign_in=user.sign_in)
+
+
+def draft(email: str, password: str, name: str = "", *, is_admin: bool = False) -> User:
+    """A checked user who is not stored yet. Hashing is slow, so call this before a transaction opens."""
+    email = normal_email(email)
+    if not (_EMAIL.fullmatch(email) and email.isprintable()):
+        raise Invalid(_("Enter an e-mail address, such as name@example.com."), field="email")
+    name = names.clean(name.strip() or email.partition("@")[0])
+    return User(email=email, name=name, password_hash=passwords.hashed(password), is_admin=is_admin)
+
+
+def add(actor: Actor, user: User) -> User:
+    actor.require(Right.WRITE_SYSTEM)
+    with store.transaction():
+        try:
+            store.save(user)
+        except IntegrityError:
+            raise Conflict(_("There is already an account for %(email)s.", email=user.email), field="email") from None
+        audit.record(actor, "user.added", user.email)
+    return user
+
+
+def get(user_id: int) -> User:
+    if user := store.get(User, user_id):
+        return user
+    raise NotFound(_("There is no such user."))
+
+
+def find(email: str) -> User | None:
+    return store.first(select(User).where(User.email == normal_email(email)))
+
+
+def with_email(email: str) -> User:
+    if user := find(email):
+        return user
+    raise NotFound(_("There is no account for %(email)s.", email=email), field="email")
+
+
+def any_exist() -> bool:
+    return store.first(select(User.id)) is not None
+
+
+def normal_email(email: str) -> str:
+    return email.strip().lower()

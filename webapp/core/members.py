@@ -1,0 +1,46 @@
+"""Who belongs to a project, and in which role."""
+
+from sqlalchemy import ForeignKey, PrimaryKeyConstraint, bindparam, select
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core import store
+from webapp.core.access import ROLE_RIGHTS, Actor, Right, Role
+from webapp.core.columns import Base, InProject, Now
+from webapp.core.errors import NotFound
+from webapp.core.i18n import _
+from webapp.core.projects import Project
+from webapp.core.query import Query
+from webapp.core.users import User
+
+
+class Member(Base):
+    __tablename__ = "members"
+    __table_args__ = (PrimaryKeyConstraint("project_id", "user_id"),)
+
+    project_id: Mapped[InProject]
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
+    role: Mapped[str]
+    created_at: Mapped[Now]
+
+
+_ROLE = Query(
+    lambda: (
+        select(Project.id, Member.role)
+        .outerjoin(Member, (Member.project_id == Project.id) & (Member.user_id == bindparam("user_id")))
+        .where(Project.id == bindparam("project_id"))
+    )
+)
+
+
+def actor_for(user: User, project_id: str) -> Actor:
+    """An administrator acts as an owner of every project. To anyone else outside it, a project does not exist."""
+    row = _ROLE.first(user_id=user.id, project_id=project_id.lower())
+    if row is None or not user.is_active or not (row.role or user.is_admin):
+        raise NotFound(_("This project does not exist, or you are not one of its members."))
+    role = Role.OWNER if user.is_admin else Role(row.role)
+    rights = frozenset(Right) if user.is_admin else ROLE_RIGHTS[role]
+    return Actor(row.id, user.name, rights, user.id, role=role, sign_in=user.sign_in)
+
+
+def projects_of(user: User) -> list[Project]:
+    return store.find(select(Project).join(Member).where(Member.user_id == user.id).order_by(Project.name))

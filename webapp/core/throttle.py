@@ -1,0 +1,38 @@
+"""Limits on how often something may be tried, shared by every process. While Redis is away, nothing is counted."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+from webapp.core import bus, tickets
+from webapp.core.errors import TooMany
+from webapp.core.i18n import _
+
+
+@dataclass(frozen=True)
+class Throttle:
+    """`Throttle("key-exchange", attempts=10, seconds=60).hit(address)`."""
+
+    name: str
+    attempts: int
+    seconds: int
+
+    def hit(self, who: str) -> None:
+        """Count one attempt, and raise `TooMany` if it is one too many."""
+        with bus.best_effort():
+            if _counters(bus.client()).incr(self._key(who), self.seconds) > self.attempts:
+                raise TooMany(_("Too many attempts. Wait %(seconds)s seconds and try again.", seconds=self.seconds))
+
+    def forget(self, who: str) -> None:
+        with bus.best_effort():
+            _counters(bus.client()).clear(self._key(who))
+
+    def _key(self, who: str) -> str:
+        return f"{self.name}:{tickets.digest(who)}"
+
+
+@functools.lru_cache(maxsize=1)
+def _counters(client: Any) -> Any:
+    from limits.storage import RedisStorage
+
+    return RedisStorage("redis://", connection_pool=client.connection_pool, key_prefix=f"{bus.PREFIX}throttle")

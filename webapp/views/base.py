@@ -1,0 +1,57 @@
+"""What every area's pages are built from: its blueprint, its access rules and its forms."""
+
+from typing import Any
+
+from flask import Blueprint, current_app, g, redirect, request, session
+from werkzeug import Response
+
+from webapp.actions.guard import needs, public, require_user, signed_in
+from webapp.core import members, projects, users
+from webapp.core.access import Right
+from webapp.views.forms import read_form, redisplay
+
+__all__ = ["admin_blueprint", "go", "needs", "project_blueprint", "public", "read_form", "redisplay", "signed_in"]
+
+
+def project_blueprint(name: str) -> Blueprint:
+    """Pages under /p/<project_id>, for members. Views find `g.actor` and `g.project`, and get no `project_id`."""
+    blueprint = Blueprint(name, __name__, url_prefix="/p/<project_id>")
+    blueprint.url_value_preprocessor(_take_project_id)
+    blueprint.url_defaults(_fill_project_id)
+    blueprint.before_request(_enter_project)
+    return blueprint
+
+
+def admin_blueprint(name: str) -> Blueprint:
+    """Pages under /admin, for administrators. `g.actor` belongs to no project."""
+    blueprint = Blueprint(name, __name__, url_prefix="/admin")
+    blueprint.before_request(_enter_administration)
+    return blueprint
+
+
+def go(url: str) -> Response:
+    """Send the browser to a whole page, also when htmx asked for a part of one."""
+    if request.headers.get("HX-Request-Type") == "partial":
+        return current_app.response_class(headers={"HX-Redirect": url})
+    return redirect(url, 303)
+
+
+def _take_project_id(_endpoint: str | None, values: dict[str, Any] | None) -> None:
+    g.asked_project_id = (values or {}).pop("project_id")
+
+
+def _fill_project_id(_endpoint: str, values: dict[str, Any]) -> None:
+    if "project" in g:
+        values.setdefault("project_id", g.project.id)
+
+
+def _enter_project() -> None:
+    g.actor = members.actor_for(require_user(), g.asked_project_id)
+    g.project = projects.get(g.actor.project_id)
+    if session.get("project") != g.project.id and request.headers.get("Sec-Fetch-Mode", "navigate") == "navigate":
+        session["project"] = g.project.id
+
+
+def _enter_administration() -> None:
+    g.actor = users.actor_of(require_user())
+    g.actor.require(Right.WRITE_SYSTEM)

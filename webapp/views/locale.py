@@ -1,0 +1,32 @@
+"""The reader's language and time zone: their own choice, or else their browser's."""
+
+from pathlib import Path
+from urllib.parse import unquote
+
+from flask import Flask, has_request_context, request
+from flask_babel import Babel
+from flask_login import current_user
+
+from webapp.core import locales
+
+CATALOGUES = Path(__file__).resolve().parents[1] / "translations"
+_BY_PREFIX = {code.partition("_")[0]: code for code in locales.LANGUAGES}
+
+
+def init_app(app: Flask) -> None:
+    Babel(app, default_translation_directories=str(CATALOGUES), locale_selector=language, timezone_selector=zone)
+
+
+def language() -> str:
+    if not has_request_context():
+        return "en"
+    asked = (_BY_PREFIX.get(tag.lower().partition("-")[0]) for tag, weight in request.accept_languages if weight)
+    return getattr(current_user, "language", None) or next(filter(None, asked), "en")
+
+
+def zone() -> str:
+    """The name of the reader's zone, such as Asia/Tokyo. A script on each page keeps the browser's in a cookie."""
+    if not has_request_context():
+        return "UTC"
+    name = getattr(current_user, "zone", None) or unquote(request.cookies.get("zone", ""))
+    return name if name in locales.zones() else "UTC"
