@@ -148,7 +148,7 @@ def test_dates_agree_with_looking_at_every_day():
 )
 def test_clock_changes_agree_with_watching_the_clock_every_minute(zone, eve):
     chance, minute = random.Random(3), timedelta(minutes=1)
-    ticks = [moment(eve) + passed * 60 * clock.SECOND for passed in range(36 * 60)]
+    ticks = [moment(eve) + passed * 60 * clock.SECOND for passed in range(60 * 60)]
     walls = [clock.to_datetime(tick).astimezone(ZoneInfo(zone)).replace(tzinfo=None) for tick in ticks]
     for _round in range(25):
         (minute_field, minutes), (hour_field, hours) = random_field(chance, 0, 59), random_field(chance, 0, 3)
