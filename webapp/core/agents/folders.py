@@ -1,0 +1,170 @@
+"""Reading and saving an agent's folder. Each save is a version, and a refused save changes nothing."""
+
+import dataclasses
+import hashlib
+from collections.abc import Callable, Mapping
+
+from sqlalchemy import select, update
+
+from webapp.core import audit, clock, i18n, signals, store
+from webapp.core.access import Actor, Right
+from webapp.core.agents import paths, reading, roster
+from webapp.core.agents.tables import Agent, AgentContent, AgentVersion
+from webapp.core.columns import new_id, storable
+from webapp.core.errors import Conflict, Invalid, NotFound
+from webapp.core.i18n import _
+
+Files = dict[str, bytes]
+
+STARTER = """\
+---
+name: assistant
+title: Assistant
+description: A friendly helper for questions, writing and files.
+tools: [current_time, save_memory, recall_memory, read_file, write_file, edit_file, list_dir]
+---
+
+You are a friendly, capable assistant for this team. Answer in the language of the question, plainly and briefly.
+
+- Read the files that people share before you answer about them. When asked for a document or a table, write a file.
+- Save lasting facts and preferences to memory, and look there before you ask for something twice.
+- If you do not know something or cannot do it, say so and suggest a next step.
+"""
+
+
+def version_of(agent_id: str, number: int | None = None) -> AgentVersion:
+    versions = select(AgentVersion).where(AgentVersion.agent_id == agent_id).order_by(AgentVersion.number.desc())
+    if found := store.first(versions if number is None else versions.where(AgentVersion.number == number)):
+        return found
+    raise NotFound(_("This agent has no such version."))
+
+
+def files_of(agent_id: str, version: int | None = None) -> Files:
+    return contents(agent_id, version_of(agent_id, version).digests)
+
+
+def file_of(agent_id: str, path: str, version: int | None = None) -> bytes:
+    if digest := version_of(agent_id, version).digests.get(path):
+        return contents(agent_id, {path: digest})[path]
+    raise NotFound(_("There is no file “%(path)s”.", path=path))
+
+
+def contents(agent_id: str, digests: Mapping[str, str]) -> Files:
+    wanted = (AgentContent.agent_id == agent_id, AgentContent.digest.in_(set(digests.values())))
+    rows = store.rows(select(AgentContent.digest, AgentContent.content).where(*wanted))
+    stored = {row.digest: row.content for row in rows}
+    return {path: stored[digest] for path, digest in digests.items()}
+
+
+def create_starter(project_id: str) -> Agent:
+    return create(Actor.system(project_id), "assistant", {paths.MAIN: STARTER})
+
+
+def create(actor: Actor, name: str, files: Mapping[str, bytes | str], *, lenient: bool = False) -> Agent:
+    """`lenient` keeps an agent whose schedule cannot run, with a warning."""
+    actor.require(Right.WRITE_AGENTS)
+    paths.check_name(name)
+    folder = _cleaned(files)
+    values = _columns(name, folder, lenient) | {"id": new_id(), "project_id": actor.project_id, "version": 1}
+    with store.transaction():
+        if not store.execute(store.upsert(Agent).values(name=name, **values).on_conflict_do_nothing()):
+            raise Invalid(_("There is already an agent named “%(name)s”.", name=name), field="name")
+        return _record(actor, name, {}, folder, "agent.created")
+
+
+def save(actor: Actor, name: str, files: Mapping[str, bytes | str], *, seen: int | None = None) -> Agent:
+    """Write these files and leave the others alone. An agent that does not exist yet is created."""
+    if seen is None and not roster.find(actor.project_id, name):
+        return create(actor, name, files)
+    given = _cleaned(files)
+    return change(actor, name, lambda folder: folder | given, seen=seen, lenient=paths.MAIN not in given)
+
+
+def change(
+    actor: Actor, name: str, edit: Callable[[Files], Files], *, seen: int | None = None, lenient: bool = False
+) -> Agent:
+    """Save what `edit` makes of the folder. `seen` is the version that the editor began from, which must be current."""
+    actor.require(Right.WRITE_AGENTS)
+    while True:
+        agent = roster.row(actor.project_id, name)
+        before = files_of(agent.id, agent.version)
+        after = _cleaned(edit(dict(before)))
+        if seen not in (None, agent.version) and after != before:
+            raise _overtaken(agent)
+        values = _columns(name, after, lenient)
+        if after == before:
+            return agent
+        unchanged = (Agent.id == agent.id, Agent.version == agent.version, Agent.archived_at.is_(None))
+        with store.transaction():
+            if store.execute(update(Agent).where(*unchanged).values(version=agent.version + 1, **values)):
+                return _record(actor, name, before, after, "agent.saved")
+
+
+def archive(actor: Actor, name: str) -> Agent:
+    actor.require(Right.WRITE_AGENTS)
+    with store.transaction():
+        agent = roster.row(actor.project_id, name)
+        agent.archived_at = clock.now()
+        store.save(agent)
+        return _announce(actor, agent, "agent.archived")
+
+
+def unarchive(actor: Actor, agent_id: str) -> Agent:
+    actor.require(Right.WRITE_AGENTS)
+    with store.transaction():
+        if not (agent := store.first(select(Agent).where(Agent.project_id == actor.project_id, Agent.id == agent_id))):
+            raise roster.gone()
+        if agent.archived_at is None:
+            return agent
+        if roster.find(actor.project_id, agent.name):
+            raise Conflict(_("Another agent is named “%(name)s” now. Archive that one first.", name=agent.name))
+        agent.archived_at = None
+        store.save(agent)
+        return _announce(actor, agent, "agent.restored")
+
+
+def _cleaned(files: Mapping[str, bytes | str]) -> Files:
+    return {
+        paths.clean(path): content if isinstance(content, bytes) else storable(content).encode()
+        for path, content in files.items()
+    }
+
+
+def _columns(name: str, files: Files, lenient: bool) -> dict[str, object]:
+    paths.check_folder(files)
+    read = reading.read(name, files)
+    if read.faults and not lenient:
+        raise Invalid(read.faults[0], field="schedules")
+    return {
+        "title": read.profile.title,
+        "description": read.profile.description,
+        "provider": read.profile.provider,
+        "profile": dataclasses.asdict(read.profile),
+        "notes": [i18n.pack(note) for note in read.faults + read.notes],
+        "secrets": read.secrets,
+        "updated_at": clock.now(),
+    }
+
+
+def _record(actor: Actor, name: str, before: Files, after: Files, action: str) -> Agent:
+    agent = roster.row(actor.project_id, name)
+    digests = {path: hashlib.sha256(after[path]).hexdigest() for path in sorted(after)}
+    changed = sorted(path for path in before | after if before.get(path) != after.get(path))
+    fresh = {digests[path]: after[path] for path in changed if path in after}
+    if rows := [{"agent_id": agent.id, "digest": digest, "content": content} for digest, content in fresh.items()]:
+        store.execute(store.upsert(AgentContent).values(rows).on_conflict_do_nothing())
+    store.save(
+        AgentVersion(agent_id=agent.id, number=agent.version, digests=digests, changed=changed, author=actor.name)
+    )
+    return _announce(actor, agent, action)
+
+
+def _announce(actor: Actor, agent: Agent, action: str) -> Agent:
+    audit.record(actor, action, agent.name)
+    signals.agent_saved.send(agent)
+    return agent
+
+
+def _overtaken(agent: Agent) -> Conflict:
+    author = version_of(agent.id, agent.version).author
+    return Conflict(_("%(author)s saved this agent while you were editing it. Nothing was overwritten.", author=author))

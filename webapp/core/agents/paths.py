@@ -1,0 +1,66 @@
+"""What an agent, and the files in its folder, may be called and how large they may be."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+
+MAIN = "AGENT.md"
+MEMORY = "MEMORY.md"  # shown in the folder, but kept as memory rows
+MAX_NAME = 64
+MAX_FILES = 500
+MAX_BYTES = 20_000_000
+MAX_PATH_BYTES = 240
+
+_NAME = re.compile(rf"[A-Za-z0-9_-]{{1,{MAX_NAME}}}")
+_FORBIDDEN = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]|^/|^[A-Za-z]:")
+
+
+def is_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
+
+
+def check_name(name: str) -> None:
+    if not is_name(name):
+        raise Invalid(
+            _("An agent's name is 1 to %(limit)s Latin letters, digits, - or _, such as news-digest.", limit=MAX_NAME),
+            field="name",
+        )
+
+
+def name_from(words: str) -> str:
+    """A name that resembles a title."""
+    return "-".join(re.findall("[a-z0-9]+", words.lower()))[:40].strip("-") or "agent"
+
+
+def parts_of(path: str) -> tuple[str, ...]:
+    """The steps of a path that stays inside its folder."""
+    path = path.replace("\\", "/")
+    parts = PurePosixPath(path).parts
+    if not parts or ".." in parts or _FORBIDDEN.search(path):
+        shown = path[:100].encode(errors="replace").decode()
+        raise Invalid(_("“%(path)s” is not a path inside the folder.", path=shown), field="path")
+    return parts
+
+
+def clean(path: str) -> str:
+    """A file's path inside an agent's folder, in the one form that is stored."""
+    path = "/".join(parts_of(path))
+    if len(path.encode()) > MAX_PATH_BYTES:
+        raise Invalid(_("The path “%(path)s…” is too long.", path=path[:60]), field="path")
+    return {MAIN.lower(): MAIN, MEMORY.lower(): MEMORY}.get(path.lower(), path)
+
+
+def check_folder(files: Mapping[str, bytes]) -> None:
+    if len(files) > MAX_FILES or sum(map(len, files.values())) > MAX_BYTES:
+        raise Invalid(
+            _("An agent can hold %(files)s files and %(size)s MB at most.", files=MAX_FILES, size=MAX_BYTES // 10**6)
+        )
+    if MEMORY in files:
+        raise Invalid(_("MEMORY.md is the agent's memory. Change it on the Memory tab."), field="path")
+    for path in files:
+        for folder in map(str, PurePosixPath(path).parents):
+            if folder in files or folder == MEMORY:
+                raise Invalid(_("“%(path)s” cannot be both a file and a folder.", path=folder), field="path")

@@ -1,0 +1,83 @@
+"""Finding a project's agents."""
+
+from typing import Any
+
+from sqlalchemy import Select, bindparam, func, or_, select
+
+from webapp.core import store
+from webapp.core.agents.profile import Profile, Teammate
+from webapp.core.agents.tables import Agent
+from webapp.core.errors import NotFound
+from webapp.core.i18n import _
+from webapp.core.query import Query
+
+
+def _active() -> Any:
+    columns = select(Agent.id, Agent.version, Agent.profile)
+    return columns.where(Agent.project_id == bindparam("project_id"), Agent.archived_at.is_(None))
+
+
+_BY_ID = Query(lambda: _active().where(Agent.id == bindparam("id")))
+_BY_NAME = Query(lambda: _active().where(Agent.name == bindparam("name")))
+_TEAM = Query(lambda: _active().order_by(Agent.created_at, Agent.id))
+
+
+def teammate(row: Any) -> Teammate:
+    return Teammate(row.id, row.version, Profile(**row.profile))
+
+
+def get(project_id: str, agent_id: str) -> Teammate:
+    if row := _BY_ID.first(project_id=project_id, id=agent_id):
+        return teammate(row)
+    raise gone()
+
+
+def named(project_id: str, name: str) -> Teammate:
+    if row := _BY_NAME.first(project_id=project_id, name=name):
+        return teammate(row)
+    raise _unknown(name)
+
+
+def team(project_id: str) -> list[Teammate]:
+    """Every agent that can run, oldest first."""
+    return [teammate(row) for row in _TEAM.all(project_id=project_id)]
+
+
+def listing(project_id: str, *, archived: bool = False) -> Select[Agent]:
+    state = Agent.archived_at.is_not(None) if archived else Agent.archived_at.is_(None)
+    return select(Agent).where(Agent.project_id == project_id, state).order_by(Agent.created_at, Agent.id)
+
+
+def find(project_id: str, name: str) -> Agent | None:
+    return store.first(listing(project_id).where(Agent.name == name))
+
+
+def row(project_id: str, name: str) -> Agent:
+    if agent := find(project_id, name):
+        return agent
+    raise _unknown(name)
+
+
+def search(
+    project_id: str, text: str = "", offset: int = 0, limit: int = 50, *, archived: bool = False
+) -> tuple[list[Agent], int]:
+    """A page of the agents whose name, title or description holds the text, and how many there are."""
+    found = listing(project_id, archived=archived)
+    if text := text.strip():
+        columns = (Agent.name, Agent.title, Agent.description)
+        found = found.where(or_(*(column.icontains(text, autoescape=True) for column in columns)))
+    total = store.first(select(func.count()).select_from(found.order_by(None).subquery()))
+    return store.find(found.offset(offset).limit(limit)), total or 0
+
+
+def using_provider(provider: str, limit: int = 5) -> list[str]:
+    """The names of some agents, of any project, that could not run without this provider."""
+    return store.find(select(Agent.name).where(Agent.provider == provider, Agent.archived_at.is_(None)).limit(limit))
+
+
+def gone() -> NotFound:
+    return NotFound(_("This agent does not exist, or it has been archived."))
+
+
+def _unknown(name: str) -> NotFound:
+    return NotFound(_("There is no agent named “%(name)s”.", name=name[:100]))

@@ -1,0 +1,118 @@
+"""Takes typed values out of one group of settings, however their names and values are spelled."""
+
+import difflib
+import re
+import unicodedata
+from typing import Any
+
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+
+_TRUTH = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(("false", "no", "off", "n", "0"), False)
+_SEPARATORS = re.compile(r"[\s,;，；、]+")
+_NUMBER = re.compile(r"[+-]?(\d{1,9}(\.\d*)?|\.\d+|\d,\d\d?)")
+
+
+def plain_name(key: str) -> str:
+    """The same for `max_iterations`, `maxIterations` and `Max-Iterations`."""
+    return re.sub(r"[\s_\-\u200b\ufeff]", "", unicodedata.normalize("NFKC", key)).casefold()
+
+
+def spelled(settings: dict[str, Any], *names: str) -> list[str]:
+    """The keys that spell one of these names, in the order of the names."""
+    return [key for name in names for key in settings if plain_name(key) == plain_name(name)]
+
+
+class Section:
+    """A value of the wrong shape is an error that names it: nothing that someone wrote is dropped in silence."""
+
+    def __init__(self, settings: dict[str, Any], prefix: str = "", family: "list[Section] | None" = None) -> None:
+        self.settings, self.prefix = settings, prefix
+        self.asked: set[str] = set()
+        self.family = [] if family is None else family
+        self.family.append(self)
+
+    def value(self, *names: str) -> Any:
+        self.asked.update(names)
+        keys = [key for key in spelled(self.settings, *names) if self.settings[key] is not None]
+        if any(self.settings[key] != self.settings[keys[0]] for key in keys):
+            first, second = (self.prefix + key for key in (keys[0], keys[-1]))
+            raise Invalid(_("AGENT.md sets both “%(first)s” and “%(second)s”. Keep one.", first=first, second=second))
+        return self.settings[keys[0]] if keys else None
+
+    def text(self, *names: str) -> str:
+        value = self.value(*names)
+        if isinstance(value, list | dict):
+            raise Invalid(_("In AGENT.md, “%(name)s” must be text. Put quotes around it.", name=self.prefix + names[0]))
+        return str(value or "").strip()
+
+    def flag(self, *names: str, default: bool = False) -> bool:
+        if not (text := self.text(*names)):
+            return default
+        if text.lower() not in _TRUTH:
+            raise Invalid(_("In AGENT.md, “%(name)s” must be true or false.", name=self.prefix + names[0]))
+        return _TRUTH[text.lower()]
+
+    def number(self, *names: str, least: int, most: int) -> float | None:
+        if not (text := self.text(*names)):
+            return None
+        if _NUMBER.fullmatch(text) and least <= (number := float(text.replace(",", "."))) <= most:
+            return number
+        name = self.prefix + names[0]
+        raise Invalid(
+            _("In AGENT.md, “%(name)s” must be a number from %(least)s to %(most)s.", name=name, least=least, most=most)
+        )
+
+    def whole(self, *names: str, least: int, most: int) -> int | None:
+        if (number := self.number(*names, least=least, most=most)) is None:
+            return None
+        if not number.is_integer():
+            raise Invalid(_("In AGENT.md, “%(name)s” must be a whole number.", name=self.prefix + names[0]))
+        return int(number)
+
+    def names(self, *names: str) -> list[str]:
+        """A list, names with commas between them, or a list of `name:` entries."""
+        value = self.value(*names) or []
+        found = []
+        for item in _SEPARATORS.split(value) if isinstance(value, str) else value if isinstance(value, list) else [[]]:
+            if isinstance(item, dict):
+                item = Section(item).text("name") or item
+            if isinstance(item, list | dict):
+                raise Invalid(_("In AGENT.md, “%(name)s” must be a list of names.", name=self.prefix + names[0]))
+            found += [part.strip() for part in re.split("[,，]", item or "")]
+        return list(dict.fromkeys(filter(None, found)))
+
+    def section(self, *names: str, shorthand: str | None = None) -> "Section":
+        """A group inside this one. Plain text in its place stands for its `shorthand` setting."""
+        return self.child(self.value(*names), names[0], shorthand)
+
+    def child(self, value: Any, name: str, shorthand: str | None = None) -> "Section":
+        if isinstance(value, str) and shorthand:
+            value = {shorthand: value}
+        if value and not isinstance(value, dict):
+            raise Invalid(_("In AGENT.md, “%(name)s” must be a group of settings.", name=self.prefix + name))
+        return Section(value or {}, f"{self.prefix}{name}.", self.family)
+
+    def misspellings(self) -> list[str]:
+        """Warnings about unknown names, here or in any inner group, that look like known ones or are misplaced."""
+        notes: list[str] = []
+        for section in self.family:
+            known = {plain_name(name): self.prefix + name for name in sorted(self.asked)}
+            known |= {plain_name(name): section.prefix + name for name in sorted(section.asked)}
+            for key in section.settings:
+                if spelled({key: None}, *section.asked):
+                    continue
+                for close in difflib.get_close_matches(plain_name(key), known, 1, 0.8):
+                    wrong, right = section.prefix + key, known[close]
+                    notes.append(_("“%(wrong)s” is ignored. Did you mean “%(right)s”?", wrong=wrong, right=right))
+        return notes
+
+
+def entries(value: Any, *, key: str, sign: tuple[str, ...]) -> list[Any]:
+    """A list, one entry by itself (it has a `sign` setting), or a mapping whose names are its entries' `key`."""
+    if isinstance(value, list):
+        return [entry for entry in value if entry is not None]
+    if not isinstance(value, dict) or spelled(value, *sign):
+        return [value] if value else []
+    named = {name: entry if isinstance(entry, dict) else {sign[0]: entry} for name, entry in value.items()}
+    return [entry if spelled(entry, key) else {key: name} | entry for name, entry in named.items()]

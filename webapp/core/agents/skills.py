@@ -1,0 +1,42 @@
+"""Skills: `skills/*/SKILL.md` in an agent's folder. The model sees a list of them, and reads one when it needs it."""
+
+import re
+from collections.abc import Mapping
+
+from webapp.core.agents import frontmatter
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+
+MAX_SKILLS = 100
+MAX_HEAD = 8_000
+MAX_DESCRIPTION = 1_024
+
+_MANIFEST = re.compile(r"skills/([^/]+)/SKILL\.md", re.IGNORECASE)
+
+
+def read(files: Mapping[str, bytes], wanted: list[str], notes: list[str]) -> list[dict[str, str]]:
+    """`wanted` are those that AGENT.md names. A skill that cannot be read is left out, with a note."""
+    paths = {match[1]: path for path in sorted(files) if (match := _MANIFEST.fullmatch(path))}
+    if len(paths) > MAX_SKILLS:
+        raise Invalid(_("An agent can have %(limit)s skills at most.", limit=MAX_SKILLS))
+    for name in wanted:
+        if name not in paths:
+            notes.append(_("The skill “%(name)s” is missing. Add it as skills/%(name)s/SKILL.md.", name=name))
+    found = []
+    for name, path in paths.items():
+        try:
+            found.append({"name": name, "description": _description(path, files[path]), "path": path})
+        except Invalid as problem:
+            notes.append(problem.message)
+    return found
+
+
+def _description(path: str, content: bytes) -> str:
+    document = frontmatter.split(path, frontmatter.decode(path, content))
+    if len(document.head) > MAX_HEAD:
+        raise Invalid(_("The settings in %(path)s are over %(limit)s characters.", path=path, limit=MAX_HEAD))
+    stated = {key.lower(): value for key, value in document.settings().items()}.get("description")
+    words = stated if isinstance(stated, str) else document.body.strip().partition("\n")[0].lstrip("# ")
+    if not words.strip():
+        raise Invalid(_("%(path)s needs a description that says when to use the skill.", path=path))
+    return " ".join(words.split())[:MAX_DESCRIPTION]

@@ -1,0 +1,68 @@
+"""The `schedules` of an AGENT.md."""
+
+from typing import Any
+
+from webapp.core.agents.section import Section, entries
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+
+KEY = ("schedules", "schedule")
+SPELLINGS = {
+    "id": ("id", "key"),
+    "name": ("name",),
+    "cron": ("cron",),
+    "zone": ("zone", "timezone", "tz"),
+    "message": ("message", "prompt"),
+    "workspace": ("workspace",),
+}
+MAX_SCHEDULES = 50
+MAX_ID = 100
+
+
+def written(top: Section) -> list[dict[str, Any]]:
+    """Each entry as it is written, with an id. One that has none is known by its name, or else by its place."""
+    found = entries(top.value(*KEY), key="id", sign=("cron",))
+    if len(found) > MAX_SCHEDULES:
+        raise Invalid(_("An agent can have %(limit)s schedules at most.", limit=MAX_SCHEDULES))
+    sections = [Section({}).child(entry, KEY[0], "cron") for entry in found]
+    taken = {section.text(*SPELLINGS["id"]) for section in sections}
+    for place, section in enumerate(sections, 1):
+        if not section.text(*SPELLINGS["id"]):
+            choices = (section.text("name"), *(f"schedule-{n}" for n in range(place, place + MAX_SCHEDULES)))
+            taken.add(chosen := next(choice for choice in choices if _is_id(choice) and choice not in taken))
+            section.settings = {"id": chosen} | section.settings | {"id": chosen}
+    return [section.settings for section in sections]
+
+
+def read(top: Section, faults: list[str]) -> list[dict[str, Any]]:
+    """The schedules that can run. Each of the others leaves a fault that names it."""
+    found, seen = [], set()
+    for entry in written(top):
+        section = top.child(entry, KEY[0])
+        schedule: dict[str, Any] = {field: section.text(*names) for field, names in SPELLINGS.items()}
+        schedule["name"] = schedule["name"] or schedule["id"]
+        schedule["zone"] = schedule["zone"] or "UTC"
+        schedule["workspace"] = schedule["workspace"] or None
+        schedule["enabled"] = section.flag("enabled", default=True)
+        try:
+            _check(schedule, seen)
+            found.append(schedule)
+        except Invalid as problem:
+            faults.append(
+                _("The schedule “%(id)s” cannot run. %(why)s", id=schedule["id"][:MAX_ID], why=problem.message)
+            )
+        seen.add(schedule["id"])
+    return found
+
+
+def _check(schedule: dict[str, Any], seen: set[str]) -> None:
+    if schedule["id"] in seen:
+        raise Invalid(_("Another schedule has the same id."))
+    if not _is_id(schedule["id"]):
+        raise Invalid(_("An id has at most %(limit)s characters, and no slash.", limit=MAX_ID))
+    if not schedule["cron"]:
+        raise Invalid(_("It has no “cron” that says when."))
+
+
+def _is_id(text: str) -> bool:
+    return 0 < len(text) <= MAX_ID and "/" not in text and text.isprintable()
