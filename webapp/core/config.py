@@ -4,9 +4,10 @@ import hashlib
 import os
 import tempfile
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, field_validator
 
 from webapp.core.errors import Invalid
 
@@ -25,7 +26,17 @@ class Settings(BaseModel, frozen=True):
     sandbox: str | None = None
     chromium: str | None = None
     web_processes: PositiveInt = 1
-    workers: PositiveInt = 1
+    workers: NonNegativeInt = 1
+    log_format: Literal["json", "text"] | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    trusted_proxies: NonNegativeInt = 0
+    metrics_key: str | None = None
+    max_body_mb: PositiveInt = 2
+    max_upload_mb: PositiveInt = 50
+    max_workspace_mb: PositiveInt = 1024
+    max_queued_tasks: PositiveInt = 10_000
+    max_streams: PositiveInt = 10_000
+    max_requests_per_minute: PositiveInt = 120_000
 
     @field_validator("data")
     @classmethod

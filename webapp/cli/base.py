@@ -1,0 +1,9 @@
+"""What the administrative commands share."""
+
+from webapp.core import runtime, upgrade
+
+
+def open_installation() -> None:
+    """Connect to the installation's data, creating or migrating it first. `serve` need not be running."""
+    runtime.start()
+    upgrade.upgrade()
