@@ -1,0 +1,157 @@
+"""The one guarded HTTP client. Every hop of a request is checked, and no credential follows a redirect elsewhere."""
+
+import contextlib
+import functools
+import http.client
+import socket
+import ssl
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from email.message import Message
+from typing import Any
+from urllib.parse import unquote, urljoin
+
+import certifi
+import gevent
+import orjson
+import urllib3
+from urllib3.connection import HTTPConnection
+from urllib3.util import Url
+
+from jobs.net.guard import USUAL_PORTS, Rules
+from webapp.core.errors import Invalid, TooLarge, Upstream
+from webapp.core.files import MB
+from webapp.core.i18n import _
+
+MAX_REDIRECTS = 5
+_DEFAULT_HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Crewhall)", "Accept": "*/*", "Accept-Encoding": "gzip"}
+_OWN_HEADERS = ("Host", "Content-Length", "Transfer-Encoding")  # these would let a request pass for another
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    url: str  # after redirects
+    status: int
+    headers: Mapping[str, str]  # in any letter case
+    body: bytes
+
+    @property
+    def content_type(self) -> Message:
+        parsed = Message()
+        parsed["Content-Type"] = self.headers.get("Content-Type", "text/plain")
+        return parsed
+
+    @property
+    def text(self) -> str:
+        try:
+            return self.body.decode(self.content_type.get_content_charset("utf-8-sig"), "replace")
+        except (LookupError, UnicodeError):  # the server named a character set that does not exist
+            return self.body.decode(errors="replace")
+
+
+def request(rules: Rules, method: str, url: str, *, limit: int = 10 * MB, **options: Any) -> Response:
+    """The whole answer, whatever its status. It takes the options of `stream`."""
+    with stream(rules, method, url, **options) as (final_url, answer):
+        return Response(final_url, answer.status, answer.headers, b"".join(pieces(answer, limit)))
+
+
+def pieces(answer: urllib3.BaseHTTPResponse, limit: int) -> Iterator[bytes]:
+    size = 0
+    for piece in answer.stream(64 * 1024):
+        if (size := size + len(piece)) > limit:
+            raise TooLarge(_("The answer is larger than %(size)s MB.", size=f"{limit / MB:.4g}"))
+        yield piece
+
+
+@contextlib.contextmanager
+def stream(
+    rules: Rules,
+    method: str,
+    url: str,
+    *,
+    headers: Mapping[str, str] | None = None,
+    body: bytes | None = None,
+    json: Any = None,
+    seconds: float = 30,
+    redirects: int = MAX_REDIRECTS,
+) -> Iterator[tuple[str, urllib3.BaseHTTPResponse]]:
+    """The final address and its unread answer. Errors name the host alone, since an address may hold a secret.
+
+    Raises `Forbidden` for a refusal, `Invalid` for a bad request, and `Upstream` for what may pass.
+    With `redirects=0`, a redirect is the answer.
+    """
+    given = urllib3.HTTPHeaderDict(headers or {})
+    if json is not None:
+        body = orjson.dumps(json)
+        given.setdefault("Content-Type", "application/json; charset=utf-8")
+    target = parse(url)
+    too_slow = Upstream(_("%(site)s did not answer within %(count)s seconds.", site=target.host, count=round(seconds)))
+    with gevent.Timeout(seconds, too_slow):
+        for _hop in range(redirects + 1):
+            with _exchange(rules, method, target, given, body, seconds) as answer:
+                if not redirects or not (location := answer.get_redirect_location()):
+                    yield target.url, answer
+                    return
+            previous, target = target, parse(location, base=target.url)
+            if answer.status in (301, 302, 303) and method != "HEAD":
+                method, body = "GET", None
+            if not _same_site(previous, target):
+                given = urllib3.HTTPHeaderDict({n: v for n, v in given.items() if n.lower() == "content-type"})
+    raise Invalid(_("%(site)s redirects too many times.", site=target.host))
+
+
+def parse(url: str, base: str = "") -> Url:
+    with contextlib.suppress(ValueError):
+        parsed = urllib3.util.parse_url(urljoin(base, url.strip()))
+        if parsed.scheme in ("http", "https") and parsed.host:
+            return parsed
+    raise Invalid(_("That is not a web address. It must start with http:// or https://."))
+
+
+def port_of(url: Url) -> int:
+    return url.port or USUAL_PORTS[str(url.scheme)]
+
+
+@functools.cache
+def tls() -> ssl.SSLContext:
+    """Trusts the machine's authorities, and Mozilla's where the machine has none."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
+
+
+def _same_site(before: Url, after: Url) -> bool:
+    steps = (before.scheme, port_of(before)), (after.scheme, port_of(after))
+    return before.host == after.host and (steps[0] == steps[1] or steps == (("http", 80), ("https", 443)))
+
+
+@contextlib.contextmanager
+def _exchange(
+    rules: Rules, method: str, url: Url, given: Mapping[str, str], body: bytes | None, seconds: float
+) -> Iterator[urllib3.BaseHTTPResponse]:
+    host = str(url.host).strip("[]").removesuffix(".")
+    headers = urllib3.HTTPHeaderDict(_DEFAULT_HEADERS)
+    if url.auth:
+        headers.update(urllib3.make_headers(basic_auth=unquote(url.auth), basic_auth_encoding="utf-8"))
+    headers.update(given)
+    for name in _OWN_HEADERS:
+        headers.discard(name)
+    headers["Host"] = str(url.netloc)
+    with contextlib.ExitStack() as stack:
+        opened: socket.socket = stack.enter_context(rules.connect(host, port_of(url)))
+        connection = stack.enter_context(contextlib.closing(HTTPConnection(host, port_of(url), timeout=seconds)))
+        try:
+            if url.scheme == "https":
+                opened = stack.enter_context(tls().wrap_socket(opened, server_hostname=host))
+            connection.sock = opened
+            try:
+                connection.request(method, url.request_uri, body, headers, preload_content=False)
+            except ValueError:
+                raise Invalid(_("A header or the method holds characters that HTTP does not allow.")) from None
+            yield stack.enter_context(connection.getresponse())
+        except ssl.SSLCertVerificationError as error:
+            reason = error.verify_message
+            raise Invalid(_("The certificate of %(site)s is not valid: %(reason)s", site=host, reason=reason)) from None
+        except (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError) as error:
+            reason = type(error).__name__
+            raise Upstream(_("The connection to %(site)s failed (%(reason)s).", site=host, reason=reason)) from None

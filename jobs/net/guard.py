@@ -1,0 +1,109 @@
+"""Decides which hosts may be reached, and connects to the very address that it checked."""
+
+import ipaddress
+import socket
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from webapp.core import database, hosts, whitelist
+from webapp.core.config import settings
+from webapp.core.errors import Forbidden, Invalid, Upstream
+from webapp.core.hosts import Address
+from webapp.core.i18n import _
+from webapp.core.whitelist import Category, Refused
+
+CONNECT_SECONDS = 10
+USUAL_PORTS = {"http": 80, "https": 443, "redis": 6379, "rediss": 6379}
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    patterns: Collection[str]
+    private: bool = True  # whether an exact entry opens a private address
+
+    @classmethod
+    def for_agent(cls, project_id: str, *, public: bool = False) -> "Rules":
+        """The HTTP whitelist. A run that strangers watch reaches no private address."""
+        return cls(whitelist.entries(project_id, Category.HTTP), private=not public)
+
+    @classmethod
+    def for_notices(cls, project_id: str) -> "Rules":
+        """Any public host, and the private ones that the HTTP whitelist names."""
+        return cls([hosts.ANY, *whitelist.entries(project_id, Category.HTTP)])
+
+    @classmethod
+    def for_service(cls, url: str) -> "Rules":
+        """Only the host of an address that an administrator entered."""
+        return cls([hosts.pattern(url)])
+
+    def addresses(self, host: str, port: int) -> list[Address]:
+        """Where this host may be reached. A name that is not allowed is not even looked up: that could leak data."""
+        try:
+            host = hosts.name_of(host)
+        except ValueError:
+            raise Invalid(_("“%(host)s” is not a host name.", host=host[:80])) from None
+        wanted = hosts.join(host, None if port in (80, 443) else port)
+        if not hosts.covers(self.patterns, host, port):
+            raise Refused(_("%(site)s is not among the allowed sites.", site=wanted), Category.HTTP, wanted)
+        found = resolve(host)
+        if any(_is_own(address, port) for address in found):
+            raise Forbidden(_("%(site)s is Crewhall's own address, which is never allowed.", site=wanted))
+        private = [hosts.unwrapped(address) for address in found if not hosts.is_public(address)]
+        # Cloud machines hand out credentials on a link-local address: allowing a name must never open that.
+        if private and (not self.private or any(a.is_link_local and str(a) != host for a in private)):
+            raise Forbidden(_("%(site)s is a private address, which cannot be reached from here.", site=wanted))
+        if private and not hosts.names_exactly(self.patterns, host, port):
+            message = _("%(site)s is a private address. An administrator must allow it by name.", site=wanted)
+            raise Refused(message, Category.HTTP, wanted)
+        return found
+
+    def connect(self, host: str, port: int, seconds: float = CONNECT_SECONDS) -> socket.socket:
+        """An open socket. Raises `Forbidden` for a refusal, and `Upstream` if the host does not answer."""
+        for address in self.addresses(host, port):
+            try:
+                return socket.create_connection((str(address), port), seconds)
+            except OSError as error:
+                reason = error.strerror or str(error)
+        raise Upstream(_("Could not connect to %(site)s: %(reason)s.", site=hosts.join(host, port), reason=reason))
+
+
+def resolve(host: str) -> list[Address]:
+    if address := hosts.address_of(host):
+        return [address]
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except OSError:
+        raise Upstream(_("The host %(host)s was not found. Check its spelling.", host=host)) from None
+    return list(dict.fromkeys(ipaddress.ip_address(details[4][0]) for details in found))
+
+
+def _is_own(address: Address, port: int) -> bool:
+    """Whether Crewhall's web server, Redis or database listens there."""
+    address = hosts.unwrapped(address)
+    for own_host, own_port in _own_services():
+        if own_port != port:
+            continue
+        own = resolve(own_host)
+        if address in own or (_is_local(address) and any(map(_is_local, own))):
+            return True
+    return False
+
+
+def _own_services() -> list[tuple[str, int | None]]:
+    chosen = settings()
+    links = [urlsplit(url) for url in (f"//{chosen.listen}", chosen.public_url, chosen.redis_url) if url]
+    services = [(link.hostname or "127.0.0.1", link.port or USUAL_PORTS.get(link.scheme)) for link in links]
+    if not database.is_sqlite():
+        url = database.url_of(chosen)
+        services.append((url.host or "127.0.0.1", url.port or 5432))
+    return services
+
+
+def _is_local(address: Address) -> bool:
+    import psutil
+
+    if address.is_loopback or address.is_unspecified:
+        return True
+    held = {found.address.partition("%")[0] for interface in psutil.net_if_addrs().values() for found in interface}
+    return str(address) in held
