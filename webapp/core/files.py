@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from webapp.core.columns import new_id, storable
-from webapp.core.config import settings
 from webapp.core.errors import Forbidden, Invalid, NotFound, TooLarge
 from webapp.core.i18n import _
 from webapp.core.scopes import Scope
@@ -155,12 +154,12 @@ def disk_used(scope: Scope) -> int:
 
 
 def disk_limit() -> int:
-    return settings().workspace_mb * MB
+    return 2048 * MB
 
 
 def disk_full() -> TooLarge:
     return TooLarge(
-        _("The files here have reached their limit of %(size)s MB. Delete some first.", size=settings().workspace_mb)
+        _("The files here have reached their limit of %(size)s MB. Delete some first.", size=disk_limit() // MB)
     )
 
 
