@@ -15,6 +15,8 @@ class AuditEntry(Base):
     id: Mapped[Serial]
     project_id: Mapped[str | None]
     actor: Mapped[str]
+    user_id: Mapped[int | None]  # a name can be changed, and shared
+    key_id: Mapped[str | None]
     action: Mapped[str]
     subject: Mapped[str]
     created_at: Mapped[Now]
@@ -22,4 +24,5 @@ class AuditEntry(Base):
 
 def record(actor: Actor, action: str, subject: str) -> None:
     """`action` is `noun.verb`, such as `agent.saved`. `subject` names the thing, and never holds a secret."""
-    store.save(AuditEntry(project_id=actor.project_id or None, actor=actor.name, action=action, subject=subject))
+    who = {"actor": actor.name, "user_id": actor.user_id, "key_id": actor.key_id}
+    store.save(AuditEntry(project_id=actor.project_id or None, action=action, subject=subject, **who))

@@ -7,12 +7,13 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, Select, bindparam, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import access, audit, clock, names, store, tickets
+from webapp.core import access, audit, clock, names, paging, store, tickets
 from webapp.core.access import KEY_RIGHTS, Actor, Right
 from webapp.core.columns import Base, InProject, Now, Uuid
 from webapp.core.errors import Invalid, NotFound, Unauthorized
 from webapp.core.i18n import _
 from webapp.core.query import Query
+from webapp.core.users import User
 
 USE_NOTED_EVERY = 60 * clock.SECOND
 
@@ -106,6 +107,13 @@ def revoke_issued(actor: Actor, user_id: int, project_id: str | None = None, kep
     for key in store.find(issued.where(Key.project_id == project_id) if project_id else issued):
         if not set(key.rights).issubset(kept):
             _revoke(replace(actor, project_id=key.project_id), key)
+
+
+def page(actor: Actor, number: int) -> paging.Page:
+    """Rows of a key and the name of its issuer, newest first."""
+    actor.require(Right.MANAGE)
+    listed = _live(Key, User.name).outerjoin(User).where(Key.project_id == actor.project_id)
+    return paging.page(listed.order_by(Key.created_at.desc()), number)
 
 
 def get(actor: Actor, key_id: str) -> Key:

@@ -3,7 +3,7 @@
 from sqlalchemy import ForeignKey, PrimaryKeyConstraint, bindparam, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import store
+from webapp.core import audit, paging, store
 from webapp.core.access import ROLE_RIGHTS, Actor, Right, Role
 from webapp.core.columns import Base, InProject, Now
 from webapp.core.errors import NotFound
@@ -44,3 +44,25 @@ def actor_for(user: User, project_id: str) -> Actor:
 
 def projects_of(user: User) -> list[Project]:
     return store.find(select(Project).join(Member).where(Member.user_id == user.id).order_by(Project.name))
+
+
+def last_project_of(user: User) -> Project | None:
+    """Where the person was last, or else any project of theirs."""
+    theirs = select(Project).join(Member).where(Member.user_id == user.id)
+    return store.first(theirs.order_by(Project.id != (user.last_project_id or ""), Member.created_at))
+
+
+def join(user: User, project_id: str, role: Role) -> bool:
+    """False if the person was a member already."""
+    adding = store.upsert(Member).values(project_id=project_id, user_id=user.id, role=role).on_conflict_do_nothing()
+    with store.transaction():
+        if joined := bool(store.execute(adding)):
+            audit.record(actor_for(user, project_id), "member.added", f"{user.email} ({role})")
+    return joined
+
+
+def page(actor: Actor, number: int) -> paging.Page:
+    """Rows of a user and their role."""
+    actor.require(Right.READ)
+    listed = select(User, Member.role).join(Member).where(Member.project_id == actor.project_id)
+    return paging.page(listed.order_by(User.name, User.id), number)

@@ -1,10 +1,15 @@
 """Projects, the unit of access."""
 
+import shutil
+
+import gevent
+from sqlalchemy import delete
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import audit, names, store
-from webapp.core.access import Role
+from webapp.core import access, audit, names, signals, store
+from webapp.core.access import Actor, Right, Role
 from webapp.core.columns import Base, Now, Uuid
+from webapp.core.config import settings
 from webapp.core.errors import NotFound
 from webapp.core.i18n import _
 from webapp.core.users import User
@@ -33,7 +38,28 @@ def create(owner: User, name: str, *, starter: bool = True) -> Project:
     project = Project(name=names.clean(name))
     with store.transaction():
         store.save(project)
-        store.save(members.Member(project_id=project.id, user_id=owner.id, role=Role.OWNER))
+        members.join(owner, project.id, Role.OWNER)
         actor = members.actor_for(owner, project.id)
         audit.record(actor, "project.created", project.name)
     return project
+
+
+def change(actor: Actor, name: str, plan_mode: bool) -> None:
+    actor.require(Right.MANAGE)
+    with store.transaction():
+        project = get(actor.project_id)
+        project.name, project.plan_mode = names.clean(name), plan_mode
+        store.save(project)
+        audit.record(actor, "project.changed", project.name)
+
+
+def remove(actor: Actor) -> None:
+    """Erase the project with its files. Its usage and audit rows stay."""
+    actor.require(Right.MANAGE)
+    project = get(actor.project_id)
+    with store.transaction():
+        signals.project_deleting.send(project.id)
+        store.execute(delete(Project).where(Project.id == project.id))
+        audit.record(actor, "project.deleted", project.name)
+        access.announce_change()
+    gevent.get_hub().threadpool.apply(shutil.rmtree, (settings().files / project.id,), {"ignore_errors": True})

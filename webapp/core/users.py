@@ -2,11 +2,11 @@
 
 import re
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import audit, names, passwords, store
+from webapp.core import audit, names, paging, passwords, store
 from webapp.core.access import SYSTEM_RIGHTS, Actor, Right
 from webapp.core.columns import Base, Now, Serial
 from webapp.core.errors import Conflict, Invalid, NotFound
@@ -26,6 +26,7 @@ class User(Base):
     is_admin: Mapped[bool] = mapped_column(default=False)
     language: Mapped[str | None]
     zone: Mapped[str | None]
+    last_project_id: Mapped[str | None]
     disabled_at: Mapped[int | None]
     created_at: Mapped[Now]
 
@@ -83,8 +84,20 @@ def with_email(email: str) -> User:
     raise NotFound(_("There is no account for %(email)s.", email=email), field="email")
 
 
+def page(actor: Actor, search: str, number: int) -> paging.Page:
+    actor.require(Right.READ_SYSTEM)
+    matching = User.email.icontains(search, autoescape=True) | User.name.icontains(search, autoescape=True)
+    return paging.page(select(User).where(matching).order_by(User.email), number)
+
+
 def any_exist() -> bool:
     return store.first(select(User.id)) is not None
+
+
+def note_visit(user: User, project_id: str) -> None:
+    if user.last_project_id != project_id:
+        with store.transaction(durable=False):
+            store.execute(update(User).where(User.id == user.id).values(last_project_id=project_id))
 
 
 def normal_email(email: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, current_app, g, redirect, request, session
+from flask import Blueprint, current_app, g, redirect, request
 from werkzeug import Response
 
 from webapp.actions.guard import needs, public, require_user, signed_in
@@ -46,10 +46,11 @@ def _fill_project_id(_endpoint: str, values: dict[str, Any]) -> None:
 
 
 def _enter_project() -> None:
-    g.actor = members.actor_for(require_user(), g.asked_project_id)
+    user = require_user()
+    g.actor = members.actor_for(user, g.asked_project_id)
     g.project = projects.get(g.actor.project_id)
-    if session.get("project") != g.project.id and request.headers.get("Sec-Fetch-Mode", "navigate") == "navigate":
-        session["project"] = g.project.id
+    if "HX-Request" not in request.headers and request.accept_mimetypes.best == "text/html":  # not a poll or a stream
+        users.note_visit(user, g.project.id)
 
 
 def _enter_administration() -> None:
