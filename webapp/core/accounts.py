@@ -41,7 +41,7 @@ def set_password(actor: Actor, user: User, password: str) -> None:
 
 
 def password_link(actor: Actor, user: User) -> str:
-    """A link with which the user chooses a password. It works once, since it is tied to the password that it replaces."""
+    """A link with which the user chooses a password. It works once: it is tied to the password that it replaces."""
     actor.require(Right.WRITE_SYSTEM)
     audit.record(actor, "password.reset", user.email)
     token = _signer().dumps([user.id, tickets.digest(user.password_hash), actor.user_id])

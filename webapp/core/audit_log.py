@@ -13,7 +13,7 @@ from webapp.core.users import User
 
 
 def page(actor: Actor, noun: str | None, before: int | None) -> tuple[Sequence[Row[Any]], int | None]:
-    """Rows of an entry, its user's e-mail address and its project's name, newest first; and the next page's `before`."""
+    """Rows of an entry, its user's e-mail address and its project's name, newest first; and the next `before`."""
     actor.require(Right.MANAGE if actor.project_id else Right.READ_SYSTEM)
     listed = (
         select(AuditEntry, User.email, Project.name)

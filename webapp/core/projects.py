@@ -33,7 +33,8 @@ def get(project_id: str) -> Project:
 
 def create(owner: User, name: str, *, starter: bool = True) -> Project:
     """With `starter`, the project begins with an agent and a workspace, ready for a first message."""
-    from webapp.core import members  # it is built on this module
+    from webapp.core import members  # these are built on this module
+    from webapp.core.agents import folders
 
     project = Project(name=names.clean(name))
     with store.transaction():
@@ -41,6 +42,8 @@ def create(owner: User, name: str, *, starter: bool = True) -> Project:
         members.join(owner, project.id, Role.OWNER)
         actor = members.actor_for(owner, project.id)
         audit.record(actor, "project.created", project.name)
+        if starter:
+            folders.create_starter(project.id)
     return project
 
 

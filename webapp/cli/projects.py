@@ -1,0 +1,33 @@
+"""`crewhall projects`."""
+
+import click
+from sqlalchemy import select
+
+from webapp.cli.base import open_installation
+from webapp.core import projects, store, users
+from webapp.core.errors import Invalid
+
+
+@click.group("projects")
+def command() -> None:
+    """Manage projects."""
+
+
+@command.command()
+@click.argument("name")
+@click.option("--owner", required=True, metavar="EMAIL", help="The user who will own it.")
+def add(name: str, owner: str) -> None:
+    """Add a project, and print its id."""
+    open_installation()
+    user = users.with_email(owner)
+    if not user.is_active:
+        raise Invalid(f"{user.email} is disabled. Choose another owner, or run: crewhall users enable EMAIL")
+    click.echo(projects.create(user, name).id)
+
+
+@command.command("list")
+def list_projects() -> None:
+    """Print each project's id and name."""
+    open_installation()
+    for project in store.find(select(projects.Project).order_by(projects.Project.created_at)):
+        click.echo(f"{project.id}  {project.name}")

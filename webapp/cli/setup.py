@@ -1,0 +1,31 @@
+"""`crewhall setup`."""
+
+import json
+
+import click
+
+from webapp.cli.base import open_installation
+from webapp.cli.users import read_password
+from webapp.core import keys, members, setup, store, users
+from webapp.core.access import KEY_RIGHTS
+
+
+@click.command("setup")
+@click.option("--email", required=True, help="The administrator's e-mail address.")
+@click.option("--project", "project_name", default=str(setup.FIRST_PROJECT), show_default=True, help="Its name.")
+@click.option("--json", "as_json", is_flag=True, help='Print {"project_id", "key"}.')
+def command(email: str, project_name: str, as_json: bool) -> None:
+    """Create the first administrator, a project, and a key with every permission.
+
+    The password is read from CREWHALL_PASSWORD, or asked for.
+    """
+    open_installation()
+    setup.require_fresh()
+    admin = users.draft(email, read_password())
+    with store.transaction():
+        project = setup.complete(admin, project_name)
+        _key, secret = keys.create(members.actor_for(admin, project.id), "First key", KEY_RIGHTS)
+    if as_json:
+        click.echo(json.dumps({"project_id": project.id, "key": secret}))
+    else:
+        click.echo(f"Administrator: {admin.email}\nProject: {project.id}\nKey, shown only now: {secret}")

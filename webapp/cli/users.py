@@ -1,0 +1,61 @@
+"""`crewhall users`."""
+
+import os
+
+import click
+
+from webapp.cli.base import open_installation
+from webapp.core import accounts, roles, users
+from webapp.core.access import Actor
+
+
+def read_password() -> str:
+    """Never an argument, which other users of the machine could see."""
+    return os.environ.get("CREWHALL_PASSWORD") or click.prompt(
+        "Password", hide_input=True, confirmation_prompt=True, err=True
+    )
+
+
+@click.group("users")
+def command() -> None:
+    """Manage the people who can sign in. A password is read from CREWHALL_PASSWORD, or asked for."""
+
+
+@command.command()
+@click.argument("email")
+@click.option("--name", default="", help="The name that others see. By default, the start of the address.")
+@click.option("--admin", is_flag=True, help="Make an administrator. The first user always is one.")
+def add(email: str, name: str, admin: bool) -> None:
+    """Add a user."""
+    open_installation()
+    draft = users.draft(email, read_password(), name, is_admin=admin or not users.any_exist())
+    user = users.add(Actor.command_line(), draft)
+    click.echo(f"Added {user.email}{' as an administrator' if user.is_admin else ''}.")
+
+
+@command.command("reset-password")
+@click.argument("email")
+def reset_password(email: str) -> None:
+    """Set a user's password, and sign them out everywhere."""
+    open_installation()
+    user = users.with_email(email)
+    accounts.set_password(Actor.command_line(), user, read_password())
+    click.echo(f"Changed the password of {user.email}.")
+
+
+@command.command()
+@click.argument("email")
+def disable(email: str) -> None:
+    """Lock a user out, and end their sign-ins, keys and invitations."""
+    open_installation()
+    roles.disable(Actor.command_line(), users.with_email(email).id)
+    click.echo(f"Disabled {email}.")
+
+
+@command.command()
+@click.argument("email")
+def enable(email: str) -> None:
+    """Let a disabled user sign in again."""
+    open_installation()
+    roles.enable(Actor.command_line(), users.with_email(email).id)
+    click.echo(f"Enabled {email}.")
