@@ -118,14 +118,17 @@ class _Loader:
             self._counted(node, depth)
         else:
             self._counted(node, depth)
+            is_list = isinstance(event, events.SequenceStartEvent)
             while not isinstance(inner := next(stream), events.CollectionEndEvent):
-                node.children.append(child := self._node(inner, stream, depth + 1))
+                child = self._node(inner, stream, depth + 1)
+                if child.start == child.end and node.children and not is_list:  # no value: it is marked at the next key
+                    child.start = child.end = node.children[-1].end
+                node.children.append(child)
                 node.values += child.values
                 node.characters += child.characters
                 node.depth = max(node.depth, child.depth + 1)
             node.block = not event.flow_style
             node.end = node.children[-1].end if node.block else inner.end_mark.index
-            is_list = isinstance(event, events.SequenceStartEvent)
             node.value = [child.value for child in node.children] if is_list else self._mapping(node.children)
         if event.anchor:
             self.anchors[event.anchor] = node

@@ -108,6 +108,15 @@ class Section:
         return notes
 
 
+def put(settings: dict[str, Any], names: tuple[str, ...], value: Any) -> None:
+    """Set a value under the spelling that is already there. None removes it."""
+    keys = spelled(settings, *names)
+    for key in keys if value is None else keys[1:]:
+        del settings[key]
+    if value is not None:
+        settings[keys[0] if keys else names[0]] = value
+
+
 def entries(value: Any, *, key: str, sign: tuple[str, ...]) -> list[Any]:
     """A list, one entry by itself (it has a `sign` setting), or a mapping whose names are its entries' `key`."""
     if isinstance(value, list):

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from webapp.core.agents.section import Section, entries
+from webapp.core import cron
+from webapp.core.agents import paths
+from webapp.core.agents.section import Section, entries, put
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
 
@@ -55,6 +57,26 @@ def read(top: Section, faults: list[str]) -> list[dict[str, Any]]:
     return found
 
 
+def write(settings: dict[str, Any], schedule_id: str | None, entry: dict[str, Any] | None) -> str:
+    """Change, add or remove one schedule. Every entry gets its id in writing, so that none takes another's history."""
+    listed = written(Section(settings))
+    ids = [Section(each).text(*SPELLINGS["id"]) for each in listed]
+    if schedule_id is None:
+        stem = paths.name_from((entry or {}).get("name") or "", otherwise="schedule")
+        schedule_id = paths.unused(stem, ids.__contains__)
+    if schedule_id not in ids:
+        ids.append(schedule_id)
+        listed.append({"id": schedule_id})
+    place = ids.index(schedule_id)
+    if entry is None:
+        del listed[place]
+    for field, value in (entry or {}).items():
+        if field != "id":
+            put(listed[place], SPELLINGS.get(field, (field,)), None if value == "" else value)
+    put(settings, KEY, listed or None)
+    return schedule_id
+
+
 def _check(schedule: dict[str, Any], seen: set[str]) -> None:
     if schedule["id"] in seen:
         raise Invalid(_("Another schedule has the same id."))
@@ -62,6 +84,7 @@ def _check(schedule: dict[str, Any], seen: set[str]) -> None:
         raise Invalid(_("An id has at most %(limit)s characters, and no slash.", limit=MAX_ID))
     if not schedule["cron"]:
         raise Invalid(_("It has no “cron” that says when."))
+    cron.parse(schedule["cron"], schedule["zone"])
 
 
 def _is_id(text: str) -> bool:

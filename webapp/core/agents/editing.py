@@ -1,0 +1,33 @@
+"""Changes to an agent from people who never see its AGENT.md."""
+
+from collections.abc import Callable
+from typing import Any
+
+from webapp.core.access import Actor
+from webapp.core.agents import folders, paths, reading, rewriting, timetable
+from webapp.core.agents.tables import Agent
+from webapp.core.errors import Invalid
+
+
+def change_main(actor: Actor, name: str, edit: Callable[[bytes], bytes], *, seen: int | None = None) -> Agent:
+    """Save what `edit` makes of AGENT.md. A fault that came in with an import does not stand in the way."""
+
+    def edited(before: folders.Files) -> folders.Files:
+        after = before | {paths.MAIN: edit(before[paths.MAIN])}
+        known = reading.read(name, before).faults
+        if fault := next((fault for fault in reading.read(name, after).faults if fault not in known), None):
+            raise Invalid(fault, field="schedules")
+        return after
+
+    return folders.change(actor, name, edited, seen=seen, lenient=True)
+
+
+def set_schedule(actor: Actor, name: str, schedule_id: str | None, entry: dict[str, Any] | None) -> str:
+    """Change the given fields of a schedule, add one (with no id), or remove one (with no entry). Returns its id."""
+    ids: list[str] = []
+
+    def edit(settings: dict[str, Any]) -> None:
+        ids.append(timetable.write(settings, schedule_id, entry))
+
+    change_main(actor, name, lambda content: rewriting.rewrite(content, edit))
+    return ids[-1]
