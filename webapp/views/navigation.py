@@ -1,0 +1,82 @@
+"""The links of the sidebar."""
+
+from typing import Any, NamedTuple
+
+from flask import Flask, current_app, g, request, url_for
+from flask_login import current_user
+
+from webapp.core.access import Right
+from webapp.core.i18n import _
+
+
+class Area(NamedTuple):
+    endpoint: str
+    label: str
+    icon: str | None = None
+    right: Right = Right.READ
+
+
+class Link(NamedTuple):
+    url: str
+    label: str
+    icon: str | None = None
+    current: bool = False
+
+
+MAIN = (
+    Area("home.index", _("Home"), "house"),
+    Area("inbox.index", _("Inbox"), "inbox"),
+    Area("tasks.index", _("Tasks"), "list-checks"),
+    Area("plans.index", _("Plans"), "clipboard-list"),
+    Area("agents.index", _("Agents"), "bot"),
+    Area("schedules.index", _("Schedules"), "calendar-clock"),
+)
+SETTINGS = (
+    Area("project_settings.index", _("General"), right=Right.MANAGE),
+    Area("members.index", _("People")),
+    Area("usage.index", _("Usage and cost")),
+    Area("notify.index", _("Notifications")),
+    Area("whitelist.index", _("Allowed access")),
+    Area("tools.index", _("Tools")),
+    Area("mcp.index", _("MCP servers")),
+    Area("secrets.index", _("Secrets"), right=Right.MANAGE),
+    Area("keys.index", _("API keys"), right=Right.MANAGE),
+    Area("sessions.index", _("API sessions")),
+    Area("audit.index", _("Audit log"), right=Right.MANAGE),
+)
+ADMIN = (
+    Area("providers.index", _("Models")),
+    Area("users.index", _("Users")),
+    Area("web_search.index", _("Web search")),
+    Area("telegram.index", _("Telegram")),
+    Area("status.index", _("Status")),
+    Area("admin.index", _("Settings")),
+)
+BUILDS = (Area("builds.index", _("Builds"), "hammer"),)
+ALL_PROJECTS = (Area("projects.index", _("All projects"), "folder"),)
+NEW_PROJECT = (Area("projects.new", _("New project"), "plus"),)
+PERSONAL = (Area("account.index", _("Your account"), "user"),)
+
+
+def _links(areas: tuple[Area, ...]) -> list[Link]:
+    return [
+        Link(url_for(area.endpoint), area.label, area.icon, area.endpoint.partition(".")[0] == request.blueprint)
+        for area in areas
+        if area.endpoint in current_app.view_functions and ("actor" not in g or g.actor.can(area.right))
+    ]
+
+
+def navigation() -> dict[str, Any]:
+    project = g.get("project")
+    return {
+        "project": project,
+        "switcher": _links(NEW),
+        "main": (_links(MAIN) if project else []) + _links(BUILDS),
+        "settings": _links(SETTINGS) if project else [],
+        "admin": _links(ADMIN) if current_user.is_admin else [],
+        "personal": _links(PERSONAL),
+    }
+
+
+def init_app(app: Flask) -> None:
+    app.jinja_env.globals.update(navigation=navigation)

@@ -1,0 +1,1 @@
+"""What templates are made with: macros, filters and static files."""

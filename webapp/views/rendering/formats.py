@@ -1,0 +1,62 @@
+"""Template filters that write times, sizes and numbers in the reader's language and zone."""
+
+import zlib
+from datetime import datetime
+
+from babel import dates, units
+from flask import Flask
+from flask_babel import format_decimal, get_locale, get_timezone
+
+from webapp.core import clock
+from webapp.core.i18n import _, translate
+
+AVATAR_TONES = ("accent", "ok", "info", "warn")
+SIZE_UNITS = ("byte", "kilobyte", "megabyte", "gigabyte")
+
+
+def when(moment: int | datetime, style: str = "datetime") -> str:
+    """`style` is relative, datetime, date, time or full. What is more than a week away is never relative."""
+    locale = get_locale()
+    exact = moment if isinstance(moment, datetime) else clock.to_datetime(moment)
+    local = exact.astimezone(get_timezone())
+    ahead = exact - clock.to_datetime(clock.now())
+    if style == "relative" and -60 < ahead.total_seconds() <= 0:
+        return translate(_("just now"))
+    if style == "relative" and abs(ahead).days < 7:
+        return dates.format_timedelta(ahead, add_direction=True, threshold=1, locale=locale)
+    if style == "full":
+        return dates.format_datetime(local, "long", locale=locale)
+    day, time = dates.format_date(local, locale=locale), dates.format_time(local, "short", locale=locale)
+    return {"time": time, "datetime": f"{day} {time}"}.get(style, day)
+
+
+def _measure(amount: float, unit: str, length: str = "short") -> str:
+    return units.format_unit(amount, unit, length, "#,##0.#", locale=get_locale())  # type: ignore[arg-type]
+
+
+def size(count: int) -> str:
+    power = min((len(str(count)) - 1) // 3, len(SIZE_UNITS) - 1)
+    return _measure(count / 1000**power, f"digital-{SIZE_UNITS[power]}", "short" if power else "long")
+
+
+def duration(microseconds: int) -> str:
+    seconds = microseconds / clock.SECOND
+    if seconds < 1:
+        return _measure(round(seconds * 1000), "duration-millisecond")
+    return _measure(seconds, "duration-second") if seconds < 90 else _measure(seconds / 60, "duration-minute")
+
+
+def tone(name: str) -> str:
+    """The same name always gets the same colour."""
+    return AVATAR_TONES[zlib.crc32(name.encode(errors="replace")) % len(AVATAR_TONES)]
+
+
+def page_language() -> str:
+    return str(get_locale()).replace("_", "-")
+
+
+def init_app(app: Flask) -> None:
+    app.jinja_env.filters.update(
+        when=when, iso=clock.iso, size=size, duration=duration, number=format_decimal, tone=tone
+    )
+    app.jinja_env.globals.update(page_language=page_language)
