@@ -1,12 +1,17 @@
 """The links of the sidebar."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from flask import Flask, current_app, g, request, url_for
 from flask_login import current_user
 
+from webapp.core import installation, members
 from webapp.core.access import Right
 from webapp.core.i18n import _
+from webapp.core.projects import Project
+
+SHOWN = 12  # of projects and of workspaces; each has a page that lists them all
 
 
 class Area(NamedTuple):
@@ -58,23 +63,46 @@ NEW_PROJECT = (Area("projects.new", _("New project"), "plus"),)
 PERSONAL = (Area("account.index", _("Your account"), "user"),)
 
 
-def _links(areas: tuple[Area, ...]) -> list[Link]:
+def _links(areas: Iterable[Area], **values: str) -> list[Link]:
     return [
-        Link(url_for(area.endpoint), area.label, area.icon, area.endpoint.partition(".")[0] == request.blueprint)
+        Link(
+            url_for(area.endpoint, **values),
+            area.label,
+            area.icon,
+            area.endpoint.partition(".")[0] == request.blueprint,
+        )
         for area in areas
-        if area.endpoint in current_app.view_functions and ("actor" not in g or g.actor.can(area.right))
+        if area.endpoint in current_app.view_functions
     ]
 
 
+def _project_links(project: Project) -> dict[str, Any]:
+    actor = g.actor if "project" in g else members.actor_for(current_user, project.id)
+    return {
+        "main": _links(MAIN, project_id=project.id),
+        "settings": _links((area for area in SETTINGS if actor.can(area.right)), project_id=project.id),
+    }
+
+
+def _switcher() -> list[Link]:
+    links = [
+        Link(url_for("home.index", project_id=project.id), project.name)
+        for project in members.projects_of(current_user)[:SHOWN]
+        if "home.index" in current_app.view_functions
+    ]
+    return links + _links(ALL_PROJECTS + (NEW_PROJECT if installation.may_create(current_user, "projects") else ()))
+
+
 def navigation() -> dict[str, Any]:
-    project = g.get("project")
+    """Outside any project, the sidebar stays that of the project where the person was last."""
+    project = g.get("project") or members.last_project_of(current_user)
     return {
         "project": project,
-        "switcher": _links(NEW),
-        "main": (_links(MAIN) if project else []) + _links(BUILDS),
-        "settings": _links(SETTINGS) if project else [],
+        "switcher": _switcher(),
+        "builds": _links(BUILDS),
         "admin": _links(ADMIN) if current_user.is_admin else [],
         "personal": _links(PERSONAL),
+        **(_project_links(project) if project else {"main": [], "settings": []}),
     }
 
 
