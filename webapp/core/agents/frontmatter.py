@@ -141,6 +141,8 @@ class _Loader:
         for key, item in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key.value, str):
                 raise self._fault(key.start, _("A setting's name must be plain text."))
+            if key.value[:1].isspace():  # such as the no-break spaces of text that was copied from a web page
+                raise self._fault(key.start, _("This line is indented with special spaces. Use ordinary ones."))
             if key.value in own:
                 raise self._fault(key.start, _("“%(name)s” is set twice. Keep one of them.", name=key.value))
             own[key.value] = item.value

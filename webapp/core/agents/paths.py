@@ -60,11 +60,15 @@ def clean(path: str) -> str:
     return {MAIN.lower(): MAIN, MEMORY.lower(): MEMORY}.get(path.lower(), path)
 
 
-def check_folder(files: Mapping[str, bytes]) -> None:
-    if len(files) > MAX_FILES or sum(map(len, files.values())) > MAX_BYTES:
+def check_size(sizes: list[int]) -> None:
+    if len(sizes) > MAX_FILES or sum(sizes) > MAX_BYTES:
         raise Invalid(
             _("An agent can hold %(files)s files and %(size)s MB at most.", files=MAX_FILES, size=MAX_BYTES // 10**6)
         )
+
+
+def check_folder(files: Mapping[str, bytes]) -> None:
+    check_size([len(content) for content in files.values()])
     if MEMORY in files:
         raise Invalid(_("MEMORY.md is the agent's memory. Change it on the Memory tab."), field="path")
     for path in files:

@@ -37,11 +37,15 @@ class Reading:
     secrets: list[str] = field(default_factory=list)
 
 
+def too_long() -> Invalid:
+    return Invalid(
+        _("AGENT.md is over %(limit)s KB. Move long material to another file.", limit=MAX_MAIN_BYTES // 1000)
+    )
+
+
 def document_of(content: bytes) -> frontmatter.Document:
     if len(content) > MAX_MAIN_BYTES:
-        raise Invalid(
-            _("AGENT.md is over %(limit)s KB. Move long material to another file.", limit=MAX_MAIN_BYTES // 1000)
-        )
+        raise too_long()
     document = frontmatter.split(MAIN, frontmatter.decode(MAIN, content))
     if not document.opening and not document.body.strip():
         raise Invalid(_("AGENT.md is empty. Write the agent's instructions in it."))

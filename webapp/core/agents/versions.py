@@ -1,0 +1,64 @@
+"""An agent's earlier versions: what each changed, and going back to one."""
+
+import difflib
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from webapp.core import paging
+from webapp.core.access import Actor
+from webapp.core.agents import folders, frontmatter, roster
+from webapp.core.agents.tables import Agent, AgentVersion
+from webapp.core.errors import Invalid
+
+MAX_COMPARED_LINES = 2_000  # comparing takes more than linear time
+_KINDS = {"+": "added", "-": "removed", "@": "gap", " ": "same"}
+
+
+class Line(NamedTuple):
+    kind: str
+    text: str
+
+
+class Change(NamedTuple):
+    path: str
+    kind: str  # added, removed or changed
+    lines: list[Line] | None  # None when the file is not text, or too long to compare
+
+
+def history(agent: Agent, page: int) -> paging.Page:
+    shown = select(AgentVersion.number, AgentVersion.changed, AgentVersion.author, AgentVersion.created_at)
+    return paging.page(shown.where(AgentVersion.agent_id == agent.id).order_by(AgentVersion.number.desc()), page)
+
+
+def changes(agent: Agent, since: int, until: int) -> list[Change]:
+    """Version 0 is the empty folder."""
+    before = folders.files_of(agent.id, since) if since else {}
+    after = folders.files_of(agent.id, until)
+    found, room = [], MAX_COMPARED_LINES
+    for path in sorted(path for path in before | after if before.get(path) != after.get(path)):
+        kind = "added" if path not in before else "removed" if path not in after else "changed"
+        old, new = (text_of(files.get(path, b"")) for files in (before, after))
+        if old is None or new is None or (size := max(old.count("\n"), new.count("\n"))) > room:
+            found.append(Change(path, kind, None))
+            continue
+        room -= size
+        compared = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[3:]
+        found.append(
+            Change(path, kind, [Line(_KINDS[line[0]], "" if line[0] == "@" else line[1:]) for line in compared])
+        )
+    return found
+
+
+def restore(actor: Actor, name: str, number: int, *, seen: int | None = None) -> Agent:
+    """Saves the old folder as a new version, so that restoring can itself be undone."""
+    files = folders.files_of(roster.row(actor.project_id, name).id, number)
+    return folders.change(actor, name, lambda _current: files, seen=seen, lenient=True)
+
+
+def text_of(content: bytes) -> str | None:
+    """None when the file is not text."""
+    try:
+        return frontmatter.decode("", content)
+    except Invalid:
+        return None
