@@ -1,0 +1,98 @@
+"""The demo model. It follows a few fixed rules, and says so, so that Crewhall can be tried without a provider."""
+
+import re
+import secrets
+import time
+from typing import Any
+
+import orjson
+
+from jobs.providers.base import Call, OnText, Reply, Request, ToolSpec, Turn
+
+WORD_SECONDS = 0.012
+NOTICE = (
+    "*This is the demo model: it follows a few fixed rules and does not understand you. "
+    "For real answers, an administrator can connect a model on the Providers page.*"
+)
+_QUOTE_LIMIT = 600
+_PAGE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Demo page</title>
+<body style="font: 20px/1.5 system-ui; max-width: 36em; margin: 4em auto; padding: 0 1em">
+<h1>Demo page</h1><p>The demo model always writes this page. Connect a real model to get what you asked for.</p>
+"""
+# The first rule whose tool the agent has, and whose pattern the message holds, is used. None stands for the message.
+_RULES: list[tuple[str, str, dict[str, str | None]]] = [
+    ("recall_memory", r"recall|do you (remember|know)", {"keyword": "", "query": ""}),
+    ("save_memory", r"remember|记住|覚えて|запомни", {"content": None}),
+    ("write_file", r"\b(page|site|website|html)\b", {"path": "index.html", "content": _PAGE}),
+    ("write_file", r"\b(write|create|make|save)\b.*\b(file|note)\b", {"path": "demo-note.txt", "content": None}),
+    ("list_dir", r"\bfiles?\b|folder|文件|ファイル|файл", {"path": "."}),
+    ("current_time", "", {}),
+    ("list_dir", "", {"path": "."}),
+    ("save_memory", "", {"content": None}),
+]
+_STEERING = ("choose_agent", "propose_plan", "finish_step")
+
+
+def complete(request: Request, on_text: OnText) -> Reply:
+    tools = {tool.name: tool for tool in request.tools}
+    start = max((position for position, turn in enumerate(request.turns) if turn.role == "user"), default=0)
+    message, since = request.turns[start].text if request.turns else "", request.turns[start + 1 :]
+    if call := _next_call(tools, message, since):
+        return Reply(calls=[Call(f"demo_{secrets.token_hex(8)}", call[0], orjson.dumps(call[1]).decode())])
+    text = _agent_file(message) if not tools and "AGENT.md" in request.system else _answer(message, since)
+    for word in re.findall(r"\s*\S+\s*", text):
+        on_text(word)
+        time.sleep(WORD_SECONDS)
+    return Reply(text)
+
+
+def _next_call(tools: dict[str, ToolSpec], message: str, since: list[Turn]) -> tuple[str, Any] | None:
+    called = [call for turn in since for call in turn.calls]
+    names = [call.name for call in called]
+    for name in ("choose_agent", "propose_plan"):
+        if name in tools and name not in names:
+            return name, _from_schema(tools[name].parameters, message, f"Demo: answer “{_short(message, 80)}”")
+    if all(name in _STEERING for name in names):
+        for name, pattern, wanted in _RULES:
+            if name in tools and re.search(pattern, message[:2000], re.IGNORECASE):
+                known = tools[name].parameters.get("properties", {})
+                return name, {key: message if value is None else value for key, value in wanted.items() if key in known}
+    if "finish_step" in tools and "finish_step" not in names:
+        return "finish_step", {"number": 1}
+    return None
+
+
+def _from_schema(schema: dict[str, Any], message: str, text: str) -> Any:
+    """The smallest value that fits. Of an enum it takes a choice that the message names, or else the first."""
+    if choices := schema.get("enum"):
+        return next((choice for choice in choices if str(choice).lower() in message.lower()), choices[0])
+    if schema.get("type") == "object":
+        properties = schema.get("properties", {})
+        return {name: _from_schema(properties[name], message, text) for name in schema.get("required", properties)}
+    if schema.get("type") == "array":
+        return [_from_schema(schema.get("items", {}), message, text)]
+    return {"integer": 1, "number": 1, "boolean": False}.get(schema.get("type", ""), text)
+
+
+def _answer(message: str, since: list[Turn]) -> str:
+    results = {turn.call_id: turn for turn in since if turn.role == "tool"}
+    for call in (call for turn in since for call in turn.calls if call.name not in _STEERING and call.id in results):
+        result = _short(results[call.id].text, _QUOTE_LIMIT)
+        outcome = "It did not work" if results[call.id].failed else "It answered"
+        return f"To show how agents work, I called the tool `{call.name}`. {outcome}:\n\n> {result}\n\n{NOTICE}"
+    return f"You wrote:\n\n> {_short(message, _QUOTE_LIMIT)}\n\n{NOTICE}"
+
+
+def _agent_file(wish: str) -> str:
+    name = "-".join(re.findall(r"[a-z]{4,12}", wish.lower())[:3]) or "new-agent"
+    return (
+        f"---\nname: {name}\ndescription: {orjson.dumps(_short(wish, 200)).decode()}\n"
+        "tools: [current_time, read_file, write_file, list_dir, fetch_webpage, notify]\n---\n"
+        f"Your job: {_short(wish, 2000)}\n\n(The demo model only copied your wish. A real model writes more.)\n"
+    )
+
+
+def _short(text: str, limit: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[:limit] + "…"

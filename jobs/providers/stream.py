@@ -1,0 +1,60 @@
+"""Server-sent events, from bytes to JSON values."""
+
+import json
+from typing import Any
+
+import orjson
+
+from jobs.providers.transport import TooBig
+from webapp.core.columns import storable
+
+MAX_EVENT_BYTES = 16 * 2**20
+
+
+def load(data: bytes | str) -> Any:
+    """JSON, also with the broken UTF-8, halves of surrogate pairs and raw control characters that models produce."""
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        return json.loads(data if isinstance(data, str) else data.decode(errors="replace"), strict=False)
+
+
+def clean(value: Any) -> Any:
+    """Text or JSON data that a database and orjson can take. The halves of a character that was split are joined."""
+    if isinstance(value, str):
+        return storable(
+            value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        )
+    if isinstance(value, list):
+        return [clean(item) for item in value]
+    if isinstance(value, dict):
+        return {clean(key): clean(item) for key, item in value.items()}
+    return float(value) if isinstance(value, int) and value.bit_length() > 63 else value
+
+
+class Events:
+    """Give it a body in pieces of any size. Every format repeats an event's name in its data, so names are skipped."""
+
+    def __init__(self) -> None:
+        self.done = False
+        self.unfinished = b""  # data that is not yet whole JSON: the next `data:` line may continue it
+        self._rest = b""
+
+    def feed(self, piece: bytes) -> list[Any]:
+        lines = (self._rest + piece).splitlines()
+        self._rest = b"" if piece.endswith((b"\n", b"\r")) else lines.pop()
+        if len(self._rest) + len(self.unfinished) > MAX_EVENT_BYTES:
+            raise TooBig
+        found = []
+        for line in lines:
+            if line and line.startswith((b"data:", b"\xef\xbb\xbfdata:")):
+                data = self.unfinished + line.partition(b":")[2]
+                try:
+                    found.append(load(data))
+                    self.unfinished = b""
+                except ValueError:
+                    if data.strip() == b"[DONE]":
+                        self.done = True
+                        break
+                    self.unfinished = data.strip() and data + b"\n"
+        return found

@@ -1,0 +1,78 @@
+"""Wire formats. A module here is named after a provider's kind, and defines a subclass of `Wire` called `Format`."""
+
+import base64
+import hashlib
+import re
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from jobs.providers import stream
+from jobs.providers.base import Call, Image, Reply, Request, ToolSpec
+from webapp.core.providers import Endpoint
+
+
+class Wire(ABC):
+    """One call: it writes the request, and reads the stream that comes back."""
+
+    route: ClassVar[str]
+    # What a call can do without, each with a pattern for an error that refuses it. A top-level field of the body is
+    # left out by the client; for anything else, `body` looks in `self.refused`.
+    optional: ClassVar[dict[str, str]]
+
+    def __init__(self, endpoint: Endpoint, request: Request, refused: set[str]) -> None:
+        self.endpoint, self.request, self.refused = endpoint, request, refused
+        self.text: list[str] = []  # the answer so far
+
+    @staticmethod
+    def headers(key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    @abstractmethod
+    def body(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def read(self, events: list[Any]) -> bool:
+        """Take in events, and say whether the last one was among them. Raises `Refused` for an error."""
+
+    @abstractmethod
+    def reply(self) -> Reply:
+        """The whole reply. Raises `Cut` if it is not complete."""
+
+
+def described(tool: ToolSpec, schema_field: str = "parameters") -> dict[str, Any]:
+    return {"name": tool.name, "description": tool.description, schema_field: tool.parameters}
+
+
+def encoded(image: Image) -> str:
+    return base64.b64encode(image.content).decode()
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.media_type};base64,{encoded(image)}"
+
+
+def arguments_of(call: Call) -> dict[str, Any]:
+    """Providers refuse a history with arguments that are not a JSON object, so those go back empty."""
+    try:
+        value = stream.load(call.arguments)
+    except (ValueError, RecursionError):
+        return {}
+    return stream.clean(value) if isinstance(value, dict) else {}
+
+
+def sendable_arguments(call: Call) -> str:
+    return call.arguments if arguments_of(call) else "{}"
+
+
+def fitted_id(call_id: str, pattern: str) -> str:
+    """An id that this provider accepts, for a call that another may have made. Nine letters or digits suit all."""
+    if not pattern or re.fullmatch(pattern, call_id):
+        return call_id
+    return hashlib.sha256(call_id.encode()).hexdigest()[:9]
+
+
+def count(usage: Any, *path: str) -> int:
+    """A number of tokens, or 0 where it is missing or absurd."""
+    for key in path:
+        usage = usage.get(key) if isinstance(usage, dict) else None
+    return int(usage) if isinstance(usage, int | float) and 0 <= usage < 1e9 else 0

@@ -1,0 +1,191 @@
+"""Chat completions, with the habits of the many services that speak it."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from jobs.providers.base import Call, Reply, Request, Turn, Usage
+from jobs.providers.faults import Cut, Refused
+from jobs.providers.wires import Wire, count, data_url, described, fitted_id, sendable_arguments
+from webapp.core.providers import Endpoint
+
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+
+@dataclass(slots=True)
+class _Draft:
+    """A tool call that is still arriving."""
+
+    index: int | None
+    id: str = ""
+    name: str = ""
+    arguments: list[str] = field(default_factory=list)
+    extra: Any = None
+
+    def is_whole(self) -> bool:
+        try:
+            return isinstance(json.loads("".join(self.arguments)), dict)
+        except ValueError:
+            return False
+
+
+class Format(Wire):
+    route = "/chat/completions"
+    optional: ClassVar = {
+        "temperature": "temperature",
+        "tool_choice": "tool.choice",
+        "stream_options": "stream_options",
+        "max_tokens": "max_completion_tokens",
+        "reasoning_content": "reasoning_content.*(unsupported|not permitted)|extra_forbidden.*reasoning_content",
+    }
+
+    def __init__(self, endpoint: Endpoint, request: Request, refused: set[str]) -> None:
+        super().__init__(endpoint, request, refused)
+        self.preset = endpoint.preset
+        self.drafts: list[_Draft] = []
+        self.reasoning: list[str] = []
+        self.wants_reasoning = False
+        self.details: list[dict[str, Any]] = []
+        self.finish: str | None = None
+        self.usage: Any = None
+
+    def body(self) -> dict[str, Any]:
+        request = self.request
+        body = {"model": request.model, "messages": self._messages(), "stream": True}
+        body["stream_options"] = {"include_usage": True}
+        if request.tools:
+            body["tools"] = [{"type": "function", "function": described(tool)} for tool in request.tools]
+            if request.force_tool:
+                body["tool_choice"] = {"type": "function", "function": {"name": request.force_tool}}
+        if request.temperature is not None:
+            body["temperature"] = request.temperature
+        if request.max_tokens:
+            body["max_completion_tokens" if "max_tokens" in self.refused else self.preset.limit_field] = (
+                request.max_tokens
+            )
+        return body
+
+    def _messages(self) -> list[dict[str, Any]]:
+        system, turns = self.request.system, self.request.turns
+        messages: list[dict[str, Any]] = [{"role": "system", "content": system}] if system else []
+        reasons = "reasoning_content" not in self.refused and (
+            self.preset.needs_reasoning or any(turn.private and "reasoning_content" in turn.private for turn in turns)
+        )
+        for turn in turns:
+            if turn.role == "tool":
+                call_id = fitted_id(turn.call_id, self.preset.call_id)
+                messages.append({"role": "tool", "tool_call_id": call_id, "content": turn.text})
+            elif turn.role == "user":
+                if self.preset.needs_answer_after_tools and messages and messages[-1]["role"] == "tool":
+                    messages.append({"role": "assistant", "content": "Noted."})
+                images = [{"type": "image_url", "image_url": {"url": data_url(image)}} for image in turn.images]
+                content = [{"type": "text", "text": turn.text}, *images] if images else turn.text
+                messages.append({"role": "user", "content": content})
+            elif turn.text or turn.calls:
+                messages.append(self._assistant(turn, reasons))
+        return messages
+
+    def _assistant(self, turn: Turn, reasons: bool) -> dict[str, Any]:
+        private = turn.private or {}
+        message: dict[str, Any] = {"role": "assistant", "content": turn.text or None}
+        if reasons:
+            message["reasoning_content"] = private.get("reasoning_content", "")
+        if "reasoning_details" in private:
+            message["reasoning_details"] = private["reasoning_details"]
+        extras = dict(enumerate(private.get("extra_content") or ([_UNSIGNED] if self.preset.needs_signature else [])))
+        for position, call in enumerate(turn.calls):
+            function = {"name": call.name, "arguments": sendable_arguments(call)}
+            entry = {"id": fitted_id(call.id, self.preset.call_id), "type": "function", "function": function}
+            if extras.get(position):
+                entry["extra_content"] = extras[position]
+            message.setdefault("tool_calls", []).append(entry)
+        return message
+
+    def read(self, events: list[Any]) -> bool:
+        for event in events:
+            if "usage" in event or "error" in event or "x_groq" in event or "choices" not in event:
+                self._read_envelope(event)
+            for choice in event.get("choices") or ():
+                delta = choice.get("delta") or choice.get("message") or {}
+                if len(delta) == 1 and type(content := delta.get("content")) is str:
+                    self.text.append(content)
+                else:
+                    self._read_delta(delta)
+                if finish := choice.get("finish_reason"):
+                    self.finish, self.usage = finish, choice.get("usage") or self.usage
+                    if finish in ("error", "insufficient_system_resource"):
+                        raise Refused(choice.get("error") or finish)
+        return False  # usage may follow the finish reason, so read on to the end
+
+    def _read_envelope(self, event: dict[str, Any]) -> None:
+        groq = event.get("x_groq") or {}
+        if event.get("error") or groq.get("error") or event.get("object") == "error":
+            raise Refused(groq.get("error") or event)
+        self.usage = event.get("usage") or groq.get("usage") or self.usage
+
+    def _read_delta(self, delta: dict[str, Any]) -> None:
+        content = delta.get("content") or delta.get("refusal")
+        if isinstance(content, list):
+            for part in content:
+                self.text.append(part.get("text") or "")
+                self.reasoning += (thought.get("text") or "" for thought in part.get("thinking") or ())
+        elif content:
+            self.text.append(content)
+        if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+            self.reasoning.append(thought)
+            self.wants_reasoning = "reasoning_content" in delta
+        for detail in delta.get("reasoning_details") or ():
+            self._read_detail(detail)
+        for fragment in delta.get("tool_calls") or ():
+            self._read_fragment(fragment)
+
+    def _read_detail(self, detail: dict[str, Any]) -> None:
+        """A block of reasoning arrives a few words at a time, and must go back whole, with its signature."""
+        last = self.details[-1] if self.details else {}
+        words = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail.get("type", ""))
+        if words and all(last.get(key) == detail.get(key) for key in ("type", "index")):
+            joined = (last.get(words) or "") + (detail.get(words) or "")
+            last |= {key: value for key, value in detail.items() if value} | {words: joined}
+        else:
+            self.details.append(detail)
+
+    def _read_fragment(self, fragment: dict[str, Any]) -> None:
+        function, index = fragment.get("function") or {}, fragment.get("index")
+        name, arguments = function.get("name") or "", function.get("arguments")
+        call_id = "" if fragment.get("id") in (None, "null") else str(fragment["id"])
+        if not isinstance(arguments, str):
+            arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+        alike = [draft for draft in self.drafts if index is None or draft.index == index]
+        draft = next((draft for draft in reversed(alike) if not call_id or draft.id in ("", call_id)), None)
+        if draft is None and alike and not name:
+            draft = alike[-1]  # a call needs a name, so this one only changed its id
+        if draft is None or (name and draft.name and (name != draft.name or (arguments and draft.is_whole()))):
+            self.drafts.append(draft := _Draft(index))
+        draft.id, draft.name = draft.id or call_id, draft.name or name
+        draft.arguments.append(arguments)
+        draft.extra = fragment.get("extra_content") or draft.extra
+
+    def reply(self) -> Reply:
+        if not self.finish:
+            raise Cut
+        drafts = [draft for draft in self.drafts if draft.name]
+        reasoning, extras = "".join(self.reasoning), [draft.extra for draft in drafts]
+        private = {
+            "reasoning_content": self.wants_reasoning and reasoning,
+            "reasoning_details": self.details,
+            "extra_content": any(extras) and extras,
+        }
+        cached = count(self.usage, "prompt_tokens_details", "cached_tokens") or count(
+            self.usage, "prompt_cache_hit_tokens"
+        )
+        prompt = count(self.usage, "prompt_tokens")
+        # Some services count reasoning in the total alone.
+        output = max(count(self.usage, "completion_tokens"), count(self.usage, "total_tokens") - prompt)
+        return Reply(
+            "".join(self.text),
+            [Call(draft.id, draft.name, "".join(draft.arguments)) for draft in drafts],
+            reasoning,
+            {key: value for key, value in private.items() if value} or None,
+            Usage(prompt, output, cached),
+            truncated=self.finish in ("length", "model_length"),
+        )

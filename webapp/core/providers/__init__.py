@@ -1,0 +1,89 @@
+"""The services that run models. `manage` changes them, and a run reads them through `endpoint`."""
+
+import re
+from dataclasses import dataclass, field
+
+from sqlalchemy import bindparam, or_, select
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core import crypto, presets
+from webapp.core.columns import Base, Now
+from webapp.core.errors import Upstream
+from webapp.core.i18n import _
+from webapp.core.query import Query
+
+MOCK = "mock"
+_SEEING = re.compile(r"(?i)gpt-(4o|4\.1|[5-9])|claude|gemini|gemma-?[3-9]|vision|llava|pixtral|llama-?4|vl\b|omni")
+
+
+class Provider(Base):
+    __tablename__ = "providers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    base_url: Mapped[str]
+    encrypted_key: Mapped[str | None]
+    masked_key: Mapped[str | None]
+    description: Mapped[str] = mapped_column(default="")
+    default_model: Mapped[str | None]
+    is_default: Mapped[bool] = mapped_column(default=False)
+    context_window: Mapped[int | None]  # None follows the preset
+    images: Mapped[bool | None]  # None goes by the model's name
+    models: Mapped[list[str]] = mapped_column(default=list)  # as the service last listed them
+    created_at: Mapped[Now]
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """A provider as a run sees it. `default_model` is empty if none is known."""
+
+    name: str
+    kind: str
+    base_url: str = ""
+    api_key: str = field(default="", repr=False)
+    default_model: str = ""
+    context_window: int | None = None
+    images: bool | None = None
+
+    @property
+    def preset(self) -> presets.Preset:
+        return presets.at(self.base_url)
+
+    def window(self, model: str) -> int:
+        """How many tokens a prompt and its answer may have together."""
+        return self.context_window or (presets.named("anthropic") if "claude" in model else self.preset).window
+
+    def sees_images(self, model: str) -> bool:
+        return bool(_SEEING.search(model)) if self.images is None else self.images
+
+
+DEMO = Endpoint(MOCK, MOCK, default_model=MOCK)
+
+_ENDPOINT = Query(
+    lambda: select(
+        Provider.name,
+        Provider.kind,
+        Provider.base_url,
+        Provider.encrypted_key,
+        Provider.default_model,
+        Provider.context_window,
+        Provider.images,
+    ).where(or_(Provider.name == bindparam("name"), Provider.is_default & (bindparam("name") == "")))
+)
+
+
+def endpoint(name: str | None) -> Endpoint:
+    """The provider of this name, or with None the default one."""
+    row = None if name == MOCK else _ENDPOINT.first(name=name or "")
+    if row is None and name in (None, "", MOCK):
+        return DEMO
+    if row is None:
+        raise Upstream(
+            _(
+                "The provider “%(name)s” is not set up. An administrator can add it on the Providers page, "
+                "or you can give the agent another model.",
+                name=name,
+            )
+        )
+    key = crypto.decrypt(row.encrypted_key) if row.encrypted_key else ""
+    return Endpoint(row.name, row.kind, row.base_url, key, row.default_model or "", row.context_window, row.images)

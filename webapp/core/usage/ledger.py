@@ -1,0 +1,90 @@
+"""Writes down each model call, and adds calls up."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Any, Self
+
+from sqlalchemy import Select, bindparam, case, func, insert, select
+
+from webapp.core import clock, store
+from webapp.core.query import Query
+from webapp.core.usage.tables import NO_AGENT, Counted, DayTotal, ModelCall, Price, cost_of, price_of
+
+_KEY = ("project_id", "day", "agent_id", "provider", "model")
+_TOKENS = ("input", "output", "cached")
+
+
+@dataclass(frozen=True, slots=True)
+class Total:
+    calls: int = 0
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    unpriced: int = 0  # tokens of models without a price: `cost` leaves them out
+    cost: float = 0.0  # US dollars
+
+    @classmethod
+    def of(cls, sums: Sequence[Any]) -> Self:
+        calls, input, output, cached, unpriced = (int(value or 0) for value in sums[:5])
+        return cls(calls, input, output, cached, unpriced, sums[5] or 0.0)
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output
+
+    def __add__(self, other: "Total") -> "Total":
+        return Total.of([mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)])
+
+
+def _given(*names: str) -> dict[str, Any]:
+    return {name: bindparam(name) for name in names}
+
+
+def _add_to_day() -> Any:
+    new = store.upsert(DayTotal).values(calls=1, **_given(*_KEY, *_TOKENS))
+    sums = {name: getattr(DayTotal, name) + new.excluded[name] for name in ("calls", *_TOKENS)}
+    return new.on_conflict_do_update(index_elements=_KEY, set_=sums)
+
+
+_ADD_CALL = Query(lambda: insert(ModelCall).values(_given(*_KEY, *_TOKENS, "task_id", "created_at")).inline())
+_ADD_TO_DAY = Query(_add_to_day)
+
+
+def record(
+    project_id: str,
+    agent_id: str | None,
+    task_id: str | None,
+    provider: str,
+    model: str,
+    input: int,
+    output: int,
+    cached: int,
+) -> None:
+    now = clock.now()
+    values = {"project_id": project_id, "agent_id": agent_id or NO_AGENT, "provider": provider, "model": model}
+    counts = {"day": now // clock.DAY, "input": input, "output": output, "cached": cached}
+    with store.transaction():
+        _ADD_CALL.run(**values, **counts, task_id=task_id, created_at=now)
+        _ADD_TO_DAY.run(**values, **counts)
+
+
+def sums(rows: Counted, *groups: Any) -> Select:
+    """Selects the fields of a `Total`, and then the columns that it is grouped by."""
+    calls = func.sum(DayTotal.calls) if rows is DayTotal else func.count()
+    unpriced = case((Price.model.is_(None), rows.input + rows.output), else_=0)
+    added = map(func.sum, (rows.input, rows.output, rows.cached, unpriced, cost_of(rows)))
+    return select(calls, *added, *groups).select_from(rows).outerjoin(Price, price_of(rows)).group_by(*groups)
+
+
+def spent(project_id: str, since: int) -> Total:
+    """What a project has used since a moment. Single calls are read only for the rest of that moment's day."""
+    next_day = -(-since // clock.DAY)
+    days = sums(DayTotal).where(DayTotal.project_id == project_id, DayTotal.day >= next_day)
+    calls = sums(ModelCall).where(
+        ModelCall.project_id == project_id, ModelCall.created_at >= since, ModelCall.created_at < next_day * clock.DAY
+    )
+    return Total.of(store.rows(days)[0]) + Total.of(store.rows(calls)[0])
+
+
+def of_task(task_id: str) -> Total:
+    return Total.of(store.rows(sums(ModelCall).where(ModelCall.task_id == task_id))[0])

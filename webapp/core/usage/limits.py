@@ -1,0 +1,71 @@
+"""The limits that are checked before each model call."""
+
+from typing import Any
+
+from sqlalchemy import bindparam, func, or_, select
+
+from webapp.core import clock
+from webapp.core.errors import TooMany
+from webapp.core.i18n import _
+from webapp.core.query import Query
+from webapp.core.usage.tables import NO_AGENT, Budget, DayTotal, Price, cost_of, price_of
+
+DEFAULT_TASK_TOKENS = 1_000_000
+
+
+def first_day_of_month() -> int:
+    now = clock.now()
+    return now // clock.DAY - clock.to_datetime(now).day + 1
+
+
+def spent_of_budget() -> Any:
+    """A column for a statement on budgets: what each has used since the day `since`."""
+    return (
+        select(func.coalesce(func.sum(cost_of(DayTotal)), 0.0))
+        .join_from(DayTotal, Price, price_of(DayTotal))
+        .where(Budget.monthly.is_not(None), DayTotal.project_id == Budget.project_id)
+        .where(DayTotal.day >= bindparam("since"))
+        .where(or_(Budget.agent_id == NO_AGENT, DayTotal.agent_id == Budget.agent_id))
+        .scalar_subquery()
+        .label("spent")
+    )
+
+
+_BUDGETS = Query(
+    lambda: (
+        select(Budget.agent_id, Budget.monthly, Budget.task_tokens, spent_of_budget())
+        .where(Budget.project_id == bindparam("project_id"))
+        .where(or_(Budget.agent_id == NO_AGENT, Budget.agent_id == bindparam("agent_id")))
+        .order_by(Budget.agent_id)
+    )
+)
+
+
+def check(project_id: str, agent_id: str | None, task_tokens: int) -> None:
+    """Refuse a call once a limit is reached. `task_tokens` is the task's input and output so far."""
+    cap = DEFAULT_TASK_TOKENS
+    for budget in _BUDGETS.all(project_id=project_id, agent_id=agent_id or NO_AGENT, since=first_day_of_month()):
+        if budget.task_tokens is not None:
+            cap = budget.task_tokens
+        if budget.monthly is not None and budget.spent >= budget.monthly:
+            raise TooMany(_used_up(budget), code="budget")
+    if cap and task_tokens >= cap:
+        message = _(
+            "This task reached its cap of %(cap)s tokens. Ask for a smaller piece of work, "
+            "or have an administrator raise the cap on the Usage page.",
+            cap=f"{cap:,}",
+        )
+        raise TooMany(message, code="task_tokens")
+
+
+def _used_up(budget: Any) -> str:
+    amount = f"${budget.monthly:,.2f}"
+    if budget.agent_id == NO_AGENT:
+        return _(
+            "This project has used its monthly budget of %(amount)s. An administrator can raise it on the Usage page.",
+            amount=amount,
+        )
+    return _(
+        "This agent has used its monthly budget of %(amount)s. An administrator can raise it on the Usage page.",
+        amount=amount,
+    )

@@ -1,0 +1,80 @@
+"""Tokens are stored and cost is worked out from them, so a price that is entered late still covers earlier calls."""
+
+from typing import Any
+
+from sqlalchemy import Double, Index, and_
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core.columns import Base, InProject, Now, Serial
+
+NO_AGENT = ""  # a call that no agent made, or a budget for the whole project
+FOR_EVER = 2**31
+
+
+class _Tokens:
+    input: Mapped[int]  # with the cached part
+    output: Mapped[int]
+    cached: Mapped[int]
+
+
+class ModelCall(_Tokens, Base):
+    __tablename__ = "usage"
+    __table_args__ = (Index(None, "project_id", "created_at"),)
+
+    id: Mapped[Serial]
+    project_id: Mapped[InProject]
+    agent_id: Mapped[str]
+    task_id: Mapped[str | None] = mapped_column(index=True)
+    provider: Mapped[str]
+    model: Mapped[str]
+    day: Mapped[int]  # days since 1970, in UTC
+    created_at: Mapped[Now]
+
+
+class DayTotal(_Tokens, Base):
+    """Budgets and charts read these, so their speed does not depend on the number of calls."""
+
+    __tablename__ = "usage_days"
+
+    project_id: Mapped[InProject] = mapped_column(primary_key=True)
+    day: Mapped[int] = mapped_column(primary_key=True)
+    agent_id: Mapped[str] = mapped_column(primary_key=True)
+    provider: Mapped[str] = mapped_column(primary_key=True)
+    model: Mapped[str] = mapped_column(primary_key=True)
+    calls: Mapped[int]
+
+
+class Price(Base):
+    """US dollars for a million tokens, from one day until the day before another."""
+
+    __tablename__ = "prices"
+
+    provider: Mapped[str] = mapped_column(primary_key=True)
+    model: Mapped[str] = mapped_column(primary_key=True)
+    from_day: Mapped[int] = mapped_column(primary_key=True)
+    until_day: Mapped[int] = mapped_column(default=FOR_EVER)
+    input: Mapped[float] = mapped_column(Double)
+    output: Mapped[float] = mapped_column(Double)
+    cached: Mapped[float] = mapped_column(Double)
+
+
+class Budget(Base):
+    __tablename__ = "budgets"
+
+    project_id: Mapped[InProject] = mapped_column(primary_key=True)
+    agent_id: Mapped[str] = mapped_column(primary_key=True)
+    monthly: Mapped[float | None] = mapped_column(Double)  # US dollars
+    task_tokens: Mapped[int | None]  # None is the default cap, and 0 is no cap
+
+
+Counted = type[ModelCall] | type[DayTotal]
+
+
+def price_of(rows: Counted) -> Any:
+    """The condition that joins rows to the price of their day."""
+    same_model = and_(Price.provider == rows.provider, Price.model == rows.model)
+    return and_(same_model, Price.from_day <= rows.day, rows.day < Price.until_day)
+
+
+def cost_of(rows: Counted) -> Any:
+    return ((rows.input - rows.cached) * Price.input + rows.cached * Price.cached + rows.output * Price.output) / 1e6
