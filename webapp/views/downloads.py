@@ -1,0 +1,38 @@
+"""Hands a browser a file that a person or an agent made, so that it can run nothing as this site."""
+
+import posixpath
+from typing import BinaryIO
+
+from flask import Response, send_file
+
+# Only these are shown in place; whatever else is offered as a download.
+IMAGES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".svg": "image/svg+xml",
+}
+POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'"
+
+
+def is_image(path: str) -> bool:
+    return suffix_of(path) in IMAGES
+
+
+def send_untrusted(file: BinaryIO, path: str, *, download: bool = False) -> Response:
+    response = send_file(
+        file,
+        mimetype=IMAGES.get(suffix_of(path), "application/octet-stream"),
+        as_attachment=download or not is_image(path),
+        download_name=" ".join(posixpath.basename(path).splitlines()),
+    )
+    response.headers["Content-Security-Policy"] = POLICY
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Cache-Control"] = "private, no-cache"
+    return response
+
+
+def suffix_of(path: str) -> str:
+    return posixpath.splitext(path)[1].lower()
