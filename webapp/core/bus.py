@@ -2,7 +2,8 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import orjson
@@ -43,11 +44,31 @@ def best_effort() -> Iterator[None]:
         log.debug("Redis is away: %s", error)
 
 
+def packet(topic: str, news: Any) -> tuple[str, bytes]:
+    return PREFIX + topic, orjson.dumps(news)
+
+
 def publish(topic: str, news: Any) -> None:
     """Tell every process, once the open transaction has committed."""
 
     def send() -> None:
         with best_effort():
-            _client.publish(PREFIX + topic, orjson.dumps(news))
+            _client.publish(*packet(topic, news))
 
     after_commit(send)
+
+
+def listen(pattern: str, on_news: Callable[[str, bytes], object], on_connect: Callable[[], object]) -> None:
+    """Hear the topics that match, for as long as this connection is the process's. News may precede `on_connect`."""
+    source = _client
+    while source is _client:
+        with best_effort(), source.pubsub() as subscription:
+            subscription.psubscribe(PREFIX + pattern)
+            while source is _client:
+                if not (message := subscription.get_message(timeout=30)):
+                    subscription.ping()
+                elif message["type"] == "pmessage":
+                    on_news(message["channel"].decode().removeprefix(PREFIX), message["data"])
+                elif message["type"] == "psubscribe":
+                    on_connect()
+        time.sleep(0.2)

@@ -18,8 +18,8 @@ class Query:
     Rows are named tuples. Every value is a `bindparam` or a constant: no `IN` list, and no Python-side default.
     """
 
-    def __init__(self, build: Callable[[], Any]) -> None:
-        self._build = build
+    def __init__(self, build: Callable[[], Any], row: Any = None) -> None:
+        self._build, self._row = build, row
         self._engine: Engine | None = None
 
     def all(self, **values: Any) -> list[Any]:
@@ -54,7 +54,7 @@ class Query:
         columns = statement.exported_columns
         readers = (column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns)
         self._readers = [(position, read) for position, read in enumerate(readers) if read]
-        self._row: Any = namedtuple("Row", columns.keys(), rename=True)  # type: ignore[misc]
+        self._row = self._row or namedtuple("Row", columns.keys(), rename=True)
         self._engine = engine
 
     def _execute(self, each: list[dict[str, Any]]) -> tuple[int, list[Any]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from webapp.core.config import settings
 
 DEFAULT_USER = "default"
+_UUID_LENGTH = 36
 
 
 class Scope(NamedTuple):
@@ -22,6 +23,12 @@ class Scope(NamedTuple):
         """An agent's own memory and folder, or those that it keeps for one outside user."""
         suffix = "" if user == DEFAULT_USER else "-" + hashlib.sha256(user.encode()).hexdigest()[:24]
         return cls(project_id, f"agent-{agent_id}{suffix}")
+
+    @property
+    def readable(self) -> tuple[str, ...]:
+        """The scopes whose memory a run here may read: an outside user's run also gets the agent's own."""
+        shared = self.name[: len("agent-") + _UUID_LENGTH]
+        return (shared, self.name) if self.name.startswith("agent-") and shared != self.name else (self.name,)
 
     @property
     def folder(self) -> Path:

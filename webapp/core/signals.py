@@ -2,7 +2,7 @@
 
 from blinker import Signal
 
-task_ended = Signal("Sent with the task's row, once its status is final.")
+task_ended = Signal("Sent with the task's row once its status is final, and `summary=`, which can be translated.")
 plan_proposed = Signal("Sent with a plan that waits for a person.")
 plan_answered = Signal("Sent with a plan that no longer waits.")
 inbox_item_added = Signal("Sent with the item.")

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Row, Select
+from sqlalchemy import Connection, Executable, Row, Select, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -68,6 +68,12 @@ def execute(statement: Executable) -> int:
     """Run an insert, update or delete, and say how many rows it touched."""
     with transaction() as opened:
         return opened.connection.execute(statement, execution_options={"preserve_rowcount": True}).rowcount
+
+
+def take_turns(name: str) -> None:
+    """Until the open transaction ends, keep out others that give the same name. SQLite's one writer already does."""
+    if not database.is_sqlite():
+        rows(select(func.pg_advisory_xact_lock(func.hashtext(name))))
 
 
 def upsert(model: type[Base]) -> Any:

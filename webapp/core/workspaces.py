@@ -1,0 +1,128 @@
+"""Workspaces, the unit of isolation: each has its own history, memory and files."""
+
+import shutil
+from collections import Counter
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, bindparam, select, update
+from sqlalchemy import delete as delete_rows
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core import audit, clock, events, inbox, memory, store, tasks
+from webapp.core.access import Actor
+from webapp.core.channels import Channel
+from webapp.core.columns import Base, Now, Uuid
+from webapp.core.config import settings
+from webapp.core.errors import NotFound
+from webapp.core.i18n import _
+from webapp.core.plans import Plan
+from webapp.core.projects import Project
+from webapp.core.query import Query
+from webapp.core.scopes import Scope
+from webapp.core.tasks import Task
+
+ACTIVE, ARCHIVED, DELETED = "active", "archived", "deleted"
+BIN = "bin"
+BIN_DAYS = 30
+
+
+class Workspace(Base):
+    __tablename__ = "workspaces"
+    __table_args__ = (Index(None, "project_id", "status", "updated_at"),)
+
+    project_id: Mapped[str] = mapped_column(ForeignKey("projects.id", ondelete="CASCADE"), primary_key=True)
+    id: Mapped[Uuid]
+    name: Mapped[str | None]
+    description: Mapped[str | None]
+    status: Mapped[str] = mapped_column(default=ACTIVE)
+    plan_mode: Mapped[bool | None]  # None follows the project
+    task_count: Mapped[int] = mapped_column(default=0)
+    created_by: Mapped[int | None]
+    created_at: Mapped[Now]
+    updated_at: Mapped[Now]
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.workspace(self.project_id, self.id)
+
+
+def _entering() -> Any:
+    now = bindparam("now", type_=Workspace.updated_at.type)
+    given = {name: bindparam(name) for name in ("project_id", "id", "created_by")}
+    first = store.upsert(Workspace).values(**given, status=ACTIVE, task_count=1, created_at=now, updated_at=now)
+    again = {"status": first.excluded.status, "updated_at": now, "task_count": Workspace.task_count + 1}
+    return first.on_conflict_do_update(index_elements=["project_id", "id"], set_=again).returning(Workspace.plan_mode)
+
+
+_ENTER = Query(_entering)
+_PROJECT_PLANS = Query(lambda: select(Project.plan_mode).where(Project.id == bindparam("project_id")))
+
+
+def enter(actor: Actor, workspace_id: str) -> bool:
+    """Count a new task, which creates or revives its workspace. Says whether tasks there plan by default."""
+    own = _ENTER.first(project_id=actor.project_id, id=workspace_id, created_by=actor.user_id, now=clock.now())
+    return _PROJECT_PLANS.first(project_id=actor.project_id).plan_mode if own.plan_mode is None else own.plan_mode
+
+
+def create(actor: Actor, name: str | None = None, description: str | None = None) -> Workspace:
+    workspace = Workspace(project_id=actor.project_id, name=name, description=description, created_by=actor.user_id)
+    store.save(workspace)
+    return get(actor.project_id, workspace.id)
+
+
+def get(project_id: str, workspace_id: str, *, deleted_too: bool = False) -> Workspace:
+    workspace = store.get(Workspace, (project_id, workspace_id.lower()))
+    if not workspace or (workspace.status == DELETED and not deleted_too):
+        raise NotFound(_("There is no such workspace."))
+    return workspace
+
+
+def listed(project_id: str, *statuses: str, offset: int = 0, limit: int | None = None) -> list[Any]:
+    """Rows of those with these statuses (by default, all but the deleted), the most lately used first."""
+    wanted = (Workspace.project_id == project_id, Workspace.status.in_(statuses or (ACTIVE, ARCHIVED)))
+    statement = select(Workspace.__table__).where(*wanted).order_by(Workspace.updated_at.desc())
+    return list(store.rows(statement.offset(offset).limit(limit)))
+
+
+def active_task_counts(project_id: str) -> dict[str | None, int]:
+    active = select(Task.workspace_id).where(Task.project_id == project_id, Task.status.in_(tasks.ACTIVE))
+    return Counter(store.find(active))
+
+
+def change(workspace: Workspace, **changes: Any) -> Workspace:
+    for name, value in {**changes, "updated_at": clock.now()}.items():
+        setattr(workspace, name, value)
+    store.save(workspace)
+    return workspace
+
+
+def revive(project_id: str, workspace_id: str) -> Workspace:
+    """A deleted workspace comes back blank."""
+    return change(get(project_id, workspace_id, deleted_too=True), status=ACTIVE)
+
+
+def delete(actor: Actor, workspace: Workspace) -> int:
+    """Stop its tasks, hide its messages, erase the rest, and move its files to the bin. Says how many it stopped."""
+    here = (Channel.project_id == workspace.project_id, Channel.workspace_id == workspace.id)
+    its_tasks = (Task.project_id == workspace.project_id, Task.workspace_id == workspace.id)
+    with store.transaction():
+        change(workspace, status=DELETED)
+        channel_ids = select(Channel.id).where(*here)
+        store.find(channel_ids.order_by(Channel.id).with_for_update())
+        stopped = tasks.cancel_all(*its_tasks, reason=_("The workspace was deleted."))
+        store.execute(update(Channel).where(*here).values(floor=Channel.last_event_id, summary_id=None))
+        store.execute(delete_rows(Plan).where(Plan.channel_id.in_(channel_ids)))
+        inbox.settle_all(select(Task.id).where(*its_tasks))
+        memory.erase(workspace.scope)
+        audit.record(actor, "workspace.deleted", workspace.name or workspace.id)
+        if (folder := workspace.scope.folder).exists():
+            (folder.parent / BIN).mkdir(exist_ok=True)
+            folder.rename(folder.parent / BIN / f"{folder.name}.{clock.now()}")
+    events.erase_hidden()
+    return stopped
+
+
+def empty_bin() -> None:
+    for folder in settings().files.glob(f"*/{BIN}/workspace-*.*"):
+        if int(folder.suffix[1:]) < clock.now() - BIN_DAYS * clock.DAY:
+            shutil.rmtree(folder, ignore_errors=True)
