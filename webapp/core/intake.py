@@ -10,6 +10,7 @@ from webapp.core.access import Actor
 from webapp.core.agents import roster
 from webapp.core.channels import Place
 from webapp.core.columns import storable
+from webapp.core.config import settings
 from webapp.core.errors import Conflict, Invalid, NotFound, TooLarge, TooMany
 from webapp.core.events import Kind
 from webapp.core.i18n import _
@@ -17,7 +18,6 @@ from webapp.core.query import Query
 from webapp.core.tasks import ROW, Status, Task
 
 MAX_CONTENT_BYTES = 1_000_000
-MAX_QUEUED = 10_000
 
 _UNSET = dict.fromkeys(column.name for column in ROW.columns) | {"crashes": 0, "status": Status.PENDING.value}
 _INSERT = Query(
@@ -59,10 +59,8 @@ def accept(
     with store.transaction():
         if idempotency_key and (earlier := _sent_before(actor, place, content, idempotency_key)):
             return earlier
-        if _QUEUED.first(project_id=place.project_id)[0] >= MAX_QUEUED:
-            raise TooMany(
-                _("This project already has %(count)s tasks in line. Wait for some to end.", count=MAX_QUEUED)
-            )
+        if _QUEUED.first(project_id=place.project_id)[0] >= (most := settings().max_queued_tasks):
+            raise TooMany(_("This project already has %(count)s tasks in line. Wait for some to end.", count=most))
         plans_by_default = workspaces.enter(actor, place.workspace_id) if place.workspace_id else False
         plan_mode = mode == "plan" if mode else plans_by_default or bool(agent and agent.profile.plan_mode)
         channels.ensure(place)
@@ -72,11 +70,23 @@ def accept(
         pending = events.draft(question.task_id, Kind.STATUS, status=Status.PENDING.value)
         at = events.append(place.id, [question._replace(author=actor.name), pending])[0].id
         values = _UNSET | {
-            **{"id": question.task_id, "project_id": place.project_id, "content": question.text},
-            **{"channel_id": place.id, "channel_key": place.key, "scope": place.scope.name},
-            **{"workspace_id": place.workspace_id, "agent_id": place.agent_id, "assignee_id": assignee_id},
-            **{"source": source, "key_id": actor.key_id, "user_id": actor.user_id, "idempotency_key": idempotency_key},
-            **{"mode": mode, "plan_mode": plan_mode, "attended": attended, "extra": metadata or {}},
+            "id": question.task_id,
+            "project_id": place.project_id,
+            "content": question.text,
+            "channel_id": place.id,
+            "channel_key": place.key,
+            "scope": place.scope.name,
+            "workspace_id": place.workspace_id,
+            "agent_id": place.agent_id,
+            "assignee_id": assignee_id,
+            "source": source,
+            "key_id": actor.key_id,
+            "user_id": actor.user_id,
+            "idempotency_key": idempotency_key,
+            "mode": mode,
+            "plan_mode": plan_mode,
+            "attended": attended,
+            "extra": metadata or {},
             **dict.fromkeys(("queued_at", "first_event_id", "created_at", "updated_at"), at),
         }
         while not (task := _INSERT.first(**values)):
