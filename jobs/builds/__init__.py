@@ -1,0 +1,1 @@
+"""What a worker does for a build: commits, site builds, screenshots and Telegram."""

@@ -1,0 +1,168 @@
+"""A build's git repository. It lies beside the working folder, out of the agents' reach.
+
+Objects are written directly, so no hook, filter, attribute or ignore file that an agent wrote has any effect.
+Pages, the preview, screenshots and the zip all read commits, and so can show nothing that was left out of them.
+"""
+
+import functools
+import os
+import stat
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from webapp.core import clock, files
+from webapp.core.builds import privacy
+from webapp.core.config import settings
+from webapp.core.errors import NotFound, Problem, TooLarge
+from webapp.core.i18n import _
+from webapp.core.scopes import Scope
+
+MAX_FILES = 5000
+MAX_FILE_MB = 20
+MAX_TOTAL_MB = 200
+BRANCH = b"refs/heads/main"
+SKIPPED_FOLDERS = files.DEPENDENCY_FOLDERS | {
+    *("site-packages", "bower_components", ".npm", ".pnpm-store", ".yarn", ".turbo", ".astro", ".nuxt", ".svelte-kit"),
+    *(".parcel-cache", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".ssh", ".gnupg", ".aws"),
+}
+_PLAIN, _EXECUTABLE = 0o100644, 0o100755
+_SECRET_FILE_BYTES = 64 * 1024
+
+
+class Stored(NamedTuple):
+    blob: str
+    mode: int
+
+
+Tree = Mapping[str, Stored]
+
+
+@dataclass(slots=True)
+class Snapshot:
+    """The working folder as it would be committed."""
+
+    tree: dict[str, Stored] = field(default_factory=dict)
+    secrets: set[str] = field(default_factory=set)  # found in the files that were left out
+    too_large: list[str] = field(default_factory=list)
+
+
+def folder_of(project_id: str) -> Path:
+    return settings().files / project_id / "build"
+
+
+def take_snapshot(scope: Scope, private_folders: tuple[str, ...] = ()) -> Snapshot:
+    """Stores the contents of the working folder. It reads every file, so call it in a thread."""
+    from dulwich.objects import Blob
+
+    snapshot = Snapshot()
+    with _for_writing(scope.project_id) as repository:
+        for path, content, mode in _contents(scope, private_folders, snapshot):
+            repository.object_store.add_object(blob := Blob.from_string(content))
+            snapshot.tree[path] = Stored(blob.id.decode(), mode)
+    return snapshot
+
+
+def commit(project_id: str, parent: str | None, tree: Tree, message: str, author: str) -> str:
+    from dulwich.index import commit_tree
+    from dulwich.objects import Commit
+
+    made: Any = Commit()
+    with _for_writing(project_id) as repository:
+        entries: Any = [(path.encode(), stored.blob.encode(), stored.mode) for path, stored in tree.items()]
+        made.tree = commit_tree(repository.object_store, entries)
+        made.parents = [parent.encode()] if parent else []
+        made.author = made.committer = f"{author} <{author}@crewhall.invalid>".encode()
+        made.author_time = made.commit_time = clock.now() // clock.SECOND
+        made.author_timezone = made.commit_timezone = 0
+        made.message = message.encode() + b"\n"
+        repository.object_store.add_object(made)
+        repository.refs[BRANCH] = made.id
+    return str(made.id.decode())
+
+
+@functools.lru_cache(maxsize=32)
+def tree_of(project_id: str, sha: str | None) -> Tree:
+    """Every file of a commit, by path. Before the first commit there are none."""
+    from dulwich.object_store import iter_tree_contents
+
+    if sha is None:
+        return {}
+    with _open(project_id) as repository:
+        entries: Any = iter_tree_contents(repository.object_store, repository[sha.encode()].tree)
+        return {entry.path.decode(): Stored(entry.sha.decode(), entry.mode) for entry in entries}
+
+
+def changed(before: Tree, after: Tree) -> list[str]:
+    return sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
+
+
+def read(project_id: str, tree: Tree, path: str) -> bytes:
+    if path not in tree:
+        raise NotFound(_("There is no file or folder named %(path)s.", path=path))
+    with _open(project_id) as repository:
+        return bytes(repository[tree[path].blob.encode()].data)
+
+
+def archive(project_id: str, tree: Tree, folder: str) -> IO[bytes]:
+    """A zip of these files, inside one folder. It compresses them all, so call it in a thread."""
+    result = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
+    with zipfile.ZipFile(result, "w") as zipped:
+        for path, stored in tree.items():
+            member = zipfile.ZipInfo(f"{folder}/{path}", clock.to_datetime(clock.now()).timetuple()[:6])
+            member.external_attr = stored.mode << 16
+            zipped.writestr(member, read(project_id, tree, path), zipfile.ZIP_DEFLATED)
+    result.seek(0)
+    return result
+
+
+def _contents(scope: Scope, private_folders: tuple[str, ...], snapshot: Snapshot) -> Iterator[tuple[str, bytes, int]]:
+    total = 0
+    for entry in files.walk(scope, skip=SKIPPED_FOLDERS):
+        if entry.path.startswith(private_folders) or not _can_be_unpacked(entry.path):
+            continue
+        if entry.size > MAX_FILE_MB * files.MB:
+            snapshot.too_large.append(entry.path)
+            continue
+        try:
+            with files.open_file(scope, entry.path) as file:
+                content, mode = file.read(MAX_FILE_MB * files.MB), os.fstat(file.fileno()).st_mode
+        except Problem:  # it went, or became a link, after it was listed
+            continue
+        if privacy.is_secret_file(entry.path) or privacy.holds_private_key(content.decode(errors="replace")):
+            snapshot.secrets.update(privacy.secrets_in(content[:_SECRET_FILE_BYTES].decode("utf-8-sig", "replace")))
+            continue
+        if (total := total + len(content)) > MAX_TOTAL_MB * files.MB or len(snapshot.tree) >= MAX_FILES:
+            limits = {"count": MAX_FILES, "size": MAX_TOTAL_MB}
+            raise TooLarge(_("A build keeps at most %(count)s files and %(size)s MB. Delete some to go on.", **limits))
+        yield entry.path, content, _EXECUTABLE if mode & stat.S_IXUSR else _PLAIN
+
+
+def _can_be_unpacked(path: str) -> bool:
+    """On someone's own machine, these names could leave the folder or give git hooks to run."""
+    return "\\" not in path and not {".git", "git~1"} & {name.lower().rstrip(". ") for name in path.split("/")}
+
+
+def _open(project_id: str) -> Any:
+    from dulwich.repo import Repo
+
+    return Repo(folder_of(project_id) / "git", bare=True)
+
+
+def _for_writing(project_id: str) -> Any:
+    from dulwich.repo import Repo
+
+    folder = folder_of(project_id) / "git"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(dir=folder.parent))  # so that a crash leaves no half of a repository
+        Repo.init_bare(draft, default_branch=b"main").close()
+        draft.rename(folder)
+    for lock in folder.rglob("*.lock"):  # a build has one run at a time, so only a crash can have left it
+        lock.unlink(missing_ok=True)
+    repository = _open(project_id)
+    repository.object_store.fsync_object_files = True
+    return repository
