@@ -46,6 +46,13 @@ def projects_of(user: User) -> list[Project]:
     return store.find(select(Project).join(Member).where(Member.user_id == user.id).order_by(Project.name))
 
 
+def visible_to(user: User, number: int) -> paging.Page:
+    """Rows of a project and the person's role in it. An administrator also sees the others, after their own."""
+    theirs = (Member.project_id == Project.id) & (Member.user_id == user.id)
+    listed = select(Project, Member.role).join(Member, theirs, isouter=user.is_admin)
+    return paging.page(listed.order_by(Member.role.is_(None), Project.name, Project.id), number)
+
+
 def last_project_of(user: User) -> Project | None:
     """Where the person was last, or else any project of theirs."""
     theirs = select(Project).join(Member).where(Member.user_id == user.id)

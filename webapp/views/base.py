@@ -1,16 +1,31 @@
 """What every area's pages are built from: its blueprint, its access rules and its forms."""
 
-from typing import Any
+import functools
+from collections.abc import Callable
+from typing import Any, cast
 
-from flask import Blueprint, current_app, g, redirect, request
+from flask import Blueprint, current_app, flash, g, redirect, request, url_for
 from werkzeug import Response
 
-from webapp.actions.guard import needs, public, require_user, signed_in
+from webapp.actions.guard import View, needs, public, require_user, signed_in
 from webapp.core import members, projects, users
 from webapp.core.access import Right
+from webapp.core.errors import Conflict
+from webapp.core.i18n import translate
 from webapp.views.forms import read_form, redisplay
 
-__all__ = ["admin_blueprint", "go", "needs", "project_blueprint", "public", "read_form", "redisplay", "signed_in"]
+__all__ = [
+    "admin_blueprint",
+    "done",
+    "flash_conflict",
+    "go",
+    "needs",
+    "project_blueprint",
+    "public",
+    "read_form",
+    "redisplay",
+    "signed_in",
+]
 
 
 def project_blueprint(name: str) -> Blueprint:
@@ -34,6 +49,29 @@ def go(url: str) -> Response:
     if request.headers.get("HX-Request-Type") == "partial":
         return current_app.response_class(headers={"HX-Redirect": url})
     return redirect(url, 303)
+
+
+def done(message: str, url: str) -> Response:
+    """Say on the next page that it worked."""
+    flash(translate(message), "success")
+    return go(url)
+
+
+def flash_conflict(endpoint: str) -> Callable[[View], View]:
+    """For a button, which has no form to show again: say why it was refused, on the page of this endpoint."""
+
+    def decorate(view: View) -> View:
+        @functools.wraps(view)
+        def press(**arguments: Any) -> Any:
+            try:
+                return view(**arguments)
+            except Conflict as conflict:
+                flash(translate(conflict.message), "error")
+                return go(url_for(endpoint))
+
+        return cast(View, press)
+
+    return decorate
 
 
 def _take_project_id(_endpoint: str | None, values: dict[str, Any] | None) -> None:

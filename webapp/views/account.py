@@ -1,0 +1,57 @@
+"""A person's own account."""
+
+from typing import Any
+
+from flask import Blueprint, render_template, url_for
+from pydantic import BaseModel
+
+from webapp.actions.guard import require_user
+from webapp.core import accounts, locales
+from webapp.core.i18n import _
+from webapp.views.base import done, read_form, redisplay, signed_in
+from webapp.views.locale import zone
+
+bp = Blueprint("account", __name__, url_prefix="/account")
+
+
+class Profile(BaseModel):
+    name: str
+    language: str | None = None
+    zone: str | None = None
+
+
+class PasswordChange(BaseModel):
+    current: str
+    password: str
+
+
+@bp.get("")
+@signed_in
+def index() -> str:
+    return render_template(
+        "account/index.html", languages=locales.LANGUAGES, zones=sorted(locales.zones()), zone=zone()
+    )
+
+
+@bp.post("")
+@signed_in
+@redisplay(index)
+def save() -> Any:
+    form = read_form(Profile)
+    accounts.change_profile(require_user(), form.name, form.language, form.zone)
+    return done(_("Your account is saved."), url_for(".index"))
+
+
+@bp.get("/password")
+@signed_in
+def password() -> str:
+    return render_template("account/password.html")
+
+
+@bp.post("/password")
+@signed_in
+@redisplay(password)
+def change_password() -> Any:
+    form = read_form(PasswordChange)
+    accounts.change_password(require_user(), form.current, form.password)
+    return done(_("Your password is changed. Your other browsers are signed out."), url_for(".index"))

@@ -1,0 +1,44 @@
+"""The installation's settings, and its audit log."""
+
+from typing import Any
+
+from flask import g, render_template, url_for
+from pydantic import BaseModel
+
+from webapp.core import installation, options
+from webapp.core.config import settings
+from webapp.core.i18n import _
+from webapp.views.audit import render_log
+from webapp.views.base import admin_blueprint, done, read_form, redisplay
+
+bp = admin_blueprint("admin")
+
+
+class InstallationSettings(BaseModel):
+    public_url: str = ""
+    projects: installation.Creators
+    builds: installation.Creators
+
+
+@bp.get("/settings")
+def index() -> str:
+    return render_template(
+        "admin/settings.html",
+        chosen_url=options.get("public_url", ""),
+        fixed_url=settings().public_url,
+        local_url=installation.local_url(),
+        creators=installation.creators,
+    )
+
+
+@bp.post("/settings")
+@redisplay(index)
+def save() -> Any:
+    form = read_form(InstallationSettings)
+    installation.configure(g.actor, form.public_url.strip(), form.projects, form.builds)
+    return done(_("The settings are saved."), url_for(".index"))
+
+
+@bp.get("/audit")
+def audit() -> str:
+    return render_log()

@@ -1,0 +1,81 @@
+"""Signing in and out, and choosing a password from a link."""
+
+import re
+from typing import Any
+
+from flask import Blueprint, Flask, redirect, render_template, request, session, url_for
+from flask_login import current_user, logout_user
+from pydantic import BaseModel
+
+from webapp.actions.guard import sign_in
+from webapp.core import accounts, passwords, sign_ins, users
+from webapp.core.errors import Invalid, Unauthorized
+from webapp.core.i18n import _
+from webapp.views.base import done, go, public, read_form, redisplay
+
+bp = Blueprint("auth", __name__, url_prefix="/auth")
+_PATH_ON_THIS_SITE = re.compile(r"/(?!/)[^\\\x00-\x20\x7f]*")
+
+
+class Credentials(BaseModel):
+    email: str
+    password: str
+
+
+class NewPassword(BaseModel):
+    password: str
+
+
+@bp.get("/sign-in")
+@public
+def login() -> Any:
+    if current_user.is_authenticated and request.method == "GET":
+        return redirect(_next_page())
+    return render_template("auth/sign_in.html", is_set_up=users.any_exist())
+
+
+@bp.post("/sign-in")
+@public
+@redisplay(login)
+def submit_login() -> Any:
+    form = read_form(Credentials)
+    try:
+        sign_in(sign_ins.check_password(form.email, form.password, request.remote_addr or ""))
+    except Unauthorized as refusal:
+        raise Invalid(refusal.message) from None
+    return go(_next_page())
+
+
+@bp.post("/sign-out")
+@public
+def logout() -> Any:
+    if current_user.is_authenticated:
+        sign_ins.end(current_user.sign_in)
+    logout_user()
+    session.clear()
+    return go(url_for("auth.login", next=request.args.get("next")))
+
+
+@bp.get("/password")
+@public
+def password() -> str:
+    return render_template("auth/password.html", user=accounts.holder_of(request.args.get("token", "")))
+
+
+@bp.post("/password")
+@public
+@redisplay(password)
+def choose_password() -> Any:
+    user = accounts.holder_of(request.args.get("token", ""))
+    accounts.set_password(users.actor_of(user), user, read_form(NewPassword).password)
+    sign_in(user)
+    return done(_("Your password is saved, and you are signed in."), url_for("projects.start"))
+
+
+def init_app(app: Flask) -> None:
+    app.jinja_env.globals["shortest_password"] = passwords.MIN_LENGTH
+
+
+def _next_page() -> str:
+    asked = request.args.get("next", "")
+    return asked if _PATH_ON_THIS_SITE.fullmatch(asked) else url_for("projects.start")

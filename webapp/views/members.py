@@ -1,0 +1,70 @@
+"""A project's members and invitations."""
+
+from typing import Any
+
+from flask import g, render_template, request, url_for
+from pydantic import BaseModel
+
+from webapp.core import installation, invitations, members, roles
+from webapp.core.access import Right, Role
+from webapp.core.i18n import _
+from webapp.views.base import done, flash_conflict, needs, project_blueprint, read_form, redisplay
+from webapp.views.once import recall, show_once
+
+bp = project_blueprint("members")
+bp.add_app_template_global(installation.is_loopback, "links_are_local")
+
+
+class RoleForm(BaseModel):
+    role: Role
+    note: str = ""
+
+
+@bp.get("/members")
+@needs(Right.READ)
+def index() -> str:
+    return render_template(
+        "members/index.html",
+        page=members.page(g.actor, request.args.get("page", 1, int)),
+        invitations=invitations.waiting(g.actor) if g.actor.can(Right.MANAGE) else [],
+        link=recall(),
+    )
+
+
+@bp.post("/members")
+@needs(Right.MANAGE)
+@redisplay(index)
+def invite() -> Any:
+    form = read_form(RoleForm)
+    return show_once(invitations.create(g.actor, form.role, form.note), url_for(".index"))
+
+
+@bp.post("/members/invitations/<invitation_id>/cancel")
+@needs(Right.MANAGE)
+def cancel_invitation(invitation_id: str) -> Any:
+    invitations.cancel(g.actor, invitation_id)
+    return done(_("The invitation is cancelled. Its link no longer works."), url_for(".index"))
+
+
+@bp.post("/members/<int:user_id>/role")
+@needs(Right.MANAGE)
+@flash_conflict(".index")
+def change_role(user_id: int) -> Any:
+    roles.change(g.actor, user_id, read_form(RoleForm).role)
+    return done(_("The role is changed."), url_for(".index"))
+
+
+@bp.post("/members/<int:user_id>/remove")
+@needs(Right.MANAGE)
+@flash_conflict(".index")
+def remove(user_id: int) -> Any:
+    roles.remove_member(g.actor, user_id)
+    return done(_("The member is removed, along with the keys and invitations that they issued."), url_for(".index"))
+
+
+@bp.post("/members/leave")
+@needs(Right.READ)
+@flash_conflict(".index")
+def leave() -> Any:
+    roles.remove_member(g.actor, g.actor.user_id)
+    return done(_("You have left %(name)s.", name=g.project.name), url_for("projects.index"))

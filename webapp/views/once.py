@@ -1,0 +1,23 @@
+"""Carries a new key or link across a redirect, so that it is shown once and a reload does not make another."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import orjson
+from flask import request, session
+from werkzeug import Response
+
+from webapp.core import crypto
+from webapp.views.base import go
+
+
+def show_once(secret: Any, url: str) -> Response:
+    session["once"] = [urlsplit(url).path, crypto.encrypt(orjson.dumps(secret).decode())]
+    return go(url)
+
+
+def recall() -> Any:
+    """What `show_once` left for this page, or None."""
+    if session.get("once", [None])[0] != request.script_root + request.path:
+        return None
+    return orjson.loads(crypto.decrypt(session.pop("once")[1]))

@@ -1,0 +1,44 @@
+"""A project's name and plan-mode default, and its deletion."""
+
+from typing import Any
+
+from flask import g, render_template, request, url_for
+from pydantic import BaseModel
+
+from webapp.core import projects
+from webapp.core.access import Right
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+from webapp.views.base import done, needs, project_blueprint, read_form, redisplay
+
+bp = project_blueprint("project_settings")
+
+
+class ProjectSettings(BaseModel):
+    name: str
+    plan_mode: bool = False
+
+
+@bp.get("/settings")
+@needs(Right.MANAGE)
+def index() -> str:
+    return render_template("projects/settings.html")
+
+
+@bp.post("/settings")
+@needs(Right.MANAGE)
+@redisplay(index)
+def save() -> Any:
+    form = read_form(ProjectSettings)
+    projects.change(g.actor, form.name, form.plan_mode)
+    return done(_("The project is saved."), url_for(".index"))
+
+
+@bp.post("/settings/delete")
+@needs(Right.MANAGE)
+@redisplay(index)
+def delete() -> Any:
+    if request.form.get("confirmation", "").split() != g.project.name.split():
+        raise Invalid(_("Type the project's name exactly, to show that you mean it."), field="confirmation")
+    projects.remove(g.actor)
+    return done(_("%(name)s is deleted.", name=g.project.name), url_for("projects.index"))

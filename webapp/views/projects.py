@@ -1,0 +1,47 @@
+"""The way in, the list of projects, and a project's own settings."""
+
+from typing import Any
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from pydantic import BaseModel
+
+from webapp.actions.guard import require_user
+from webapp.core import installation, members, projects
+from webapp.views.base import go, read_form, redisplay, signed_in
+
+bp = Blueprint("projects", __name__)
+
+
+class ProjectForm(BaseModel):
+    name: str
+
+
+@bp.get("/")
+@signed_in
+def start() -> Any:
+    project = members.last_project_of(require_user())
+    return redirect(url_for("home.index", project_id=project.id) if project else url_for(".index"))
+
+
+@bp.get("/p")
+@signed_in
+def index() -> str:
+    user = require_user()
+    page = members.visible_to(user, request.args.get("page", 1, int))
+    return render_template("projects/index.html", page=page, may_create=installation.may_create(user, "projects"))
+
+
+@bp.get("/p/new")
+@signed_in
+def new() -> str:
+    installation.require_creator(require_user(), "projects")
+    return render_template("projects/new.html")
+
+
+@bp.post("/p/new")
+@signed_in
+@redisplay(new)
+def create() -> Any:
+    installation.require_creator(require_user(), "projects")
+    project = projects.create(require_user(), read_form(ProjectForm).name)
+    return go(url_for("home.index", project_id=project.id))

@@ -1,0 +1,42 @@
+"""The page behind the one-time set-up link."""
+
+from typing import Any
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from pydantic import BaseModel
+
+from webapp.actions.guard import sign_in
+from webapp.core import setup, users
+from webapp.core.i18n import translate
+from webapp.views.base import go, public, read_form, redisplay
+
+bp = Blueprint("setup", __name__, url_prefix="/setup")
+
+
+class NewAccount(BaseModel):
+    name: str = ""
+    email: str
+    password: str
+
+
+@bp.get("")
+@public
+def index() -> Any:
+    if users.any_exist():
+        return redirect(url_for("projects.start"))
+    setup.check_token(request.args.get("token", ""))
+    return render_template("auth/setup.html")
+
+
+@bp.post("")
+@public
+@redisplay(index)
+def complete() -> Any:
+    if users.any_exist():
+        return go(url_for("projects.start"))
+    setup.check_token(request.args.get("token", ""))
+    form = read_form(NewAccount)
+    admin = users.draft(form.email, form.password, form.name)
+    users.note_visit(admin, setup.complete(admin, translate(setup.FIRST_PROJECT)).id)
+    sign_in(admin)
+    return go(url_for("providers.welcome"))

@@ -1,0 +1,75 @@
+"""The people who can sign in, as administrators manage them."""
+
+from typing import Any
+
+from flask import g, render_template, request, url_for
+from pydantic import BaseModel
+
+from webapp.core import accounts, roles, tickets, users
+from webapp.core.i18n import _
+from webapp.core.users import User
+from webapp.views.base import admin_blueprint, done, flash_conflict, read_form, redisplay
+from webapp.views.once import recall, show_once
+
+bp = admin_blueprint("users")
+
+
+class NewUser(BaseModel):
+    email: str
+    name: str = ""
+    is_admin: bool = False
+
+
+@bp.get("/users")
+def index() -> str:
+    page = users.page(g.actor, request.args.get("q", "").strip(), request.args.get("page", 1, int))
+    return render_template("users/index.html", page=page, fresh=recall())
+
+
+@bp.get("/users/new")
+def new() -> str:
+    return render_template("users/new.html")
+
+
+@bp.post("/users/new")
+@redisplay(new)
+def add() -> Any:
+    form = read_form(NewUser)
+    # Nobody knows this first password: the person chooses their own, through the link.
+    return _show_link(users.add(g.actor, users.draft(form.email, tickets.new(), form.name, is_admin=form.is_admin)))
+
+
+@bp.post("/users/<int:user_id>/reset")
+def reset_password(user_id: int) -> Any:
+    return _show_link(users.get(user_id))
+
+
+@bp.post("/users/<int:user_id>/promote")
+def promote(user_id: int) -> Any:
+    roles.set_admin(g.actor, user_id, True)
+    return done(_("This person is now an administrator."), url_for(".index"))
+
+
+@bp.post("/users/<int:user_id>/demote")
+@flash_conflict(".index")
+def demote(user_id: int) -> Any:
+    roles.set_admin(g.actor, user_id, False)
+    page = "projects.start" if user_id == g.actor.user_id else ".index"
+    return done(_("This person is no longer an administrator."), url_for(page))
+
+
+@bp.post("/users/<int:user_id>/disable")
+@flash_conflict(".index")
+def disable(user_id: int) -> Any:
+    roles.disable(g.actor, user_id)
+    return done(_("The account is disabled. Its sign-ins, keys and invitations have ended."), url_for(".index"))
+
+
+@bp.post("/users/<int:user_id>/enable")
+def enable(user_id: int) -> Any:
+    roles.enable(g.actor, user_id)
+    return done(_("The account is enabled again."), url_for(".index"))
+
+
+def _show_link(user: User) -> Any:
+    return show_once({"email": user.email, "link": accounts.password_link(g.actor, user)}, url_for(".index"))
