@@ -1,11 +1,12 @@
+import contextlib
 import os
 
 import pytest
 
-pytest.register_assert_rewrite("tests.support")
-
-from tests.support import servers, storage  # noqa: E402
-from webapp.core import bus  # noqa: E402
+from tests.support import backstage, browser, servers, storage
+from tests.support.hall import Hall
+from tests.support.model import Model
+from webapp.core import bus, sign_ins, users
 
 
 def pytest_configure():
@@ -60,3 +61,106 @@ def core(request, backend, redis, tmp_path):
         if settings.redis_url == redis.url:
             bus.client().flushall()
         yield settings
+
+
+@pytest.fixture(scope="session")
+def _apps():
+    return {}
+
+
+@pytest.fixture
+def app(core, _apps):
+    """The Flask application on `core`. Tests with the same settings share it, since routes compile slowly."""
+    from webapp.app import create_app
+
+    alike = core.model_dump_json(exclude={"data", "database_url"})
+    if alike not in _apps:
+        _apps[alike] = create_app(core)
+        _apps[alike].config.update(TESTING=True, WTF_CSRF_METHODS=())
+    return _apps[alike]
+
+
+@pytest.fixture
+def client(app):
+    """A stranger's Flask test client. No worker runs, and forms need no CSRF token."""
+    return app.test_client()
+
+
+@pytest.fixture
+def project_id(core):
+    """Sets `core` up with an administrator and a first project."""
+    return backstage.set_up()
+
+
+@pytest.fixture
+def admin(project_id):
+    return users.with_email(backstage.EMAIL)
+
+
+@pytest.fixture
+def client_of(app):
+    """`client_of(user)` is a Flask test client that is signed in."""
+
+    def sign_in(user):
+        sign_ins.begin(user)
+        signed_in = app.test_client()
+        with signed_in.session_transaction() as session:
+            session["_user_id"] = user.get_id()
+        return signed_in
+
+    return sign_in
+
+
+@pytest.fixture
+def admin_client(client_of, admin):
+    return client_of(admin)
+
+
+@pytest.fixture(scope="session")
+def model():
+    with Model() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def hall(tmp_path_factory, model):
+    """One running installation for all tests. Work in `project`, and leave what is installation-wide as it was."""
+    with Hall(tmp_path_factory.mktemp("hall"), model, shell_timeout=8) as shared:
+        shared.env["SERVER_ONLY_VALUE"] = "server-only-value"
+        yield shared.start().set_up()
+
+
+@pytest.fixture
+def project(hall):
+    """A fresh project in `hall`, with a key that has every permission."""
+    return hall.new_project()
+
+
+@pytest.fixture
+def new_hall(tmp_path_factory, model):
+    """`new_hall(plan_timeout=1).start().set_up()` is a private installation. Add `database_url` for PostgreSQL."""
+    with contextlib.ExitStack() as halls:
+        yield lambda **settings: halls.enter_context(Hall(tmp_path_factory.mktemp("hall"), model, **settings))
+
+
+@pytest.fixture(scope="module")
+def _chromium():
+    """Playwright keeps an asyncio loop running, which must not outlast the module that needs it."""
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield browser.launch(playwright)
+
+
+@pytest.fixture
+def browsing(_chromium):
+    """`browsing.open(hall, email)` gives a page. The test fails if a console shows an error that was not expected."""
+    with contextlib.closing(browser.Browsing(_chromium)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(hall, browsing):
+    """The administrator's browser, on `hall`."""
+    return browsing.open(hall, backstage.EMAIL)

@@ -1,0 +1,67 @@
+"""A process that is connected to a running installation, and calls functions there for a test.
+
+The test's own process cannot, since its connections belong to the `core` fixture.
+"""
+
+import pickle
+import subprocess
+import sys
+import traceback
+
+from webapp.cli.base import open_installation
+from webapp.core import keys, members, projects, setup, users
+from webapp.core.access import KEY_RIGHTS, Actor
+from webapp.core.runtime import ROOT
+
+EMAIL, PASSWORD = "admin@example.com", "a long test passphrase 42"
+
+
+class Backstage:
+    def __init__(self, environment):
+        command = [sys.executable, "-c", f"import {__name__} as backstage; backstage.serve()"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.process = subprocess.Popen(command, env=environment, cwd=ROOT, **pipes)
+
+    def call(self, function, *arguments, **keywords):
+        pickle.dump((function, arguments, keywords), self.process.stdin)
+        self.process.stdin.flush()
+        result, failure = pickle.load(self.process.stdout)
+        assert failure is None, failure
+        return result
+
+    def close(self):
+        self.process.kill()
+        self.process.communicate()
+
+
+def serve():
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    open_installation()
+    while sys.stdin.buffer.peek(1):
+        function, arguments, keywords = pickle.load(sys.stdin.buffer)
+        try:
+            answer = pickle.dumps((function(*arguments, **keywords), None))
+        except Exception:
+            answer = pickle.dumps((None, traceback.format_exc()))
+        answers.write(answer)
+        answers.flush()
+
+
+def set_up():
+    """The administrator, and the first project's id."""
+    return setup.complete(users.draft(EMAIL, PASSWORD), "Main").id
+
+
+def add_project(name):
+    return projects.create(users.with_email(EMAIL), name).id
+
+
+def add_key(project_id, permissions=KEY_RIGHTS):
+    return keys.create(Actor.command_line(project_id), "Test key", permissions)[1]
+
+
+def add_user(email, project_id=None, role="member"):
+    user = users.add(Actor.system(""), users.draft(email, PASSWORD))
+    if project_id:
+        members.join(user, project_id, role)
+    return user
