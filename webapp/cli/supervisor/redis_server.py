@@ -25,9 +25,9 @@ def find() -> Path:
         ) from None
 
 
-def answers(path: Path) -> bool:
+def answers(path: Path, seconds: float = 1) -> bool:
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(1)
+        connection.settimeout(seconds)
         try:
             connection.connect(str(path))
             connection.sendall(b"PING\r\n")

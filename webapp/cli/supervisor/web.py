@@ -1,0 +1,63 @@
+"""Gunicorn's configuration. The application is imported only in a web process, after gevent has patched it."""
+
+import gc
+import logging
+import os
+import sys
+import time
+from typing import Any
+
+from webapp.core import config as crewhall_config
+from webapp.core import logs, pulse
+from webapp.core.errors import Problem
+
+STARTED_AT = "CREWHALL_STARTED_AT"
+
+_settings = crewhall_config.from_environment()
+
+worker_class = "gevent"
+workers = _settings.web_processes
+worker_connections = _settings.max_streams + 5000  # when streams are at their limit, pages still load
+timeout = 20
+graceful_timeout = 3  # streams never end by themselves, and their readers reconnect
+keepalive = 75  # longer than proxies and clients keep an idle connection, so that they close it first
+limit_request_line = 8190
+forwarded_allow_ips = ""  # CREWHALL_TRUSTED_PROXIES alone decides whether forwarded headers count
+control_socket_disable = True
+loglevel = "warning"
+
+
+def on_starting(_server: Any) -> None:
+    crewhall_config.use(_settings)
+    logs.setup()
+    own_log = logging.getLogger("gunicorn.error")
+    own_log.handlers, own_log.propagate = [], True
+
+
+def post_fork(_server: Any, _process: Any) -> None:
+    gc.set_threshold(20_000)  # open streams hold many objects, and each full collection visits them all
+
+
+def post_worker_init(process: Any) -> None:
+    """Hold requests back until they can be served. Connections wait in the port's queue meanwhile."""
+    from webapp.core import installation, setup, upgrade
+    from webapp.core import workers as job_workers
+
+    if _settings.workers:
+        since = int(os.environ[STARTED_AT])
+        while not (upgrade.is_current() and job_workers.ready(since)):
+            if not process.alive:
+                return
+            process.notify()
+            time.sleep(0.03)
+    else:
+        try:
+            upgrade.upgrade()
+        except Problem as problem:
+            print(f"Error: {problem.message}", file=sys.stderr, flush=True)
+            sys.exit(3)  # with this status, gunicorn gives up instead of trying again
+    gc.freeze()
+    greeting = f"Crewhall is running at {installation.public_url()}"
+    if link := setup.link():
+        greeting += f"\n\nOpen this link to create the first account. It works once.\n\n    {link}\n"
+    pulse.send(greeting + "\0")

@@ -1,0 +1,13 @@
+"""The pipe through which a child of `crewhall serve` speaks to its supervisor."""
+
+import contextlib
+import os
+
+VARIABLE = "CREWHALL_PULSE_FD"
+
+
+def send(words: str = "\n") -> None:
+    """Does nothing in a process that has no supervisor."""
+    if pipe := os.environ.get(VARIABLE):
+        with contextlib.suppress(BlockingIOError, BrokenPipeError):
+            os.write(int(pipe), words.encode())
