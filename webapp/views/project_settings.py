@@ -5,7 +5,7 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel
 
-from webapp.core import projects
+from webapp.core import project_deletion, projects
 from webapp.core.access import Right
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
@@ -40,5 +40,5 @@ def save() -> Any:
 def delete() -> Any:
     if request.form.get("confirmation", "").split() != g.project.name.split():
         raise Invalid(_("Type the project's name exactly, to show that you mean it."), field="confirmation")
-    projects.remove(g.actor)
+    project_deletion.delete_project(g.actor)
     return done(_("%(name)s is deleted.", name=g.project.name), url_for("projects.index"))

@@ -1,0 +1,64 @@
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from tests.support.backstage import EMAIL, PASSWORD
+
+from webapp.core import clock, invitations, members, users
+from webapp.core.access import Role
+from webapp.core.errors import Gone
+
+
+@pytest.fixture
+def link(admin, acting):
+    return invitations.create(acting(admin), Role.VIEWER, "A colleague")
+
+
+def token_of(link):
+    return link.partition("?token=")[2]
+
+
+def test_a_stranger_joins_with_a_new_account_and_uses_the_link_up(app, client, link, project_id):
+    assert "Main" in client.get(link).text
+    client.post(link, data={"name": "New", "email": " New@Example.com ", "password": PASSWORD})
+    user = users.with_email("new@example.com")
+    assert members.actor_for(user, project_id).role == "viewer" and not user.is_admin
+    assert client.get(f"http://127.0.0.1:8000/p/{project_id}/members").status_code == 200
+    assert app.test_client().get(link).status_code == 410
+
+
+def test_a_taken_address_changes_nothing_and_keeps_the_link(client, link, admin):
+    refused = client.post(link, data={"name": "Typed name", "email": EMAIL.upper(), "password": "another password"})
+    assert refused.status_code == 422 and "already an account" in refused.text and "Typed name" in refused.text
+    assert users.get(admin.id).password_hash == admin.password_hash
+    assert client.get(link).status_code == 200
+
+
+def test_a_member_who_opens_a_link_keeps_their_role_and_leaves_it_unused(link, person, project_id):
+    member = person("member")
+    invitations.accept(token_of(link), member)
+    assert members.actor_for(member, project_id).role == "member"
+    assert invitations.find(token_of(link)).note == "A colleague"
+
+
+def test_of_several_who_open_a_link_at_once_one_joins(link, person):
+    people = [person(None) for _ in range(4)]
+
+    def accept(user):
+        with contextlib.suppress(Gone):
+            invitations.accept(token_of(link), user)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(accept, people))
+    assert sum(bool(members.projects_of(user)) for user in people) == 1
+
+
+def test_a_cancelled_or_old_link_is_gone(link, admin, acting, monkeypatch):
+    old = invitations.create(acting(admin), Role.MEMBER)
+    invitations.cancel(acting(admin), invitations.find(token_of(link)).id)
+    with pytest.raises(Gone):
+        invitations.find(token_of(link))
+    later = clock.now() + 7 * clock.DAY + 1
+    monkeypatch.setattr(clock, "now", lambda: later)
+    with pytest.raises(Gone):
+        invitations.find(token_of(old))
