@@ -1,0 +1,1 @@
+"""Sends notices to chats, webhooks and e-mail."""

@@ -1,0 +1,64 @@
+"""Hands a message to an SMTP server, over a socket that the guard has checked."""
+
+import contextlib
+import ipaddress
+import smtplib
+import socket
+import ssl
+from urllib.parse import urlsplit
+
+import gevent
+
+from jobs.net import client
+from jobs.net.guard import Rules
+from webapp.core.i18n import _
+from webapp.core.notify.base import Fault, Mail, Target
+
+
+class _Session(smtplib.SMTP):
+    def __init__(self, opened: socket.socket, host: str) -> None:
+        self.opened = opened
+        super().__init__(host, local_hostname="localhost")
+
+    def _get_socket(self, _host: str, _port: int, _timeout: float) -> socket.socket:
+        return self.opened
+
+
+def send(rules: Rules, target: Target, mail: Mail, seconds: float) -> Fault | None:
+    server = urlsplit(target.url)
+    host = str(server.hostname)
+    try:
+        with gevent.Timeout(seconds, TimeoutError("timed out")), contextlib.ExitStack() as stack:
+            opened = stack.enter_context(rules.connect(host, server.port or 0, seconds))
+            nearby = ipaddress.ip_address(opened.getpeername()[0]).is_loopback
+            if server.scheme == "smtps":
+                opened = stack.enter_context(client.tls().wrap_socket(opened, server_hostname=host))
+            return _hand_over(stack.enter_context(contextlib.closing(_Session(opened, host))), target, mail, nearby)
+    except smtplib.SMTPRecipientsRefused as error:
+        return _refusal(*next(iter(error.recipients.values())))
+    except smtplib.SMTPResponseException as error:
+        return _refusal(error.smtp_code, error.smtp_error)
+    except (smtplib.SMTPNotSupportedError, ssl.SSLError) as error:
+        return Fault(str(error))
+    except OSError as error:
+        return Fault(str(error), passing=True)
+
+
+def _hand_over(session: _Session, target: Target, mail: Mail, nearby: bool) -> Fault | None:
+    session.ehlo_or_helo_if_needed()
+    if not isinstance(session.sock, ssl.SSLSocket) and session.has_extn("starttls"):
+        session.starttls(context=client.tls())
+    if target.secret:
+        if not nearby and not isinstance(session.sock, ssl.SSLSocket):
+            return Fault(_("This mail server offers no encryption, so the password was not sent. Try port 465."))
+        session.login(target.user or target.sender, target.secret)
+    refused = session.send_message(mail.message)
+    with contextlib.suppress(OSError):
+        session.quit()
+    if refused:  # not passing, since another attempt would reach the others twice
+        return Fault(_("Everyone got it except %(addresses)s.", addresses=", ".join(refused)))
+    return None
+
+
+def _refusal(code: int, text: bytes | str) -> Fault:
+    return Fault(f"{code} {text.decode(errors='replace') if isinstance(text, bytes) else text}", passing=code < 500)

@@ -1,0 +1,107 @@
+"""Delivers a text to a target of any kind."""
+
+import re
+import time
+from collections.abc import Sequence
+
+from jobs.net import client
+from jobs.net.guard import Rules
+from jobs.notify import mail
+from webapp.core.columns import new_id
+from webapp.core.errors import Invalid, Problem, Upstream
+from webapp.core.i18n import Message, _
+from webapp.core.notify import channels, kinds, targets
+from webapp.core.notify.base import MASK, Fault, Kind, Mail, Notice, Post, Target
+
+PAUSES = (1.0, 3.0)  # before the second and third attempts
+LONGEST_PAUSE = 15
+SECONDS = 20
+_PASSING_STATUSES = (408, 425, 429)
+
+
+class Passing(Upstream):
+    """A failure that another attempt may get past, after `wait` seconds if the service asked for that."""
+
+    wait: float = 0
+
+
+def send(rules: Rules, target: Target, text: str, *, notice_id: str = "", pauses: Sequence[float] = PAUSES) -> bool:
+    """Says whether the whole text fitted. Raises `Upstream` for what may pass, and another `Problem` for what won't."""
+    kind, notice_id = kinds.named(target.type), notice_id or new_id()
+    if not (parts := targets.parts(kind, text)):
+        raise Invalid(_("The notice is empty."))
+    for number, part in enumerate(parts):
+        try:
+            _persist(rules, kind, target, Notice(f"{notice_id}-{number}", part), pauses)
+        except Problem as problem:
+            if number:
+                problem.message = _(
+                    "Only %(sent)s of %(count)s parts arrived. %(why)s",
+                    sent=number,
+                    count=len(parts),
+                    why=problem.message,
+                )
+            raise
+    return not parts[-1].endswith(targets.CUT)
+
+
+def deliver(
+    rules: Rules, channel: channels.NotifyChannel, text: str, *, notice_id: str = "", pauses: Sequence[float] = PAUSES
+) -> bool:
+    """As `send`, and keeps the outcome as the channel's last delivery."""
+    try:
+        whole = send(rules, channel.target, text, notice_id=notice_id, pauses=pauses)
+    except Problem as problem:
+        channels.record_delivery(channel.id, problem.message)
+        raise
+    channels.record_delivery(channel.id, None)
+    return whole
+
+
+def _persist(rules: Rules, kind: Kind, target: Target, notice: Notice, pauses: Sequence[float]) -> None:
+    for pause in pauses:
+        try:
+            return _attempt(rules, kind, target, notice)
+        except Upstream as problem:
+            if (wait := max(pause, getattr(problem, "wait", 0))) > LONGEST_PAUSE:
+                raise
+        time.sleep(wait)
+    return _attempt(rules, kind, target, notice)
+
+
+def _attempt(rules: Rules, kind: Kind, target: Target, notice: Notice) -> None:
+    parcel = kind.compose(target, notice)
+    fault = mail.send(rules, target, parcel, SECONDS) if isinstance(parcel, Mail) else _post(rules, kind, parcel)
+    if not fault:
+        return
+    said = fault.text if isinstance(fault.text, Message) else _without_secrets(fault.text, target)
+    message = _("%(site)s did not take the notice: %(answer)s", site=target.site.partition("//")[2], answer=said)
+    if not fault.passing:
+        raise Invalid(message)
+    problem = Passing(message)
+    problem.wait = fault.wait
+    raise problem
+
+
+def _post(rules: Rules, kind: Kind, post: Post) -> Fault | None:
+    answer = client.request(
+        rules, "POST", post.url, json=post.json, headers=post.headers, seconds=SECONDS, redirects=0, limit=client.MB
+    )
+    fault = kind.fault(answer.text)
+    if 200 <= answer.status < 300:
+        return fault
+    fault = fault or Fault(answer.text)
+    asked = answer.headers.get("Retry-After", "")
+    return Fault(
+        fault.text if isinstance(fault.text, Message) else f"HTTP {answer.status} {fault.text}",
+        passing=fault.passing or answer.status >= 500 or answer.status in _PASSING_STATUSES,
+        wait=fault.wait or (int(asked) if re.fullmatch("[0-9]{1,6}", asked) else 0),
+    )
+
+
+def _without_secrets(text: str, target: Target) -> str:
+    """A service may quote the request in its answer."""
+    path = target.url.removeprefix(target.site)
+    for secret in (target.secret, path.strip("/"), *re.findall(r"[\w:-]{12,}", path)):
+        text = text.replace(secret, MASK) if len(secret) > 3 else text
+    return " ".join(text.split())[:400]

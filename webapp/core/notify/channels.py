@@ -1,0 +1,147 @@
+"""A project's notify channels."""
+
+from dataclasses import asdict, replace
+
+import orjson
+from sqlalchemy import Index, bindparam, select, update
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core import audit, clock, crypto, i18n, names, remote, store
+from webapp.core.access import Actor, Right
+from webapp.core.columns import Base, InProject, Json, Now, Uuid
+from webapp.core.errors import Invalid, NotFound
+from webapp.core.i18n import _
+from webapp.core.notify import targets
+from webapp.core.notify.base import MASK, Target
+from webapp.core.query import Query
+
+MAX_CHANNELS = 100
+MAX_DESCRIPTION = 500
+
+
+class NotifyChannel(Base):
+    __tablename__ = "notify_channels"
+    __table_args__ = (Index(None, "project_id", "name", unique=True),)
+
+    id: Mapped[Uuid]
+    project_id: Mapped[InProject]
+    name: Mapped[str]
+    type: Mapped[str]
+    description: Mapped[str]
+    masked_url: Mapped[str]
+    sealed: Mapped[str]  # the target, encrypted
+    gets_inbox: Mapped[bool]
+    tried_at: Mapped[int | None]
+    failure: Mapped[object] = mapped_column(Json, nullable=True)  # of the last delivery, as a packed message
+    created_at: Mapped[Now]
+
+    @property
+    def target(self) -> Target:
+        return Target(**orjson.loads(crypto.decrypt(self.sealed)))
+
+    @property
+    def masked(self) -> Target:
+        """The target as it may be shown. Saving it again keeps its secrets."""
+        target = self.target
+        return replace(target, url=self.masked_url, secret=target.secret and MASK)
+
+    @property
+    def last_error(self) -> str | None:
+        return i18n.unpack(self.failure)
+
+
+_SUMMARIES = Query(
+    lambda: (
+        select(NotifyChannel.id, NotifyChannel.name, NotifyChannel.type, NotifyChannel.description)
+        .where(NotifyChannel.project_id == bindparam("project_id"))
+        .order_by(NotifyChannel.created_at, NotifyChannel.id)
+    )
+)
+
+
+def summaries(project_id: str) -> list:
+    """Each channel's `id`, `name`, `type` and `description`, oldest first."""
+    return _SUMMARIES.all(project_id=project_id)
+
+
+def listing(project_id: str) -> list[NotifyChannel]:
+    return store.find(select(NotifyChannel).filter_by(project_id=project_id).order_by(NotifyChannel.created_at))
+
+
+def named(project_id: str, name: str) -> NotifyChannel:
+    if channel := store.first(select(NotifyChannel).filter_by(project_id=project_id, name=name)):
+        return channel
+    raise NotFound(_("There is no notify channel named “%(name)s”.", name=name[: names.MAX_LENGTH]))
+
+
+def create(actor: Actor, name: str, target: Target, description: str = "", gets_inbox: bool = False) -> NotifyChannel:
+    _require_manager(actor)
+    name = names.clean(name)
+    if "/" in name or not name.strip(".") or not name.isprintable():
+        raise Invalid(_("A name needs a letter or a digit, and cannot hold a slash."), field="name")
+    with store.transaction():
+        taken = [row.name.casefold() for row in summaries(actor.project_id)]
+        if name.casefold() in taken:
+            raise Invalid(_("There is already a notify channel named “%(name)s”.", name=name), field="name")
+        if len(taken) >= MAX_CHANNELS:
+            raise Invalid(_("A project can have %(limit)s notify channels at most.", limit=MAX_CHANNELS))
+        channel = NotifyChannel(project_id=actor.project_id, name=name, gets_inbox=gets_inbox)
+        channel.tried_at = channel.failure = None
+        return _save(actor, channel, target, description, "notify_channel.created")
+
+
+def change(actor: Actor, name: str, target: Target, description: str, gets_inbox: bool) -> NotifyChannel:
+    _require_manager(actor)
+    with store.transaction():
+        channel = named(actor.project_id, name)
+        channel.gets_inbox = gets_inbox
+        return _save(actor, channel, _unmasked(target, channel), description, "notify_channel.changed")
+
+
+def remove(actor: Actor, name: str) -> None:
+    _require_manager(actor)
+    with store.transaction():
+        store.remove(named(actor.project_id, name))
+        audit.record(actor, "notify_channel.deleted", name)
+
+
+def send_test(actor: Actor, name: str, text: str) -> None:
+    """Waits for a worker to send it, and raises what went wrong."""
+    _require_manager(actor)
+    remote.ask("notify.test", seconds=40, channel_id=named(actor.project_id, name).id, text=text)
+
+
+def record_delivery(channel_id: str, failure: str | None) -> None:
+    values = {"tried_at": clock.now(), "failure": failure and i18n.pack(failure)}
+    store.execute(update(NotifyChannel).filter_by(id=channel_id).values(values))
+
+
+def _save(actor: Actor, channel: NotifyChannel, target: Target, description: str, action: str) -> NotifyChannel:
+    if len(description) > MAX_DESCRIPTION:
+        raise Invalid(_("Use at most %(limit)s characters.", limit=MAX_DESCRIPTION), field="description")
+    if MASK in target.url or target.secret == MASK:
+        raise Invalid(
+            _("Enter this again in full: part of it is hidden."), field="url" if MASK in target.url else "secret"
+        )
+    target = targets.checked(target)
+    channel.type, channel.masked_url, channel.description = target.type, target.masked_url, description.strip()
+    channel.sealed = crypto.encrypt(orjson.dumps(asdict(target)).decode())
+    store.save(channel)
+    audit.record(actor, action, channel.name)
+    return channel
+
+
+def _unmasked(target: Target, channel: NotifyChannel) -> Target:
+    """Puts back what was left masked. A secret never follows the address to another host."""
+    if target.url == channel.masked_url:
+        target = replace(target, url=channel.target.url)
+    if target.secret != MASK:
+        return target
+    whole = targets.checked(replace(target, secret=channel.target.secret))
+    if whole.secret == channel.target.secret != "" and whole.site != channel.target.site:
+        raise Invalid(_("The address has moved to another host. Enter the secret again."), field="secret")
+    return whole
+
+
+def _require_manager(actor: Actor) -> None:
+    actor.require(Right.WRITE_AGENTS if actor.key_id else Right.MANAGE)

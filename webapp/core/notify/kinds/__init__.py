@@ -1,0 +1,19 @@
+"""One module for each kind of channel. It says what to send and how to read the answer; workers do the sending."""
+
+import functools
+
+from webapp.core.discovery import modules_in
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+from webapp.core.notify.base import Kind
+
+
+@functools.cache
+def available() -> dict[str, Kind]:
+    return {module.__name__.rpartition(".")[2]: module.KIND for module in modules_in(__name__)}
+
+
+def named(name: str) -> Kind:
+    if kind := available().get(name):
+        return kind
+    raise Invalid(_("The type must be one of: %(types)s.", types=", ".join(available())), field="type")

@@ -1,0 +1,58 @@
+"""Any address that takes JSON. With a secret, requests are signed as Standard Webhooks describes."""
+
+import base64
+
+import orjson
+
+from webapp.core import clock
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+from webapp.core.notify import base
+
+_ENCODED = "whsec_"
+
+
+def signed(secret: str, notice_id: str, stamp: int, body: bytes) -> str:
+    return "v1," + base.signature(_key(secret), f"{notice_id}.{stamp}.".encode() + body)
+
+
+def compose(target: base.Target, notice: base.Notice) -> base.Post:
+    body, stamp = {"content": notice.text}, clock.now() // clock.SECOND
+    headers = {"webhook-id": notice.id, "webhook-timestamp": str(stamp)}
+    if target.secret:
+        headers["webhook-signature"] = signed(target.secret, notice.id, stamp, orjson.dumps(body))
+    return base.Post(target.url, body, headers)
+
+
+def fault(body: str) -> base.Fault | None:
+    answer = base.fields_of(body)
+    failed = answer.get("ok") is False or answer.get("success") is False or str(answer.get("errcode") or 0) != "0"
+    return base.Fault(body) if failed else None
+
+
+def tidy(target: base.Target) -> base.Target:
+    _key(target.secret)
+    return base.web_target(target)
+
+
+def _key(secret: str) -> bytes:
+    try:
+        return (
+            base64.b64decode(secret.removeprefix(_ENCODED) + "==") if secret.startswith(_ENCODED) else secret.encode()
+        )
+    except ValueError:
+        raise Invalid(_("A secret that starts with whsec_ must go on in base64."), field="secret") from None
+
+
+KIND = base.Kind(
+    label=_("Webhook"),
+    guide=_("Crewhall posts each notice to this address as JSON, with the text in the field “content”."),
+    inputs=(
+        base.WEBHOOK_ADDRESS,
+        base.Input("secret", _("Signing secret"), _("Lets the receiver check that a notice is yours."), required=False),
+    ),
+    compose=compose,
+    limit=256_000,
+    fault=fault,
+    tidy=tidy,
+)
