@@ -1,0 +1,115 @@
+"""One open connection to a server. The SDK is asynchronous, so all links share one event loop in a greenlet."""
+
+import contextlib
+import functools
+import os
+import tempfile
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from typing import IO, Any
+
+from webapp.core.columns import storable
+from webapp.core.errors import Invalid, Upstream
+from webapp.core.i18n import _
+from webapp.core.mcp.connection import Connection
+
+MAX_EVENT_BYTES = 32_000_000
+LAST_WORDS_BYTES = 600
+
+
+class Link:
+    """Its methods raise `Upstream`, with a message that holds none of the server's secrets."""
+
+    def __init__(self, connection: Connection, seconds: float) -> None:
+        if missing := connection.placeholders():
+            raise Invalid(_("Edit this server, and put a value in place of %(names)s.", names=", ".join(missing)))
+        self.connection, self.seconds = connection.filled(), seconds
+        self._client: Future[Any] = Future()
+        self._last_words, self._refusal = "", 0
+        self._holder = _portal().start_task_soon(self._hold)
+
+    @property
+    def alive(self) -> bool:
+        return not self._holder.done()
+
+    def close(self) -> None:
+        self._holder.cancel()
+        self._client.cancel()
+
+    def ask(self, request: Callable[[Any], Awaitable[Any]]) -> Any:
+        """Runs `request(client)`. If the calling greenlet is killed, the request is cancelled at the server too."""
+        try:
+            client = self._client.result(self.seconds)
+            answer = _portal().start_task_soon(request, client)
+            try:
+                return answer.result(self.seconds)
+            finally:
+                answer.cancel()
+        except Exception as error:
+            raise Upstream(self._explained(error)) from None
+
+    async def _hold(self) -> None:
+        import anyio
+        from mcp import Client
+
+        with tempfile.TemporaryFile("a+") as log:
+            try:
+                async with contextlib.AsyncExitStack() as stack:
+                    transport = await self._transport(stack, log)
+                    self._client.set_result(await stack.enter_async_context(Client(transport, cache=None)))
+                    await anyio.sleep_forever()
+            except Exception as error:
+                start = max(0, os.fstat(log.fileno()).st_size - 10 * LAST_WORDS_BYTES)
+                self._last_words = os.pread(log.fileno(), 10 * LAST_WORDS_BYTES, start).decode(errors="replace")
+                if not self._client.done():
+                    self._client.set_exception(error)
+
+    async def _transport(self, stack: contextlib.AsyncExitStack, log: IO[str]) -> Any:
+        import httpx2
+        from mcp.client.sse import sse_client
+        from mcp.client.stdio import StdioServerParameters, stdio_client
+        from mcp.client.streamable_http import streamable_http_client
+
+        given = self.connection
+        if given.command:
+            program, *arguments = given.command
+            parameters = StdioServerParameters(command=program, args=arguments, env=given.env, cwd=given.folder or None)
+            return stdio_client(parameters, log)  # type: ignore[arg-type]
+        if given.sse:
+            return sse_client(given.url, given.headers, timeout=self.seconds)
+        http = httpx2.AsyncClient(headers=given.headers, timeout=None, event_hooks={"response": [self._note_refusal]})
+        await stack.enter_async_context(http)
+        return streamable_http_client(
+            given.url, http_client=http, max_sse_event_size=MAX_EVENT_BYTES, keep_open_on_network_error=True
+        )
+
+    async def _note_refusal(self, response: Any) -> None:
+        """The SDK's errors leave out the status."""
+        if response.request.method == "POST":
+            self._refusal = response.status_code if response.status_code >= 300 else 0
+
+    def _explained(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, TimeoutError):
+            return _("The server did not answer within %(count)s seconds.", count=round(self.seconds))
+        if isinstance(error, FileNotFoundError):
+            return _("%(name)s was not found on the machine that runs Crewhall’s workers.", name=error.filename)
+        if self._refusal in (401, 403):
+            return _("The server refused access (HTTP %(status)s). Check its key.", status=self._refusal)
+        said = [self._refusal and f"HTTP {self._refusal}", error, error.__cause__, self._last_words]
+        text = self.connection.hide("\n".join(str(part).strip() for part in said if part))
+        return _("The server failed: %(reason)s", reason=storable(text[-LAST_WORDS_BYTES:]) or type(error).__name__)
+
+
+@functools.cache
+def _portal() -> Any:
+    return _loop().__enter__()
+
+
+@functools.cache
+def _loop() -> Any:
+    """Held for the life of the process: the loop would stop if this were collected."""
+    from anyio.from_thread import start_blocking_portal
+
+    return start_blocking_portal()

@@ -1,0 +1,1 @@
+"""MCP servers: outside programs and services that give agents further tools."""
