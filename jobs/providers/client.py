@@ -27,7 +27,7 @@ SILENCE_SECONDS = 300  # a local model may read a long prompt for minutes before
 MAX_REPLY_CHARACTERS = 2_000_000
 _ERROR_BYTES = 2**20
 _NO_IMAGES = "image_url|image input|support image|support vision|multimodal"
-_MISSHAPEN = (AttributeError, KeyError, IndexError, TypeError, RecursionError)
+MISSHAPEN = (AttributeError, KeyError, IndexError, TypeError, RecursionError)
 
 
 @dataclasses.dataclass(slots=True)
@@ -61,7 +61,7 @@ def complete(endpoint: Endpoint, request: Request, on_text: OnText, seconds: flo
             wire = wire_of(endpoint.kind)(endpoint, request, refused)
             body = {key: value for key, value in wire.body().items() if key not in refused}
             try:
-                with opened(endpoint, wire.route, _encode(body), min(seconds, SILENCE_SECONDS)) as response:
+                with opened(endpoint, wire.route, stream.dump(body), min(seconds, SILENCE_SECONDS)) as response:
                     _read(wire, response, deadline, on_text, thinking.Filter(habits.thinks_untagged))
             except Refused as refusal:
                 request = _give_way(refusal, wire, body)
@@ -87,13 +87,6 @@ def opened(endpoint: Endpoint, route: str, body: bytes | None, silence: float) -
         yield response
 
 
-def _encode(body: dict[str, Any]) -> bytes:
-    try:
-        return orjson.dumps(body)
-    except orjson.JSONEncodeError:
-        return orjson.dumps(stream.clean(body))
-
-
 def _give_way(refusal: Refused, wire: Wire, body: dict[str, Any]) -> Request:
     """The request to send again, without the one thing that was refused. Raises the refusal if there is none."""
     request = wire.request
@@ -116,7 +109,7 @@ def _read(wire: Wire, response: BaseHTTPResponse, deadline: float, on_text: OnTe
         try:
             ended = wire.read(events)
             fresh, shown = "".join(wire.text[shown:]), len(wire.text)
-        except _MISSHAPEN:
+        except MISSHAPEN:
             raise Garbled from None
         if (size := size + len(fresh)) > MAX_REPLY_CHARACTERS:
             raise transport.TooBig
@@ -155,7 +148,7 @@ def _finish(wire: Wire, habits: _Habits) -> Reply:
         thought, reply.text = thinking.split(stream.clean(reply.text))
         reply.reasoning, reply.private = stream.clean(reply.reasoning + thought), stream.clean(reply.private)
         _tidy_calls(reply, wire.request)
-    except _MISSHAPEN:
+    except MISSHAPEN:
         raise Garbled from None
     written = len(reply.text) + len(reply.reasoning) + sum(len(call.arguments) for call in reply.calls)
     if written > MAX_REPLY_CHARACTERS:
@@ -178,4 +171,4 @@ def _tidy_calls(reply: Reply, request: Request) -> None:
         call.arguments = stream.clean(call.arguments).strip() or "{}"
         with contextlib.suppress(ValueError, RecursionError, orjson.JSONEncodeError):
             value = stream.load(call.arguments)
-            call.arguments = orjson.dumps({} if value is None else stream.clean(value)).decode()
+            call.arguments = stream.dump({} if value is None else stream.clean(value)).decode()

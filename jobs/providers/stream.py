@@ -19,6 +19,13 @@ def load(data: bytes | str) -> Any:
         return json.loads(data if isinstance(data, str) else data.decode(errors="replace"), strict=False)
 
 
+def dump(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        return orjson.dumps(clean(value))
+
+
 def clean(value: Any) -> Any:
     """Text or JSON data that a database and orjson can take. The halves of a character that was split are joined."""
     if isinstance(value, str):

@@ -19,6 +19,7 @@ class Preset:
     key_page: str = ""  # where a person gets a key; a service without one needs no key
     kind: str = "openai"
     models: tuple[str, ...] = ()  # good defaults, best first
+    model_prefix: str = ""  # in its list of models, but not part of a name
     window: int = 128_000
     limit_field: str = "max_tokens"
     call_id: str = ""  # a pattern for the ids of tool calls, where the service has a rule
@@ -61,6 +62,7 @@ OFFERED = (
         _("Google's models."),
         "https://aistudio.google.com/apikey",
         models=("gemini-flash-latest",),
+        model_prefix="models/",
         needs_signature=True,
     ),
     Preset(

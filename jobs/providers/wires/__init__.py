@@ -15,6 +15,7 @@ class Wire(ABC):
     """One call: it writes the request, and reads the stream that comes back."""
 
     route: ClassVar[str]
+    models_route: ClassVar[str] = "/models"
     # What a call can do without, each with a pattern for an error that refuses it. A top-level field of the body is
     # left out by the client; for anything else, `body` looks in `self.refused`.
     optional: ClassVar[dict[str, str]]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 from sqlalchemy import bindparam, or_, select
 from sqlalchemy.orm import Mapped, mapped_column
@@ -28,7 +29,7 @@ class Provider(Base):
     default_model: Mapped[str | None]
     is_default: Mapped[bool] = mapped_column(default=False)
     context_window: Mapped[int | None]  # None follows the preset
-    images: Mapped[bool | None]  # None goes by the model's name
+    images: Mapped[str] = mapped_column(default="auto")  # whether its models see: yes, no, or by each one's name
     models: Mapped[list[str]] = mapped_column(default=list)  # as the service last listed them
     created_at: Mapped[Now]
 
@@ -43,7 +44,7 @@ class Endpoint:
     api_key: str = field(default="", repr=False)
     default_model: str = ""
     context_window: int | None = None
-    images: bool | None = None
+    images: str = "auto"
 
     @property
     def preset(self) -> presets.Preset:
@@ -54,21 +55,16 @@ class Endpoint:
         return self.context_window or (presets.named("anthropic") if "claude" in model else self.preset).window
 
     def sees_images(self, model: str) -> bool:
-        return bool(_SEEING.search(model)) if self.images is None else self.images
+        return bool(_SEEING.search(model)) if self.images == "auto" else self.images == "yes"
 
 
 DEMO = Endpoint(MOCK, MOCK, default_model=MOCK)
 
+FIELDS = ("name", "kind", "base_url", "encrypted_key", "default_model", "context_window", "images")
 _ENDPOINT = Query(
-    lambda: select(
-        Provider.name,
-        Provider.kind,
-        Provider.base_url,
-        Provider.encrypted_key,
-        Provider.default_model,
-        Provider.context_window,
-        Provider.images,
-    ).where(or_(Provider.name == bindparam("name"), Provider.is_default & (bindparam("name") == "")))
+    lambda: select(*(getattr(Provider, name) for name in FIELDS)).where(
+        or_(Provider.name == bindparam("name"), Provider.is_default & (bindparam("name") == ""))
+    )
 )
 
 
@@ -85,5 +81,9 @@ def endpoint(name: str | None) -> Endpoint:
                 name=name,
             )
         )
-    key = crypto.decrypt(row.encrypted_key) if row.encrypted_key else ""
-    return Endpoint(row.name, row.kind, row.base_url, key, row.default_model or "", row.context_window, row.images)
+    return opened(*row)
+
+
+def opened(name: str, kind: str, base_url: str, encrypted_key: str | None, model: str | None, *limits: Any) -> Endpoint:
+    """An endpoint from a provider's `FIELDS`."""
+    return Endpoint(name, kind, base_url, crypto.decrypt(encrypted_key) if encrypted_key else "", model or "", *limits)

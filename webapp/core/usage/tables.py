@@ -35,6 +35,7 @@ class DayTotal(_Tokens, Base):
     """Budgets and charts read these, so their speed does not depend on the number of calls."""
 
     __tablename__ = "usage_days"
+    __table_args__ = (Index(None, "day", "provider", "model"),)
 
     project_id: Mapped[InProject] = mapped_column(primary_key=True)
     day: Mapped[int] = mapped_column(primary_key=True)

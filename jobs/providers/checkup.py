@@ -1,0 +1,60 @@
+"""Test connection: lists a provider's models, and has one of them answer."""
+
+import re
+import time
+from typing import Any
+
+from jobs.providers import client, faults, stream, transport
+from jobs.providers.base import ModelError, Request, ToolSpec, Turn
+from jobs.registry import job
+from webapp.core import providers
+from webapp.core.errors import Invalid, Upstream
+from webapp.core.i18n import _
+from webapp.core.providers import Endpoint
+
+LIST_SECONDS = 10
+ANSWER_SECONDS = 35
+MAX_MODELS = 2000
+_NOT_FOR_CHAT = re.compile(r"(?i)embed|rerank|whisper|tts|audio|realtime|transcri|moderation|dall-e|image|imagen|veo")
+# Agents need tools, so a model that refuses them should fail now.
+_TOOL = ToolSpec("current_time", "The date and time now.", {"type": "object", "properties": {}})
+
+
+@job("providers.check")
+def check(fields: list[Any]) -> dict[str, Any]:
+    """`fields` are those of `providers.opened`. Without a default model, a fitting one is picked from the list."""
+    endpoint = providers.opened(*fields)
+    try:
+        try:
+            models = list_models(endpoint)
+        except ModelError:
+            if not (endpoint.default_model or endpoint.preset.models):
+                raise
+            models = []  # not every service has a list
+        model = endpoint.default_model or _pick(endpoint, models)
+        request = Request(model, "", [Turn("user", "Reply with the word OK.")], [_TOOL], max_tokens=32)
+        client.complete(endpoint, request, lambda _text: None, ANSWER_SECONDS)
+    except ModelError as error:
+        raise Upstream(error.message) from None
+    return {"model": model, "models": models}
+
+
+def list_models(endpoint: Endpoint) -> list[str]:
+    route = client.wire_of(endpoint.kind).models_route
+    with faults.explained(endpoint), client.opened(endpoint, route, None, LIST_SECONDS) as response:
+        content = b"".join(transport.pieces(response, time.monotonic() + LIST_SECONDS, stream.MAX_EVENT_BYTES))
+        try:
+            listing = stream.load(content)
+            entries = listing if isinstance(listing, list) else listing["data"] or []
+            names = [stream.clean(entry["id"].removeprefix(endpoint.preset.model_prefix)) for entry in entries]
+        except (ValueError, *client.MISSHAPEN):
+            raise faults.Garbled from None
+    return [name for name in dict.fromkeys(names) if not _NOT_FOR_CHAT.search(name)][:MAX_MODELS]
+
+
+def _pick(endpoint: Endpoint, listed: list[str]) -> str:
+    usual = endpoint.preset.models
+    for model in (*(name for name in usual if name in listed), *listed, *usual):
+        return model
+    message = _("“%(name)s” has no models yet. Install one there, or enter a model's name.", name=endpoint.name)
+    raise Invalid(message)

@@ -1,0 +1,176 @@
+"""Adding, changing, testing and removing providers."""
+
+import dataclasses
+import re
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, Field, StringConstraints
+from sqlalchemy import select, update
+from sqlalchemy.exc import IntegrityError
+
+from webapp.core import audit, crypto, presets, remote, store
+from webapp.core.access import Actor, Right
+from webapp.core.agents import roster
+from webapp.core.columns import storable
+from webapp.core.errors import Invalid, NotFound
+from webapp.core.i18n import _
+from webapp.core.providers import FIELDS, MOCK, Provider, pasted
+
+MASK = "****"
+CHECK_SECONDS = 55
+_NAME = re.compile(r"\w[\w .-]{0,63}")
+_SHORTEST_HINTED_KEY = 8
+
+ModelName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+
+
+class Changes(BaseModel):
+    """A field that is None stays as it is. An empty text, or a window of 0, clears it."""
+
+    base_url: str | None = Field(None, max_length=2000)
+    api_key: str | None = Field(None, max_length=8000)
+    description: str | None = Field(None, max_length=500)
+    kind: str | None = None
+    default_model: ModelName | None = None
+    is_default: bool | None = None
+    context_window: int | None = Field(None, ge=0, le=100_000_000)
+    images: Literal["auto", "yes", "no"] | None = None
+
+
+def listing() -> list[Provider]:
+    """Every provider, oldest first, and then the demo. It holds no readable key."""
+    added = store.find(select(Provider).order_by(Provider.created_at, Provider.name))
+    demo = Provider(name=MOCK, kind=MOCK, default_model=MOCK, models=[MOCK])
+    demo.description = _("A demo that follows a few fixed rules. It needs no key and no network.")
+    demo.is_default = not any(provider.is_default for provider in added)
+    return [*added, demo]
+
+
+def get(name: str) -> Provider:
+    for provider in listing():
+        if provider.name == name:
+            return provider
+    raise NotFound(_("There is no provider named “%(name)s”.", name=name[:100]))
+
+
+def free_name(wanted: str) -> str:
+    taken = {provider.name for provider in listing()}
+    return next(name for name in (wanted, *(f"{wanted}-{n}" for n in range(2, len(taken) + 2))) if name not in taken)
+
+
+def create(actor: Actor, name: str, changes: Changes, *, tested: bool = False) -> Provider:
+    """The first provider becomes the default. A `tested` one is saved only once a model there has answered."""
+    actor.require(Right.WRITE_SYSTEM)
+    name, existing = name.strip(), [provider.name for provider in listing()]
+    if not _NAME.fullmatch(name):
+        message = _("Give the provider a name of up to 64 letters, digits, spaces, dots and hyphens.")
+        raise Invalid(message, field="name")
+    taken = Invalid(_("There is already a provider named “%(name)s”.", name=name), field="name")
+    if name in existing:
+        raise taken
+    provider = Provider(name=name, base_url="", description="", images="auto", is_default=False, models=[])
+    _apply(provider, changes.model_copy(update={"base_url": changes.base_url or ""}))
+    if tested:
+        _check(provider)
+    provider.default_model = provider.default_model or next(iter(presets.at(provider.base_url).models), None)
+    try:
+        _save(actor, provider, "added", existing == [MOCK] if changes.is_default is None else changes.is_default)
+    except IntegrityError:
+        raise taken from None
+    return get(name)
+
+
+def change(actor: Actor, name: str, changes: Changes) -> Provider:
+    actor.require(Right.WRITE_SYSTEM)
+    provider = get(name)
+    if provider.is_default and changes.is_default is False:
+        raise Invalid(_("One provider is always the default. Make another one the default instead."))
+    if name == MOCK and (changes.base_url or changes.api_key):
+        raise Invalid(_("The demo is built in, and has no address or key."))
+    if name != MOCK:
+        _apply(provider, changes)
+    _save(actor, provider, "changed", bool(changes.is_default))
+    return get(name)
+
+
+def test(actor: Actor, name: str) -> Provider:
+    """Have the default model answer, and refresh the list of models. Raises what went wrong."""
+    actor.require(Right.WRITE_SYSTEM)
+    provider = get(name)
+    if name != MOCK:
+        _check(provider)
+        stored = update(Provider).where(Provider.name == name)
+        store.execute(stored.values(models=provider.models))
+        store.execute(stored.where(Provider.default_model.is_(None)).values(default_model=provider.default_model))
+    return provider
+
+
+def remove(actor: Actor, name: str) -> None:
+    """If it was the default, the oldest of the others takes over."""
+    actor.require(Right.WRITE_SYSTEM)
+    if name == MOCK:
+        raise Invalid(_("The demo is built in, and cannot be deleted."))
+    with store.transaction():
+        provider = get(name)
+        if agents := roster.using_provider(name):
+            message = _(
+                "Agents use “%(name)s”, such as %(agents)s. Give them another provider first.",
+                name=name,
+                agents=", ".join(agents),
+            )
+            raise Invalid(message)
+        store.remove(provider)
+        if provider.is_default:
+            _make_default(listing()[0].name)
+        record(actor, "provider.deleted", name)
+
+
+def record(actor: Actor, action: str, subject: str) -> None:
+    """Providers and prices belong to the installation, whichever project's key changes them."""
+    audit.record(dataclasses.replace(actor, project_id=""), action, subject)
+
+
+def _apply(provider: Provider, changes: Changes) -> None:
+    if changes.kind is not None and changes.kind not in presets.KINDS:
+        raise Invalid(_("The kind must be one of: %(kinds)s.", kinds=", ".join(presets.KINDS)), field="kind")
+    before = urlsplit(provider.base_url)[:2]
+    if changes.base_url is None or (provider.base_url and changes.base_url == provider.base_url):
+        provider.kind = changes.kind or provider.kind
+    else:
+        provider.base_url, provider.kind = pasted.address(changes.base_url, changes.kind)
+    key = None if changes.api_key is None else pasted.key(changes.api_key)
+    if key is not None and not key.startswith(MASK):
+        provider.encrypted_key = crypto.encrypt(key) if key else None
+        provider.masked_key = MASK + (key[-4:] if len(key) >= _SHORTEST_HINTED_KEY else "") if key else None
+    elif key and not provider.encrypted_key:
+        raise Invalid(_("This is a masked key. Enter the whole key."), field="api_key")
+    elif provider.encrypted_key and before != urlsplit(provider.base_url)[:2]:
+        raise Invalid(_("The address has moved to another host, so enter the key again."), field="api_key")
+    if before != urlsplit(provider.base_url)[:2]:
+        provider.models = []
+    if changes.description is not None:
+        provider.description = changes.description.strip()
+    if changes.default_model is not None:
+        provider.default_model = storable(changes.default_model) or None
+    if changes.context_window is not None:
+        provider.context_window = changes.context_window or None
+    provider.images = changes.images or provider.images
+
+
+def _check(provider: Provider) -> None:
+    found = remote.ask("providers.check", seconds=CHECK_SECONDS, fields=[getattr(provider, name) for name in FIELDS])
+    provider.default_model, provider.models = found["model"], found["models"]
+
+
+def _save(actor: Actor, provider: Provider, verb: str, as_default: bool) -> None:
+    with store.transaction():
+        if provider.name != MOCK:
+            store.save(provider)
+        if as_default:
+            _make_default(provider.name)
+        record(actor, f"provider.{verb}", provider.name)
+
+
+def _make_default(name: str) -> None:
+    store.execute(update(Provider).values(is_default=Provider.name == name))

@@ -1,0 +1,61 @@
+"""Setting the limits, which only administrators may do, and showing how much of them is used."""
+
+from typing import NamedTuple
+
+from sqlalchemy import and_, delete, select
+
+from webapp.core import audit, store
+from webapp.core.access import Actor, Right
+from webapp.core.agents import roster
+from webapp.core.agents.tables import Agent
+from webapp.core.usage.limits import DEFAULT_TASK_TOKENS, first_day_of_month, spent_of_budget
+from webapp.core.usage.tables import NO_AGENT, Budget
+
+
+class Standing(NamedTuple):
+    agent: str | None  # its name; None is the whole project
+    monthly: float
+    spent: float
+
+
+def standings(project_id: str) -> list[Standing]:
+    """This month's budgets, the project's own first."""
+    budgets = (
+        select(Agent.name, Budget.monthly, spent_of_budget())
+        .select_from(Budget)
+        .outerjoin(Agent, and_(Agent.id == Budget.agent_id, Agent.archived_at.is_(None)))
+        .where(Budget.project_id == project_id, Budget.monthly.is_not(None))
+        .where((Budget.agent_id == NO_AGENT) | Agent.id.is_not(None))
+        .order_by(Agent.name.nulls_first())
+    )
+    return [Standing(*row) for row in store.rows(budgets.params(since=first_day_of_month()))]
+
+
+def task_tokens(project_id: str) -> int:
+    """The cap on one task's tokens, or 0 for none."""
+    cap = store.first(select(Budget.task_tokens).filter_by(project_id=project_id, agent_id=NO_AGENT))
+    return DEFAULT_TASK_TOKENS if cap is None else cap
+
+
+def set_for_project(actor: Actor, monthly: float | None, task_tokens: int | None) -> None:
+    actor.require(Right.WRITE_SYSTEM)
+    with store.transaction():
+        _put(actor, NO_AGENT, monthly=monthly, task_tokens=task_tokens)
+        audit.record(actor, "budget.changed", "project")
+
+
+def set_for_agent(actor: Actor, name: str, monthly: float | None) -> None:
+    """None takes the agent's budget away."""
+    actor.require(Right.WRITE_SYSTEM)
+    agent = roster.named(actor.project_id, name)
+    with store.transaction():
+        if monthly is None:
+            store.execute(delete(Budget).filter_by(project_id=actor.project_id, agent_id=agent.id))
+        else:
+            _put(actor, agent.id, monthly=monthly)
+        audit.record(actor, "budget.changed", name)
+
+
+def _put(actor: Actor, agent_id: str, **limits: float | None) -> None:
+    new = store.upsert(Budget).values(project_id=actor.project_id, agent_id=agent_id, **limits)
+    store.execute(new.on_conflict_do_update(index_elements=["project_id", "agent_id"], set_=limits))

@@ -1,0 +1,88 @@
+"""A project's month in figures, and as a spreadsheet. Days and months are those of UTC, as for budgets."""
+
+import calendar
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+from sqlalchemy import select, tuple_
+
+from webapp.core import clock, store
+from webapp.core.access import Actor, Right
+from webapp.core.agents.tables import Agent
+from webapp.core.usage.ledger import Total, sums
+from webapp.core.usage.tables import DayTotal, ModelCall, Price, cost_of, price_of
+
+BATCH = 1000
+_EPOCH = date(1970, 1, 1)
+_HEADINGS = "time_utc agent task_id provider model input_tokens output_tokens cached_tokens cost_usd"
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    total: Total
+    days: list[tuple[date, Total]]
+    agents: list[tuple[str | None, Total]]  # None is work of no one agent, such as choosing who answers
+    models: list[tuple[str, str, Total]]
+
+
+def _days_of(month: date) -> range:
+    first = (month.replace(day=1) - _EPOCH).days
+    return range(first, first + calendar.monthrange(month.year, month.month)[1])
+
+
+def _totals(statement: Any) -> list[Any]:
+    """Rows of the grouping columns and then their `Total`, costliest first."""
+    found = [(*row[6:], Total.of(row)) for row in store.rows(statement)]
+    return sorted(found, key=lambda row: (-row[-1].cost, -row[-1].tokens))
+
+
+def of_month(actor: Actor, month: date) -> Report:
+    actor.require(Right.READ)
+    days = _days_of(month)
+    within = (DayTotal.project_id == actor.project_id) & DayTotal.day.between(days[0], days[-1])
+    by_day = dict(_totals(sums(DayTotal, DayTotal.day).where(within)))
+    return Report(
+        sum(by_day.values(), Total()),
+        [(_EPOCH + timedelta(day), by_day.get(day, Total())) for day in days],
+        _totals(sums(DayTotal, Agent.name).outerjoin(Agent, Agent.id == DayTotal.agent_id).where(within)),
+        _totals(sums(DayTotal, DayTotal.provider, DayTotal.model).where(within)),
+    )
+
+
+def as_csv(actor: Actor, month: date) -> Iterator[str]:
+    """Every call of the month, a batch at a time. The cost is blank where the model has no price."""
+    actor.require(Right.READ)
+    days = _days_of(month)
+    place = (ModelCall.created_at, ModelCall.id)
+    texts = (Agent.name, ModelCall.task_id, ModelCall.provider, ModelCall.model)
+    calls = (
+        select(*place, *texts, ModelCall.input, ModelCall.output, ModelCall.cached, cost_of(ModelCall))
+        .select_from(ModelCall)
+        .outerjoin(Price, price_of(ModelCall))
+        .outerjoin(Agent, Agent.id == ModelCall.agent_id)
+        .where(ModelCall.project_id == actor.project_id, ModelCall.created_at < days.stop * clock.DAY)
+        .order_by(*place)
+        .limit(BATCH)
+    )
+    yield "\ufeff" + _lines([_HEADINGS.split()])  # the mark tells Excel that this is UTF-8
+    after = (days.start * clock.DAY, -1)
+    while batch := store.rows(calls.where(ModelCall.created_at >= after[0], tuple_(*place) > after)):
+        yield _lines([clock.iso(row[0]), *map(_cell, row[2:])] for row in batch)
+        after = (batch[-1].created_at, batch[-1].id)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return f"{value:.8f}"
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value
+
+
+def _lines(rows: Iterable[list[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)  # quotes stop a semicolon from starting a new cell
+    return text.getvalue()
