@@ -1,0 +1,122 @@
+"""An agent's memory as the text of MEMORY.md, in both directions. Times in it are UTC."""
+
+import contextlib
+import re
+import textwrap
+from collections import Counter
+from datetime import datetime
+from typing import NamedTuple
+
+from webapp.core import audit, clock, memory, sessions, store
+from webapp.core.access import Actor, Right
+from webapp.core.agents import frontmatter
+from webapp.core.agents.tables import Agent
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+from webapp.core.scopes import DEFAULT_USER, Scope
+
+MAX_ENTRIES = 50_000
+MAX_CHARACTERS = 10_000_000
+
+_TITLES = {True: "核心记忆", False: "归档记忆"}
+_HEADING = re.compile(
+    r"#+ ?(?:(?P<core>核心记忆|core(?: memory)?)|归档记忆|archiv(?:e|al)(?: memory)?)(?: \(user: (?P<user>.+)\))?", re.I
+)
+_START = re.compile(r"(?P<bullet>[-*+] +)?(?:\[?(?P<time>\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?|(?=\])))\]? *)?")
+
+
+class Entry(NamedTuple):
+    user: str
+    is_core: bool
+    created_at: int | None
+    text: str
+
+
+def scope_of(agent: Agent, user: str = DEFAULT_USER) -> Scope:
+    return Scope.agent(agent.project_id, agent.id, user)
+
+
+def stored(agent: Agent) -> list[Entry]:
+    """Oldest first, with what the agent keeps for each outside user."""
+    users = {
+        scope_of(agent, user).name: user for user in (DEFAULT_USER, *sessions.users_of(agent.project_id, agent.name))
+    }
+    rows = reversed(memory.entries(scope_of(agent), all_users=True))
+    return [
+        Entry(users[row.scope], row.is_core, row.created_at - row.created_at % clock.SECOND, row.text) for row in rows
+    ]
+
+
+def render(entries: list[Entry]) -> str:
+    """Each outside user has sections of their own, so that an import keeps their memory apart."""
+    sections: dict[tuple[str, bool], list[str]] = {(DEFAULT_USER, True): [], (DEFAULT_USER, False): []}
+    for entry in entries:
+        when = clock.to_datetime(entry.created_at or 0).replace(tzinfo=None).isoformat(" ")
+        sections.setdefault((entry.user, entry.is_core), []).append(f"- [{when}] {entry.text}\n")
+    return "\n".join(
+        f"## {_TITLES[is_core]}{'' if user == DEFAULT_USER else f' (user: {user})'}\n{''.join(lines)}"
+        for (user, is_core), lines in sections.items()
+    )
+
+
+def parse(text: str) -> list[Entry]:
+    """Text outside the two sections goes to the archive, and a line without a bullet continues the entry above it."""
+    lines = frontmatter.unix_lines(text).removeprefix("\ufeff").split("\n")
+    if len(text) > MAX_CHARACTERS or len(lines) > 2 * MAX_ENTRIES:
+        raise Invalid(_("MEMORY.md is too long. It may hold about %(limit)s entries.", limit=MAX_ENTRIES))
+    found: list[tuple[Entry, list[str]]] = []
+    user, is_core, continues = DEFAULT_USER, False, False
+    for line in map(str.strip, lines):
+        start = _START.match(line)
+        if heading := _HEADING.fullmatch(line):
+            user, is_core = heading["user"] or DEFAULT_USER, bool(heading["core"])
+        elif start and start.end():
+            moment = _moment(start["time"])
+            words = line[start.end() :] if moment else line.removeprefix(start["bullet"] or "")
+            found.append((Entry(user, is_core, moment, ""), words.split()))
+        elif continues:
+            found[-1][1].extend(line.split())
+        elif line and (found or not line.startswith("# ")):  # the file's own title is no memory
+            found.append((Entry(user, is_core, None, ""), line.split()))
+        continues = bool(line and found and not heading)
+    return [entry._replace(text=part) for entry, words in found for part in _fitted(" ".join(words))]
+
+
+def add(actor: Actor, agent: Agent, entries: list[Entry]) -> int:
+    """Stores the entries that the agent does not have yet, and says how many those were."""
+    actor.require(Right.WRITE_AGENTS)
+    known, fresh = stored(agent), []
+    spare, texts = Counter(known), {entry._replace(created_at=None) for entry in known}
+    for entry in entries:
+        spare[entry] -= 1
+        if spare[entry] < 0 and entry not in texts:
+            when = clock.now() if entry.created_at is None else entry.created_at
+            fresh.append(memory.entry(scope_of(agent, entry.user), entry.text, is_core=entry.is_core, created_at=when))
+    with store.transaction():
+        for user in {entry.user for entry in entries} - {
+            DEFAULT_USER,
+            *sessions.users_of(agent.project_id, agent.name),
+        }:
+            sessions.open_for(actor, agent.name, user)
+        store.save(*fresh)
+    return len(fresh)
+
+
+def replace(actor: Actor, agent: Agent, entries: list[Entry]) -> None:
+    actor.require(Right.WRITE_AGENTS)
+    with store.transaction():
+        memory.erase(scope_of(agent))
+        add(actor, agent, entries)
+        audit.record(actor, "agent.memory_replaced", agent.name)
+
+
+def _fitted(text: str) -> list[str]:
+    if len(text) <= memory.MAX_ENTRY:
+        return [text] if text else []
+    return textwrap.wrap(text, memory.MAX_ENTRY, break_on_hyphens=False)
+
+
+def _moment(text: str | None) -> int | None:
+    with contextlib.suppress(ValueError):
+        return clock.from_datetime(datetime.fromisoformat(text or ""))
+    return None
