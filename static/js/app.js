@@ -89,14 +89,14 @@ document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
 
 // A whole error page must not land inside a part of this one: its message becomes a toast.
 document.addEventListener("htmx:after:request", (event) => {
-  const { response, text } = event.detail.ctx;
-  if (response.status < 400 || response.status === 422) return;
+  const { response, text, hx, sourceElement } = event.detail.ctx;
+  if (response.status < 400 || response.status === 422 || hx.redirect) return;
   const problem = new DOMParser().parseFromString(text, "text/html").querySelector("[data-problem]");
   event.preventDefault();
-  toast(problem?.textContent || words.failed);
+  if (!sourceElement.matches("[data-quiet]")) toast(problem?.textContent || words.failed);
 });
-on("htmx:error", ":not([data-quiet])", (source, event) => {
-  if (event.detail.ctx?.request.method !== "GET") toast(words.offline);
+document.addEventListener("htmx:error", ({ detail: { ctx } }) => {
+  if (ctx && ctx.request.method !== "GET") toast(words.offline);
 });
 
 document.querySelector("[aria-invalid=true]")?.focus();
