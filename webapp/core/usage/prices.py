@@ -52,3 +52,8 @@ def put(actor: Actor, provider: str, model: str, rates: Rates) -> None:
         new = store.upsert(Price).values(provider=provider, model=model, from_day=start, **amounts)
         store.execute(new.on_conflict_do_update(index_elements=["provider", "model", "from_day"], set_=amounts))
         manage.record(actor, "price.changed", f"{provider} {model}")
+
+
+def providers() -> list[str]:
+    """The providers whose models can have a price."""
+    return [provider.name for provider in manage.listing() if provider.name != MOCK]

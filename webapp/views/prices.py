@@ -1,0 +1,40 @@
+"""What each model costs."""
+
+from typing import Any
+
+from flask import flash, g, render_template, request, url_for
+
+from webapp.core.errors import NotFound
+from webapp.core.i18n import _, translate
+from webapp.core.usage import prices
+from webapp.views.base import admin_blueprint, go, read_form, redisplay
+
+bp = admin_blueprint("prices")
+
+
+def _asked() -> tuple[str, str]:
+    provider, model = request.args.get("provider", "").strip(), request.args.get("model", "").strip()
+    if not (0 < len(provider) <= 200 and 0 < len(model) <= 200):
+        raise NotFound(_("Choose a provider and a model on the Prices page."))
+    return provider, model
+
+
+@bp.get("/prices")
+def index() -> Any:
+    return render_template("providers/prices.html", models=prices.listing(), providers=prices.providers())
+
+
+@bp.get("/prices/edit")
+def edit() -> Any:
+    provider, model = _asked()
+    return render_template(
+        "providers/price.html", provider=provider, model=model, price=prices.current(provider, model)
+    )
+
+
+@bp.post("/prices/edit")
+@redisplay(edit)
+def change() -> Any:
+    prices.put(g.actor, *_asked(), read_form(prices.Rates))
+    flash(translate(_("The price was saved.")), "success")
+    return go(url_for(".index"))

@@ -1,0 +1,126 @@
+"""The Providers page, and the step after set-up that connects the first one."""
+
+from typing import Any
+
+from flask import flash, g, render_template, request, url_for
+from flask_login import current_user
+
+from webapp.core import members, presets, workspaces
+from webapp.core.errors import Invalid, Unavailable, Upstream
+from webapp.core.i18n import _, translate
+from webapp.core.providers import MOCK, manage
+from webapp.views.base import admin_blueprint, go, read_form, redisplay
+
+bp = admin_blueprint("providers")
+
+
+class NewProvider(manage.Changes):
+    name: str
+    untested: bool = False
+
+
+class ChangedProvider(manage.Changes):
+    other_model: manage.ModelName = ""
+    forget_key: bool = False
+
+
+@bp.get("/providers")
+def index() -> Any:
+    return render_template("providers/index.html", providers=manage.listing(), presets=presets.OFFERED, demo=MOCK)
+
+
+@bp.get("/welcome")
+def welcome() -> Any:
+    return render_template("providers/welcome.html", presets=presets.OFFERED, chat=_first_chat())
+
+
+@bp.get("/connect/<preset>")
+def new(preset: str) -> Any:
+    chosen = presets.named(preset)
+    return render_template(
+        "providers/new.html",
+        preset=chosen,
+        name=manage.free_name(chosen.name),
+        kinds=presets.KINDS,
+        first=len(manage.listing()) == 1,
+        welcome="welcome" in request.args,
+    )
+
+
+@bp.post("/connect/<preset>")
+@redisplay(new)
+def create(preset: str) -> Any:
+    form = read_form(NewProvider)
+    if presets.named(preset).key_page and not form.api_key:
+        raise Invalid(_("Paste your API key here."), field="api_key")
+    provider = manage.create(g.actor, form.name, form, tested=not form.untested)
+    if form.untested:
+        return _saved(provider.name)
+    _say_it_works(provider.name, provider.default_model)
+    return go(_first_chat() if "welcome" in request.args else url_for(".index"))
+
+
+@bp.get("/providers/<name>")
+def edit(name: str) -> Any:
+    if name == MOCK:
+        return go(url_for(".index"))
+    provider = manage.get(name)
+    models = sorted({*provider.models, provider.default_model or ""} - {""})
+    preset = presets.at(provider.base_url)
+    return render_template("providers/edit.html", provider=provider, models=models, preset=preset, kinds=presets.KINDS)
+
+
+@bp.post("/providers/<name>")
+@redisplay(edit)
+def change(name: str) -> Any:
+    form = read_form(ChangedProvider)
+    # A form sends every field, so one that was left blank is cleared. Only the key is kept.
+    form.base_url, form.description = form.base_url or "", form.description or ""
+    form.context_window = form.context_window or 0
+    form.default_model = form.other_model or form.default_model
+    form.api_key = form.api_key or ("" if form.forget_key else None)
+    manage.change(g.actor, name, form)
+    return _saved(name)
+
+
+@bp.post("/providers/<name>/test")
+def test(name: str) -> Any:
+    try:
+        _say_it_works(name, manage.test(g.actor, name).default_model)
+    except (Invalid, Upstream, Unavailable) as problem:
+        flash(translate(problem.message), "error")
+    return go(url_for(".edit", name=name) if "edit" in request.form else url_for(".index"))
+
+
+@bp.post("/providers/<name>/default")
+def make_default(name: str) -> Any:
+    manage.change(g.actor, name, manage.Changes(is_default=True))
+    flash(translate(_("Agents that name no provider now use “%(name)s”.", name=name)), "success")
+    return go(url_for(".index"))
+
+
+@bp.post("/providers/<name>/delete")
+def delete(name: str) -> Any:
+    try:
+        manage.remove(g.actor, name)
+    except Invalid as problem:
+        flash(translate(problem.message), "error")
+        return go(url_for(".edit", name=name))
+    flash(translate(_("“%(name)s” was deleted.", name=name)), "success")
+    return go(url_for(".index"))
+
+
+def _saved(name: str) -> Any:
+    flash(translate(_("Saved. Use Test connection to see whether it works.")), "success")
+    return go(url_for(".edit", name=name))
+
+
+def _say_it_works(name: str, model: str | None) -> None:
+    flash(translate(_("“%(name)s” is connected: the model %(model)s answered.", name=name, model=model)), "success")
+
+
+def _first_chat() -> str:
+    project = members.last_project_of(current_user)
+    if project and (chats := workspaces.listed(project.id, workspaces.ACTIVE, limit=1)):
+        return url_for("workspaces.show", project_id=project.id, workspace_id=chats[0].id)
+    return url_for("projects.start")

@@ -1,0 +1,117 @@
+"""A project's tokens and cost, and its limits."""
+
+from datetime import date, timedelta
+from typing import Any, Literal
+
+from babel.dates import format_skeleton
+from flask import Flask, Response, flash, g, render_template, url_for
+from flask_babel import format_currency, get_locale
+from pydantic import BaseModel, Field
+
+from webapp.core import clock
+from webapp.core.access import Right
+from webapp.core.agents import roster
+from webapp.core.i18n import _, translate
+from webapp.core.usage import Total, budgets, reports
+from webapp.core.usage.prices import Dollars
+from webapp.views.base import go, needs, project_blueprint, read_form, redisplay
+
+bp = project_blueprint("usage")
+
+
+class Shown(BaseModel):
+    month: str | None = Field(None, pattern=r"^20[0-9]{2}-(0[1-9]|1[0-2])$")
+    chart: Literal["cost", "tokens"] | None = None
+
+    @property
+    def first_day(self) -> date:
+        return date.fromisoformat(f"{self.month}-01") if self.month else _this_month()
+
+
+class ProjectLimits(BaseModel):
+    monthly: Dollars | None = None
+    task_tokens: int | None = Field(None, ge=0, le=10**12)
+
+
+class AgentBudget(BaseModel):
+    agent: str
+    agent_monthly: Dollars | None = None
+
+
+def _this_month() -> date:
+    return clock.to_datetime(clock.now()).date().replace(day=1)
+
+
+@bp.get("/usage")
+@needs(Right.READ)
+def index() -> Any:
+    shown = read_form(Shown)
+    month, report = shown.first_day, reports.of_month(g.actor, shown.first_day)
+    return render_template(
+        "usage/index.html",
+        report=report,
+        month=month,
+        earlier=f"{month - timedelta(1):%Y-%m}",
+        later=f"{month + timedelta(31):%Y-%m}" if month < _this_month() else None,
+        measure=shown.chart or ("cost" if report.total.cost else "tokens"),
+        standings=budgets.standings(g.project.id),
+        task_tokens=budgets.task_tokens(g.project.id),
+        written=lambda day, skeleton: format_skeleton(skeleton, day, locale=get_locale()),
+    )
+
+
+@bp.get("/usage.csv")
+@needs(Right.READ)
+def export() -> Any:
+    month = read_form(Shown).first_day
+    headers = {"Content-Disposition": f"attachment; filename=usage-{month:%Y-%m}.csv"}
+    return Response(reports.as_csv(g.actor, month), mimetype="text/csv", headers=headers)
+
+
+@bp.get("/usage/limits")
+@needs(Right.WRITE_SYSTEM)
+def limits() -> Any:
+    standings = budgets.standings(g.project.id)
+    return render_template(
+        "usage/limits.html",
+        monthly=next((standing.monthly for standing in standings if standing.agent is None), None),
+        standings=[standing for standing in standings if standing.agent],
+        task_tokens=budgets.task_tokens(g.project.id),
+        agents=sorted(agent.name for agent in roster.team(g.project.id)),
+    )
+
+
+@bp.post("/usage/limits")
+@needs(Right.WRITE_SYSTEM)
+@redisplay(limits)
+def set_limits() -> Any:
+    form = read_form(ProjectLimits)
+    budgets.set_for_project(g.actor, form.monthly, form.task_tokens)
+    flash(translate(_("The limits were saved.")), "success")
+    return go(url_for(".index"))
+
+
+@bp.post("/usage/limits/agent")
+@needs(Right.WRITE_SYSTEM)
+@redisplay(limits)
+def set_agent_budget() -> Any:
+    form = read_form(AgentBudget)
+    budgets.set_for_agent(g.actor, form.agent, form.agent_monthly)
+    flash(translate(_("The limits were saved.")), "success")
+    return go(url_for(".limits"))
+
+
+def money(dollars: float) -> str:
+    """Single calls cost fractions of a cent, so small amounts keep more digits."""
+    return format_currency(round(dollars, 2 if dollars >= 1 else 4), "USD", "¤#,##0.00##", currency_digits=False)
+
+
+def cost(total: Total) -> str:
+    """What some calls cost. Calls to a model without a price never pass as free."""
+    if not total.unpriced:
+        return money(total.cost)
+    return translate(_("At least %(amount)s", amount=money(total.cost)) if total.cost else _("No price set"))
+
+
+def init_app(app: Flask) -> None:
+    app.jinja_env.filters.update(money=money, cost=cost)
