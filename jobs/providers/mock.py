@@ -15,6 +15,7 @@ NOTICE = (
     "For real answers, an administrator can connect a model on the Providers page.*"
 )
 _QUOTE_LIMIT = 600
+_HEADING = re.compile(r"\A\[.*\]\n")  # the date and sender, which the engine puts above each message
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Demo page</title>
 <body style="font: 20px/1.5 system-ui; max-width: 36em; margin: 4em auto; padding: 0 1em">
@@ -37,7 +38,7 @@ _STEERING = ("choose_agent", "propose_plan", "finish_step")
 def complete(request: Request, on_text: OnText) -> Reply:
     tools = {tool.name: tool for tool in request.tools}
     start = max((position for position, turn in enumerate(request.turns) if turn.role == "user"), default=0)
-    message, since = request.turns[start].text if request.turns else "", request.turns[start + 1 :]
+    message, since = _HEADING.sub("", request.turns[start].text if request.turns else ""), request.turns[start + 1 :]
     if call := _next_call(tools, message, since):
         return Reply(calls=[Call(f"demo_{secrets.token_hex(8)}", call[0], orjson.dumps(call[1]).decode())])
     text = _agent_file(message) if not tools and "AGENT.md" in request.system else _answer(message, since)

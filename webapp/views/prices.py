@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from flask import flash, g, render_template, request, url_for
+from flask import g, render_template, request, url_for
 
 from webapp.core.errors import NotFound
-from webapp.core.i18n import _, translate
+from webapp.core.i18n import _
 from webapp.core.usage import prices
-from webapp.views.base import admin_blueprint, go, read_form, redisplay
+from webapp.views.base import admin_blueprint, done, read_form, redisplay
 
 bp = admin_blueprint("prices")
 
@@ -36,5 +36,4 @@ def edit() -> Any:
 @redisplay(edit)
 def change() -> Any:
     prices.put(g.actor, *_asked(), read_form(prices.Rates))
-    flash(translate(_("The price was saved.")), "success")
-    return go(url_for(".index"))
+    return done(_("The price was saved."), url_for(".index"))

@@ -6,10 +6,10 @@ from flask import flash, g, render_template, request, url_for
 from flask_login import current_user
 
 from webapp.core import members, presets, workspaces
-from webapp.core.errors import Invalid, Unavailable, Upstream
+from webapp.core.errors import Invalid, Problem, Unavailable, Upstream
 from webapp.core.i18n import _, translate
-from webapp.core.providers import MOCK, manage
-from webapp.views.base import admin_blueprint, go, read_form, redisplay
+from webapp.core.providers import MOCK, Provider, manage
+from webapp.views.base import admin_blueprint, done, go, read_form, redisplay
 
 bp = admin_blueprint("providers")
 
@@ -56,8 +56,7 @@ def create(preset: str) -> Any:
     provider = manage.create(g.actor, form.name, form, tested=not form.untested)
     if form.untested:
         return _saved(provider.name)
-    _say_it_works(provider.name, provider.default_model)
-    return go(_first_chat() if "welcome" in request.args else url_for(".index"))
+    return done(_it_works(provider), _first_chat() if "welcome" in request.args else url_for(".index"))
 
 
 @bp.get("/providers/<name>")
@@ -85,18 +84,17 @@ def change(name: str) -> Any:
 
 @bp.post("/providers/<name>/test")
 def test(name: str) -> Any:
+    back = url_for(".edit", name=name) if "edit" in request.form else url_for(".index")
     try:
-        _say_it_works(name, manage.test(g.actor, name).default_model)
+        return done(_it_works(manage.test(g.actor, name)), back)
     except (Invalid, Upstream, Unavailable) as problem:
-        flash(translate(problem.message), "error")
-    return go(url_for(".edit", name=name) if "edit" in request.form else url_for(".index"))
+        return _failed(problem, back)
 
 
 @bp.post("/providers/<name>/default")
 def make_default(name: str) -> Any:
     manage.change(g.actor, name, manage.Changes(is_default=True))
-    flash(translate(_("Agents that name no provider now use “%(name)s”.", name=name)), "success")
-    return go(url_for(".index"))
+    return done(_("Agents that name no provider now use “%(name)s”.", name=name), url_for(".index"))
 
 
 @bp.post("/providers/<name>/delete")
@@ -104,19 +102,21 @@ def delete(name: str) -> Any:
     try:
         manage.remove(g.actor, name)
     except Invalid as problem:
-        flash(translate(problem.message), "error")
-        return go(url_for(".edit", name=name))
-    flash(translate(_("“%(name)s” was deleted.", name=name)), "success")
-    return go(url_for(".index"))
+        return _failed(problem, url_for(".edit", name=name))
+    return done(_("“%(name)s” was deleted.", name=name), url_for(".index"))
 
 
 def _saved(name: str) -> Any:
-    flash(translate(_("Saved. Use Test connection to see whether it works.")), "success")
-    return go(url_for(".edit", name=name))
+    return done(_("Saved. Use Test connection to see whether it works."), url_for(".edit", name=name))
 
 
-def _say_it_works(name: str, model: str | None) -> None:
-    flash(translate(_("“%(name)s” is connected: the model %(model)s answered.", name=name, model=model)), "success")
+def _failed(problem: Problem, url: str) -> Any:
+    flash(translate(problem.message), "error")
+    return go(url)
+
+
+def _it_works(provider: Provider) -> str:
+    return _("“%(name)s” is connected: the model %(model)s answered.", name=provider.name, model=provider.default_model)
 
 
 def _first_chat() -> str:

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from typing import Any, Literal
 
 from babel.dates import format_skeleton
-from flask import Flask, Response, flash, g, render_template, url_for
+from flask import Flask, Response, g, render_template, url_for
 from flask_babel import format_currency, get_locale
 from pydantic import BaseModel, Field
 
@@ -14,7 +14,7 @@ from webapp.core.agents import roster
 from webapp.core.i18n import _, translate
 from webapp.core.usage import Total, budgets, reports
 from webapp.core.usage.prices import Dollars
-from webapp.views.base import go, needs, project_blueprint, read_form, redisplay
+from webapp.views.base import done, needs, project_blueprint, read_form, redisplay
 
 bp = project_blueprint("usage")
 
@@ -87,8 +87,7 @@ def limits() -> Any:
 def set_limits() -> Any:
     form = read_form(ProjectLimits)
     budgets.set_for_project(g.actor, form.monthly, form.task_tokens)
-    flash(translate(_("The limits were saved.")), "success")
-    return go(url_for(".index"))
+    return done(_("The limits were saved."), url_for(".index"))
 
 
 @bp.post("/usage/limits/agent")
@@ -97,8 +96,7 @@ def set_limits() -> Any:
 def set_agent_budget() -> Any:
     form = read_form(AgentBudget)
     budgets.set_for_agent(g.actor, form.agent, form.agent_monthly)
-    flash(translate(_("The limits were saved.")), "success")
-    return go(url_for(".limits"))
+    return done(_("The limits were saved."), url_for(".limits"))
 
 
 def money(dollars: float) -> str:
