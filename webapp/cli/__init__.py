@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from webapp.core import outages
 from webapp.core.errors import Problem
 
 COMMANDS = {
@@ -41,6 +42,12 @@ class _LazyGroup(click.Group):
             return super().invoke(ctx)
         except Problem as problem:
             raise click.ClickException(problem.message) from None
+        except Exception as error:
+            if outage := outages.explain(error):
+                raise click.ClickException(outage.message) from None
+            if isinstance(error, OSError) and error.filename:
+                raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
+            raise
 
 
 @click.group("crewhall", cls=_LazyGroup)

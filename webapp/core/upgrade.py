@@ -27,14 +27,20 @@ def known_formats() -> list[str]:
 
 
 def stored_format(engine: Engine) -> str | None:
-    """None for a database that Crewhall has not used yet."""
+    """None for a database that Crewhall has not used yet. A format that it does not know is refused."""
     try:
         with engine.connect() as connection:
             if not inspect(connection).has_table("alembic_version"):
                 return None
-            return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+            found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
     except DBAPIError as error:
         raise Unavailable(f"Cannot open the database {engine.url}: {first_line(error)}") from None
+    if found and found not in (known := known_formats()):
+        raise Unavailable(
+            f"This data is from a newer Crewhall (format {found}; this version reads up to {known[-1]}). "
+            "Install the newer version, or restore an older backup."
+        )
+    return found
 
 
 def is_current() -> bool:
@@ -59,15 +65,11 @@ def upgrade() -> None:
         migrate(engine)
 
 
-def migrate(engine: Engine) -> None:
-    found, known = stored_format(engine), known_formats()
-    if found == known[-1]:
+def migrate(engine: Engine, wanted: str | None = None) -> None:
+    """To the newest format, unless another is wanted."""
+    wanted = wanted or known_formats()[-1]
+    if stored_format(engine) == wanted:
         return
-    if found and found not in known:
-        raise Unavailable(
-            f"This data is from a newer Crewhall (format {found}; this version reads up to {known[-1]}). "
-            "Install the newer version, or restore an older backup."
-        )
     from alembic import command
     from alembic.config import Config
 
@@ -75,7 +77,7 @@ def migrate(engine: Engine) -> None:
         with _changing_schema(engine) as connection:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-            command.upgrade(config, "head")
+            command.upgrade(config, wanted)
     except Exception as error:
         raise Unavailable(
             f"The database could not be upgraded, and is as it was, so the earlier version still opens it: "
