@@ -33,13 +33,12 @@ class Settings(BaseModel, frozen=True):
     log_format: Literal["json", "text"] | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     trusted_proxies: NonNegativeInt = 0
-    metrics_key: str | None = None
     max_body_mb: PositiveInt = 2
     max_upload_mb: PositiveInt = 50
     max_workspace_mb: PositiveInt = 2048
     max_queued_tasks: PositiveInt = 10_000
     max_streams: PositiveInt = 10_000
-    max_requests_per_minute: PositiveInt = 120_000
+    max_requests_per_minute: PositiveInt | None = None
 
     @field_validator("data")
     @classmethod

@@ -1,0 +1,52 @@
+"""How the workers and queues are doing, and how long history is kept."""
+
+from typing import Any
+
+from flask import g, render_template, url_for
+from pydantic import BaseModel, Field
+
+from webapp.core import database, health, options, retention, workers
+from webapp.core.i18n import _
+from webapp.views.base import admin_blueprint, done, read_form, redisplay
+
+QUEUES_SHOWN = 20
+
+bp = admin_blueprint("status")
+
+
+class Retention(BaseModel):
+    days: int | None = Field(None, ge=1, le=retention.MAX_DAYS)
+
+
+def _figures() -> dict[str, Any]:
+    queues, free_disk = health.queues(), health.free_disk()
+    return {
+        "workers": workers.alive(),
+        "queues": queues[:QUEUES_SHOWN],
+        "running": sum(queue.running for queue in queues),
+        "waiting": sum(queue.waiting for queue in queues),
+        "awaiting_approval": health.awaiting_approval(),
+        "outcomes": health.recent_outcomes(3600),
+        "redis": health.redis_answers(),
+        "database": "SQLite" if database.is_sqlite() else "PostgreSQL",
+        "free_disk": free_disk,
+        "low_disk": free_disk < health.LOW_DISK_BYTES,
+        "sandbox": options.get("sandbox"),
+    }
+
+
+@bp.get("/status")
+def index() -> str:
+    return render_template("status/index.html", days=retention.days(), **_figures())
+
+
+@bp.get("/status/figures")
+def figures() -> str:
+    return render_template("status/_figures.html", **_figures())
+
+
+@bp.post("/status")
+@redisplay(index)
+def set_retention() -> Any:
+    retention.set_days(g.actor, read_form(Retention).days)
+    return done(_("The settings are saved."), url_for(".index"))
