@@ -1,0 +1,40 @@
+import json
+import logging
+
+import pytest
+
+from webapp.core import config, logs
+from webapp.core.columns import new_id
+from webapp.core.errors import Invalid
+
+
+@pytest.fixture
+def json_logs(monkeypatch, tmp_path):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    config.use(config.Settings(data=tmp_path, log_format="json"))
+    return logs.setup
+
+
+def test_a_log_line_is_json_with_the_task_and_without_credentials(json_logs, capsys):
+    json_logs()
+    token = logs.task_id.set("task-1")
+    secrets = f"proj_{new_id()}_SECRET Bearer SECRET sk-SECRET /stream?a=1&token=SECRET postgresql://me:SECRET@host"
+    try:
+        raise ValueError(secrets)
+    except ValueError:
+        logging.getLogger("jobs.test").exception("Two\nlines \ud800 %s", secrets)
+    logs.task_id.reset(token)
+    (line,) = capsys.readouterr().err.splitlines()
+    entry = json.loads(line)
+    assert (entry["level"], entry["task_id"]) == ("error", "task-1")
+    assert "ValueError" in entry["error"] and "@host" in entry["message"] and "SECRET" not in line
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("WORKERS", "many"), ("DATABASE_URL", "mysql://h/d"), ("REDIS_URL", "localhost"), ("PUBLIC_URL", "example.com")],
+)
+def test_a_bad_setting_is_named(monkeypatch, name, value):
+    monkeypatch.setenv(f"CREWHALL_{name}", value)
+    with pytest.raises(Invalid, match=f"^CREWHALL_{name}: "):
+        config.from_environment()
