@@ -90,6 +90,7 @@ def rotate(actor: Actor, key_id: str) -> tuple[Key, str]:
 def change(actor: Actor, key_id: str, name: str, permissions: Iterable[str]) -> None:
     with store.transaction():
         key = get(actor, key_id)
+        _grantable(actor, key.rights)
         key.name, key.rights = names.clean(name), _grantable(actor, permissions)
         store.save(key)
         audit.record(actor, "key.changed", f"{key.name} ({', '.join(key.rights)})")

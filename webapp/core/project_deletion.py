@@ -4,12 +4,13 @@ import shutil
 import time
 
 import gevent
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select, tuple_
 
-from webapp.core import access, audit, events, projects, signals, store, tasks
+from webapp.core import access, audit, projects, signals, store, tasks
 from webapp.core.access import Actor, Right
 from webapp.core.channels import Channel
 from webapp.core.config import settings
+from webapp.core.events import EventRow
 from webapp.core.i18n import _
 from webapp.core.projects import Project
 from webapp.core.tasks import Task
@@ -34,8 +35,12 @@ def _erase_history(project_id: str) -> None:
     """In batches: one transaction over years of events would keep every other project from writing."""
     with store.transaction():
         tasks.cancel_all(Task.project_id == project_id, reason=_("The project was deleted."))
-        store.execute(update(Channel).where(Channel.project_id == project_id).values(floor=Channel.last_event_id))
-    events.erase_hidden()
-    ended = select(Task.id).where(Task.project_id == project_id, Task.status.in_(tasks.FINAL)).limit(BATCH)
-    while store.execute(delete(Task).where(Task.id.in_(ended))):
-        time.sleep(0.005)
+    logged = (EventRow.channel_id, EventRow.id)
+    its_events = select(*logged).join(Channel).where(Channel.project_id == project_id)
+    ended = select(Task.id).where(Task.project_id == project_id, Task.status.in_(tasks.FINAL))
+    for batch in (
+        delete(Task).where(Task.id.in_(ended.limit(BATCH))),
+        delete(EventRow).where(tuple_(*logged).in_(its_events.limit(BATCH))),
+    ):
+        while store.execute(batch):
+            time.sleep(0.005)
