@@ -1,6 +1,5 @@
 """Signing in and out, and choosing a password from a link."""
 
-import re
 from typing import Any
 
 from flask import Blueprint, Flask, redirect, render_template, request, session, url_for
@@ -11,10 +10,9 @@ from webapp.actions.guard import sign_in
 from webapp.core import accounts, passwords, sign_ins, users
 from webapp.core.errors import Invalid, Unauthorized
 from webapp.core.i18n import _
-from webapp.views.base import done, go, public, read_form, redisplay
+from webapp.views.base import done, go, is_local, public, read_form, redisplay
 
 bp = Blueprint("auth", __name__, url_prefix="/auth")
-_PATH_ON_THIS_SITE = re.compile(r"/(?!/)[^\\\x00-\x20\x7f]*")
 
 
 class Credentials(BaseModel):
@@ -78,4 +76,4 @@ def init_app(app: Flask) -> None:
 
 def _next_page() -> str:
     asked = request.args.get("next", "")
-    return asked if _PATH_ON_THIS_SITE.fullmatch(asked) else url_for("projects.start")
+    return asked if is_local(asked) else url_for("projects.start")

@@ -1,6 +1,7 @@
 """What every area's pages are built from: its blueprint, its access rules and its forms."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -19,6 +20,7 @@ __all__ = [
     "done",
     "flash_conflict",
     "go",
+    "is_local",
     "needs",
     "project_blueprint",
     "public",
@@ -49,6 +51,11 @@ def go(url: str) -> Response:
     if request.headers.get("HX-Request-Type") == "partial":
         return current_app.response_class(headers={"HX-Redirect": url})
     return redirect(url, 303)
+
+
+def is_local(address: str) -> bool:
+    """Whether this is a path on this site. Browsers read a backslash as a slash, and skip tabs and line breaks."""
+    return bool(re.fullmatch(r"/(?!/)[^\\\x00-\x20\x7f]*", address))
 
 
 def done(message: str, url: str) -> Response:
