@@ -34,6 +34,12 @@ def test_the_cookie_is_hidden_from_scripts_and_secure_over_https(app, admin):
     assert "Secure" in sign_in(app.test_client(), base_url="https://localhost").headers["Set-Cookie"]
 
 
+@pytest.mark.settings(public_url="https://hall.example.com")
+def test_the_cookie_is_secure_at_a_public_address_with_tls_and_still_works_locally(app, admin):
+    assert "Secure" in sign_in(app.test_client(), base_url="http://hall.example.com").headers["Set-Cookie"]
+    assert "Secure" not in sign_in(app.test_client()).headers["Set-Cookie"]
+
+
 def test_a_wrong_password_and_an_unknown_address_get_the_same_answer(client, admin):
     wrong, unknown = sign_in(client, "wrong"), sign_in(client, email="nobody@example.com")
     assert wrong.status_code == unknown.status_code == 401 and wrong.json == unknown.json

@@ -1,20 +1,19 @@
 """The reader's language and time zone: their own choice, or else their browser's."""
 
-from pathlib import Path
 from urllib.parse import unquote
 
 from flask import Flask, has_request_context, request
 from flask_babel import Babel
 from flask_login import current_user
 
-from webapp.core import locales
+from webapp.core import catalogues, locales
 
-CATALOGUES = Path(__file__).resolve().parents[1] / "translations"
 _BY_PREFIX = {code.partition("_")[0]: code for code in locales.LANGUAGES}
 
 
 def init_app(app: Flask) -> None:
-    Babel(app, default_translation_directories=str(CATALOGUES), locale_selector=language, timezone_selector=zone)
+    folder = str(catalogues.compiled())
+    Babel(app, default_translation_directories=folder, locale_selector=language, timezone_selector=zone)
 
 
 def language() -> str:

@@ -8,7 +8,7 @@ from flask_login import LoginManager
 from flask_wtf import CSRFProtect
 from htmx_flask import Htmx
 
-from webapp.core import crypto, sign_ins
+from webapp.core import crypto, installation, sign_ins
 
 KEY_APIS = ("/openapi/", "/api/")
 HEADERS = {
@@ -28,7 +28,8 @@ class Sessions(SecureCookieSessionInterface):
         return None if request.path.startswith(KEY_APIS) else super().open_session(app, request)
 
     def get_cookie_secure(self, app: Flask) -> bool:
-        return request.is_secure
+        """A proxy that is not trusted hides that the browser used TLS, but the public address tells."""
+        return request.is_secure or installation.public_url() == f"https://{request.host}"
 
 
 def init_app(app: Flask) -> None:
