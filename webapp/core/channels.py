@@ -54,8 +54,12 @@ def id_of(project_id: str, key: str) -> str:
     return hashlib.blake2b(f"{project_id}/{key}".encode(), digest_size=16).hexdigest()
 
 
+def group_key(workspace_id: str) -> str:
+    return f"workspace:{workspace_id}"
+
+
 def group(project_id: str, workspace_id: str) -> Place:
-    key = f"workspace:{workspace_id}"
+    key = group_key(workspace_id)
     return Place(id_of(project_id, key), key, Scope.workspace(project_id, workspace_id), workspace_id, None)
 
 

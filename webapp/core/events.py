@@ -23,7 +23,7 @@ class Kind(StrEnum):
 
     QUESTION = "question"  # from a person or a key: zone, attachments, reply_to, metadata, user_id
     ANSWER = "answer"  # the agent's last word: demo
-    STATUS = "status"  # status; when final, the text says why it failed or was cancelled; partial
+    STATUS = "status"  # status; when final, the text is the answer, or why there is none; partial
     ROUTE = "route"  # the event's agent was picked, and the text says why: by
     LLM_REQUEST = "llm_request"  # provider, model, attempt; `purpose` when its words are not for the chat
     LLM_RESPONSE = "llm_response"  # provider, model, calls, reasoning, private, usage, ms, demo, purpose

@@ -98,6 +98,16 @@ _ACTIVE = Query(
         .order_by(Task.first_event_id)
     )
 )
+_FLOOR = select(Channel.floor).where(Channel.id == bindparam("channel")).scalar_subquery()
+_ENDED = Query(
+    lambda: (
+        select(Task.id, Task.status, Task.result_summary, Task.last_event_id)
+        .where(Task.channel_id == bindparam("channel"), Task.last_event_id > _FLOOR)
+        .where(Task.last_event_id.between(bindparam("since"), bindparam("through")))
+        .order_by(Task.last_event_id.desc())
+        .limit(20)
+    )
+)
 _MOVE = Query(
     lambda: (
         update(Task)
@@ -137,6 +147,11 @@ def active_in(channel_id: str) -> list[Any]:
     return _ACTIVE.all(channel=channel_id)
 
 
+def ended_between(channel_id: str, since: int, through: int) -> list[Any]:
+    """The last 20, in the order of their ends."""
+    return _ENDED.all(channel=channel_id, since=since, through=through)[::-1]
+
+
 def wake(project_id: str, channel_id: str) -> None:
     """Ask for a worker, if a task is in line in this channel."""
     if head := _NEXT.first(channel=channel_id):
@@ -165,9 +180,9 @@ def move(
 
     A worker passes its claim. Anyone else holds the channel's lock, and has checked the status under it.
     """
-    final, reason = status in FINAL, "" if status == Status.COMPLETED else summary
+    final = status in FINAL
     with store.transaction():
-        change = events.draft(task.id, Kind.STATUS, reason, status=status.value, **data)
+        change = events.draft(task.id, Kind.STATUS, summary, status=status.value, **data)
         at = events.append(task.channel_id, [*drafts, change], claim)[-1].id
         moved = _MOVE.first(
             task_id=task.id,
@@ -260,6 +275,6 @@ def listed(
     return found[:limit], len(found) > limit
 
 
-def busy_agents(project_id: str) -> set[str | None]:
+def busy_agents(project_id: str) -> set[str]:
     in_line = select(Task.assignee_id).where(Task.project_id == project_id, Task.queued_at.is_not(None))
-    return set(store.find(in_line.distinct()))
+    return set(filter(None, store.find(in_line.distinct())))

@@ -1,0 +1,137 @@
+"""Naming a workspace's channel, and reading its log."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, Field
+from typing_extensions import TypedDict
+
+from webapp.actions.base import UUID, Limit, Moment, Uuid, action, cursor
+from webapp.core import channels, clock, events
+from webapp.core.access import Actor, Right
+from webapp.core.agents import roster
+from webapp.core.channels import Place
+from webapp.core.errors import NotFound
+from webapp.core.events import MESSAGES, Event, Kind
+from webapp.core.i18n import _
+
+GROUP = "work-group"
+_CHANNEL = re.compile(f"{GROUP}|agent:{UUID}")
+
+LOG_TYPES: dict[str, str] = {
+    **dict.fromkeys(MESSAGES, "message"),
+    **{kind: kind.value for kind in (Kind.LLM_REQUEST, Kind.LLM_RESPONSE, Kind.TOOL_CALL, Kind.TOOL_RESPONSE)},
+    **dict.fromkeys((Kind.ROUTE, Kind.HAND_OFF, Kind.HAND_BACK, Kind.PLAN, Kind.PROGRESS), "progress"),
+    Kind.ERROR: "error",
+}
+# A provider's private data and its reasoning stay out of the API.
+_SHOWN = (
+    "provider",
+    "model",
+    "attempt",
+    "usage",
+    "ms",
+    "call_id",
+    "name",
+    "files",
+    "attachments",
+    "reply_to",
+    "change",
+)
+
+
+def _logical(name: str) -> str:
+    if not _CHANNEL.fullmatch(name):
+        raise ValueError(_("This must be work-group, or agent: followed by an agent's id."))
+    return name.lower()
+
+
+class InChannel(BaseModel):
+    workspace_id: Uuid
+    channel: Annotated[str, AfterValidator(_logical)] = Field(
+        description="`work-group`, or `agent:{agent_id}` for a private chat.",
+        json_schema_extra={"pattern": f"^({_CHANNEL.pattern})$"},
+    )
+
+    def place(self, project_id: str) -> Place:
+        if self.channel == GROUP:
+            return channels.group(project_id, self.workspace_id)
+        return channels.private(project_id, self.workspace_id, self.channel.removeprefix("agent:"))
+
+    def readable(self, project_id: str) -> Place:
+        """The chat of an archived agent can still be read; one with an unknown agent cannot."""
+        place = self.place(project_id)
+        try:
+            if place.agent_id:
+                roster.get(project_id, place.agent_id)
+        except NotFound:
+            if not channels.get(place.id):
+                raise
+        return place
+
+
+class ChannelNames(TypedDict):
+    channel: str
+    logical_channel: str
+    workspace_id: str
+
+
+def names(form: InChannel, place: Place) -> ChannelNames:
+    return {"channel": place.key, "logical_channel": form.channel, "workspace_id": form.workspace_id}
+
+
+class Log(TypedDict):
+    task_id: str
+    message_id: str | None
+    agent_id: str | None
+    agent_name: str | None
+    agent_title: str | None
+    agent_avatar: None
+    type: str
+    data: str
+    error_message: str | None
+    metadata: dict[str, Any]
+    sender_type: str | None
+    timestamp: str | None
+
+
+def log_of(event: Event) -> Log:
+    kind, data = event.kind, event.data
+    shown = {name: data[name] for name in _SHOWN if name in data}
+    return {
+        "task_id": event.task_id,
+        "message_id": event.task_id if kind in MESSAGES else None,
+        "agent_id": event.agent_id,
+        "agent_name": event.author if event.agent_id else None,
+        "agent_title": event.author_title,
+        "agent_avatar": None,
+        "type": LOG_TYPES[kind],
+        "data": f"{data['name']}({data['arguments']})" if kind == Kind.TOOL_CALL else event.text,
+        "error_message": event.text if kind == Kind.ERROR or data.get("failed") else None,
+        "metadata": shown | data.get("metadata", {}),
+        "sender_type": "user" if kind == Kind.QUESTION else None,
+        "timestamp": clock.iso(event.id),
+    }
+
+
+class LogQuery(InChannel):
+    limit: Limit = 50
+    before: Moment | None = None
+
+
+class Logs(ChannelNames):
+    logs: list[Log]
+    has_more: bool
+    next_before: str | None
+
+
+@action("GET", "/channels/logs", Right.READ, _("Here are the channel's logs."))
+def channel_logs(actor: Actor, form: LogQuery) -> Logs:
+    """Read a channel's logs
+
+    A page holds the newest rows before the cursor, oldest first.
+    """
+    place = form.readable(actor.project_id)
+    found, more = events.page(place.id, before=form.before, limit=form.limit, kinds=tuple(LOG_TYPES))
+    older = cursor(found[0].id) if more else None
+    return {**names(form, place), "logs": list(map(log_of, found)), "has_more": more, "next_before": older}

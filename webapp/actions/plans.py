@@ -1,0 +1,136 @@
+"""Reading and answering plans."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
+
+from webapp.actions.base import Uuid, Wait, action
+from webapp.actions.channels import ChannelNames, InChannel, names
+from webapp.core import clock, plans, tasks
+from webapp.core.access import Actor, Right
+from webapp.core.errors import Forbidden, Invalid
+from webapp.core.i18n import _
+from webapp.core.plans import Plan, Verdict
+
+
+class Item(TypedDict):
+    id: str
+    step_number: int
+    title: str
+    description: str
+    expected_skill: str
+    agent_name: str | None
+    status: str
+
+
+class PlanView(TypedDict):
+    plan_id: str
+    agent_id: str
+    channel: str
+    title: str
+    description: str
+    status: str
+    revision: int
+    session_id: str
+    task_id: str
+    created_at: str | None
+    expires_at: str | None
+    items: list[Item]
+
+
+def view_of(plan: Plan) -> PlanView:
+    def item(number: int, step: dict[str, Any]) -> Item:
+        return {
+            "id": step["id"],
+            "step_number": number,
+            "title": step["title"],
+            "description": step["description"],
+            "expected_skill": plan.call["name"] if plan.call else "",
+            "agent_name": step["agent"],
+            "status": step["status"],
+        }
+
+    return {
+        "plan_id": plan.id,
+        "agent_id": plan.agent_id,
+        "channel": plan.channel_key,
+        "title": plan.title,
+        "description": plan.description,
+        "status": plan.status,
+        "revision": plan.revision,
+        "session_id": plan.task_id,
+        "task_id": plan.task_id,
+        "created_at": clock.iso(plan.created_at),
+        "expires_at": clock.iso(plan.expires_at),
+        "items": [item(number, step) for number, step in enumerate(plan.steps, 1)],
+    }
+
+
+class PendingQuery(InChannel):
+    wait: Wait = 0
+
+
+class Pending(ChannelNames):
+    plans: list[PlanView]
+
+
+@action("GET", "/plans/pending", Right.READ, _("Here are the pending plans."))
+def pending_plans(actor: Actor, form: PendingQuery) -> Pending:
+    """List a channel's pending plans
+
+    With `wait`, the answer is held back until there is one.
+    """
+    place = form.readable(actor.project_id)
+    for _change in tasks.watch(place.id, form.wait):
+        if waiting := plans.waiting_in(place.id):
+            break
+    return {**names(form, place), "plans": list(map(view_of, waiting))}
+
+
+class Decision(BaseModel):
+    confirm: bool
+    workspace_id: Uuid | None = Field(None, description="Required with a key: the plan's workspace.")
+    feedback: str | None = Field(None, max_length=10_000, description="Required to reject or to ask for changes.")
+    instead: Literal["revise", "skip"] | None = Field(
+        None,
+        description="With `confirm: false`, keeps the task alive: ask for changes, or skip a tool that asks first.",
+    )
+
+    @property
+    def verdict(self) -> Verdict:
+        refusals = {"revise": Verdict.REVISED, "skip": Verdict.SKIPPED, None: Verdict.REJECTED}
+        return Verdict.CONFIRMED if self.confirm else refusals[self.instead]
+
+
+class Decided(TypedDict):
+    plan_id: str
+    task_id: str
+    status: str
+    agent_id: str
+    channel: str
+    workspace_id: str | None
+
+
+@action("POST", "/plans/<plan_id>/confirm", Right.WRITE, _("The plan was answered."))
+def confirm_plan(actor: Actor, form: Decision, plan_id: str) -> Decided:
+    """Approve or reject a plan
+
+    A second answer gets 409, and an answer after the plan's timeout gets 410.
+    """
+    if actor.key_id and not form.workspace_id:
+        raise Invalid(_("workspace_id: name the plan's workspace."), field="workspace_id")
+    plan = plans.get(actor.project_id, plan_id)
+    if form.workspace_id not in (None, plan.workspace_id):
+        raise Forbidden(_("This plan does not belong to this workspace."))
+    if actor.key_id and tasks.get(plan.project_id, plan.task_id).key_id not in (None, actor.key_id):
+        raise Forbidden(_("This plan does not belong to this key."))
+    plan = plans.decide(actor, plan, form.verdict, form.feedback or "")
+    return {
+        "plan_id": plan.id,
+        "task_id": plan.task_id,
+        "status": plan.status,
+        "agent_id": plan.agent_id,
+        "channel": plan.channel_key,
+        "workspace_id": plan.workspace_id,
+    }

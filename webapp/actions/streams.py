@@ -1,0 +1,35 @@
+"""Server-sent events, for pages and APIs alike."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import orjson
+from flask import Response, request
+
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+
+COMMENT = b":\n\n"
+
+
+def frame(name: str, data: Any, event_id: int | None = None) -> bytes:
+    """One named event that holds JSON."""
+    return b"%sevent: %s\ndata: %s\n\n" % (
+        b"id: %d\n" % event_id if event_id else b"",
+        name.encode(),
+        orjson.dumps(data),
+    )
+
+
+def respond(frames: Iterable[bytes]) -> Response:
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+    return Response(frames, headers=headers, content_type="text/event-stream; charset=utf-8", direct_passthrough=True)
+
+
+def last_event_id() -> int | None:
+    """Where a client that reconnects left off."""
+    if not (sent := request.headers.get("Last-Event-ID", "").strip()):
+        return None
+    if not (sent.isascii() and sent.isdigit() and len(sent) <= 18):
+        raise Invalid(_("Last-Event-ID: send the id of an event from this stream."))
+    return int(sent)

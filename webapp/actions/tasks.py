@@ -1,0 +1,218 @@
+"""Sending, reading, stopping and retrying tasks."""
+
+from typing import Any, Literal
+
+from flask import request
+from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
+
+from webapp.actions.base import Limit, Moment, PageNumber, Uuid, Wait, action, cursor
+from webapp.actions.channels import GROUP, ChannelNames, InChannel, names
+from webapp.core import clock, events, files, intake, locales, tasks
+from webapp.core.access import Actor, Right
+from webapp.core.errors import Forbidden, Invalid
+from webapp.core.events import Kind
+from webapp.core.i18n import _
+from webapp.core.tasks import Status
+
+MAX_IDEMPOTENCY_KEY = 255
+
+
+class TaskView(TypedDict):
+    task_id: str
+    workspace_id: str | None
+    channel: str
+    agent_id: str | None
+    assignee_id: str | None
+    source: str
+    mode: str
+    status: str
+    content: str
+    plan_id: str | None
+    started_at: str | None
+    completed_at: str | None
+    result_summary: str | None
+    metadata: dict[str, Any]
+    created_at: str | None
+    updated_at: str | None
+
+
+def view_of(task: Any) -> TaskView:
+    return {
+        "task_id": task.id,
+        "workspace_id": task.workspace_id,
+        "channel": task.channel_key,
+        "agent_id": task.agent_id,
+        "assignee_id": task.assignee_id,
+        "source": task.source,
+        "mode": task.mode or "auto",
+        "status": task.status,
+        "content": task.content,
+        "plan_id": task.plan_id,
+        "started_at": clock.iso(task.started_at),
+        "completed_at": clock.iso(task.completed_at),
+        "result_summary": task.result_summary,
+        "metadata": task.extra,
+        "created_at": clock.iso(task.created_at),
+        "updated_at": clock.iso(task.updated_at),
+    }
+
+
+def _own(actor: Actor, task_id: str) -> Any:
+    """People see all of a project's tasks, and a key only those that it sent."""
+    task = tasks.get(actor.project_id, task_id)
+    if actor.key_id and task.key_id != actor.key_id:
+        raise Forbidden(_("This task does not belong to this key."))
+    return task
+
+
+def _source(actor: Actor) -> str:
+    return "api" if actor.key_id else "page"
+
+
+class NewTask(InChannel):
+    content: str = Field(min_length=1, description="Up to 1 MB.")
+    mode: Literal["plan", "auto"] | None = Field(None, description="Leave it out to follow the defaults.")
+    metadata: dict[str, Any] | None = None
+    reply_to: Uuid | None = Field(None, description="A message of the group chat. Its agent answers.")
+    attachments: list[str] = Field(default_factory=list, max_length=20, description="Paths of the workspace's files.")
+    zone: str | None = Field(None, description="The sender's time zone, such as Asia/Tokyo.")
+
+
+class Accepted(ChannelNames):
+    task_id: str
+    status: str
+    agent_id: str | None
+    mode: str
+    plan_mode_enabled: bool
+    message_db_id: str
+    created_at: str | None
+
+
+@action("POST", "/tasks", Right.WRITE, _("The task was dispatched."))
+def create_task(actor: Actor, form: NewTask) -> Accepted:
+    """Send a task
+
+    An unknown workspace is created, and an archived or deleted one becomes active. Requests with the same
+    `Idempotency-Key` header make one task.
+    """
+    place, once = form.place(actor.project_id), request.headers.get("Idempotency-Key", "")
+    if len(once) > MAX_IDEMPOTENCY_KEY:
+        raise Invalid(_("Idempotency-Key: use at most %(limit)s characters.", limit=MAX_IDEMPOTENCY_KEY))
+    if form.reply_to and form.channel != GROUP:
+        raise Invalid(_("reply_to: this works in the work-group channel only."), field="reply_to")
+    if form.zone and form.zone not in locales.zones():
+        raise Invalid(_("zone: this is not the name of a time zone."), field="zone")
+    if missing := [path for path in form.attachments if not files.find(place.scope, path)]:
+        raise Invalid(_("attachments: the workspace has no file %(path)s.", path=missing[0]), field="attachments")
+    task = intake.accept(
+        actor,
+        place,
+        form.content,
+        source=_source(actor),
+        mode=form.mode,
+        reply_to=form.reply_to,
+        attachments=form.attachments,
+        metadata=form.metadata,
+        idempotency_key=once or None,
+        zone=form.zone,
+    )
+    return {
+        **names(form, place),
+        "task_id": task.id,
+        "status": task.status,
+        "agent_id": task.agent_id,
+        "mode": task.mode or "auto",
+        "plan_mode_enabled": task.plan_mode,
+        "message_db_id": task.id,
+        "created_at": clock.iso(task.created_at),
+    }
+
+
+class TaskQuery(BaseModel):
+    workspace_id: Uuid | None = None
+    status: Status | None = None
+    page: PageNumber = 1
+    limit: Limit = 20
+    before: Moment | None = Field(None, description="`next_before` of the previous page. It overrides `page`.")
+
+
+class TaskPage(TypedDict):
+    tasks: list[TaskView]
+    has_more: bool
+    next_before: str | None
+    page: int
+    limit: int
+
+
+@action("GET", "/tasks", Right.READ, _("Here are the tasks."))
+def list_tasks(actor: Actor, form: TaskQuery) -> TaskPage:
+    """List tasks
+
+    Newest first. A key sees the tasks that it sent.
+    """
+    found, more = tasks.listed(
+        actor.project_id,
+        key_id=actor.key_id,
+        workspace_id=form.workspace_id,
+        status=form.status,
+        before=form.before,
+        offset=(form.page - 1) * form.limit if form.before is None else 0,
+        limit=form.limit,
+    )
+    older = cursor(found[-1].created_at) if more else None
+    views = list(map(view_of, found))
+    return {"tasks": views, "has_more": more, "next_before": older, "page": form.page, "limit": form.limit}
+
+
+class Patience(BaseModel):
+    wait: Wait = 0
+
+
+class ActiveRun(TypedDict):
+    agent_id: str | None
+    tool_name: str | None
+    started_at: str | None
+    updated_at: str | None
+
+
+class TaskDetail(TaskView):
+    active_run: ActiveRun | None
+
+
+@action("GET", "/tasks/<task_id>", Right.READ, _("Here is the task's status."))
+def get_task(actor: Actor, form: Patience, task_id: str) -> TaskDetail:
+    """Get a task
+
+    With `wait`, the answer is held back until the task ends or needs approval.
+    """
+    task = _own(actor, task_id)
+    if form.wait:
+        task = tasks.wait(task, form.wait)
+    if task.status != Status.RUNNING or not (newest := events.newest_of_task(task.id)):
+        return {**view_of(task), "active_run": None}
+    run: ActiveRun = {
+        "agent_id": newest.agent_id or task.assignee_id,
+        "tool_name": newest.data["name"] if newest.kind == Kind.TOOL_CALL else None,
+        "started_at": clock.iso(task.started_at),
+        "updated_at": clock.iso(newest.id),
+    }
+    return {**view_of(task), "active_run": run}
+
+
+@action("POST", "/tasks/<task_id>/cancel", Right.WRITE, _("The task was stopped."))
+def cancel_task(actor: Actor, task_id: str) -> TaskView:
+    """Stop a task
+
+    The model's connection is closed and commands are ended. A task that completed or failed answers 409.
+    """
+    return view_of(tasks.cancel(_own(actor, task_id), _("Stopped by %(name)s.", name=actor.name)))
+
+
+@action("POST", "/tasks/<task_id>/retry", Right.WRITE, _("The task was dispatched."))
+def retry_task(actor: Actor, task_id: str) -> TaskView:
+    """Retry a task
+
+    Sends the request of a failed or stopped task again, and answers with the new task.
+    """
+    return view_of(intake.retry(actor, _own(actor, task_id), _source(actor)))

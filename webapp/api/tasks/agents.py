@@ -1,0 +1,72 @@
+"""The tasks API's list of agents."""
+
+import math
+from typing import Any, Literal
+
+from flask import Blueprint, Response, g
+from pydantic import BaseModel, Field
+
+from webapp.actions.base import Limit, PageNumber
+from webapp.api.base import enter_with_token, needs, ok, read_query
+from webapp.core import clock, providers, tasks
+from webapp.core.access import Right
+from webapp.core.agents import roster
+from webapp.core.agents.tables import Agent
+from webapp.core.i18n import _, translate
+
+bp = Blueprint("agent_list", __name__, url_prefix="/api/projects/<project_id>")
+bp.before_request(enter_with_token)
+
+
+class AgentQuery(BaseModel):
+    page: PageNumber = 1
+    limit: Limit = 20
+    status: Literal["active", "idle", "working"] | None = Field(None, description="`active` is all that can run.")
+    search: str = Field("", max_length=200, description="A part of a name, title or description.")
+
+
+@bp.get("/agents")
+@needs(Right.READ_AGENTS)
+def list_agents() -> Response:
+    """List agents
+
+    An agent's `id` names its private channel, `agent:{id}`.
+    """
+    form, project_id = read_query(AgentQuery), g.actor.project_id
+    busy, default = tasks.busy_agents(project_id), providers.endpoint(None)
+    only = {"working": [Agent.id.in_(busy)], "idle": [Agent.id.not_in(busy)]}.get(form.status or "", [])
+    rows, total = roster.search(project_id, form.search, (form.page - 1) * form.limit, form.limit, only=only)
+    pages = math.ceil(total / form.limit)
+    paging = {
+        "page": form.page,
+        "limit": form.limit,
+        "total": total,
+        "total_pages": pages,
+        "has_more": form.page < pages,
+    }
+    agents = [_view(agent, agent.id in busy, default) for agent in rows]
+    return ok({"agents": agents, "user_role": g.actor.role, "pagination": paging}, _("Here are the agents."))
+
+
+def _view(agent: Agent, working: bool, default: providers.Endpoint) -> dict[str, Any]:
+    profile = roster.teammate(agent).profile
+    provider = profile.provider or default.name
+    model = profile.model or (default.default_model if provider == default.name else "")
+    return {
+        "id": agent.id,
+        "name": agent.name,
+        "title": agent.title or agent.name,
+        "avatar": None,
+        "role": "member",
+        "is_system": False,
+        "model": {"id": f"{provider}/{model}", "name": model},
+        "status": "working" if working else "idle",
+        "status_text": translate(_("At work") if working else _("Waiting for a task")),
+        "device": None,
+        "self_reflect": False,
+        "plan_mode_enabled": profile.plan_mode,
+        "stats": {},
+        "skill_count": len(profile.skills),
+        "created_at": clock.iso(agent.created_at),
+        "updated_at": clock.iso(agent.updated_at),
+    }
