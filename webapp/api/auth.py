@@ -1,0 +1,39 @@
+"""Signing in for programs, which then send the same cookie as a browser."""
+
+from flask import Blueprint, Response, jsonify, make_response, request
+from pydantic import BaseModel
+
+from webapp.actions.guard import public, sign_in
+from webapp.api.inputs import read_json
+from webapp.core import sign_ins
+from webapp.core.errors import Invalid, Problem
+from webapp.core.i18n import _, translate
+
+bp = Blueprint("auth_api", __name__)
+
+PATH = "/auth/login"
+_CODES = {401: "unauthorized", 429: "too_many"}
+
+
+class Credentials(BaseModel):
+    email: str
+    password: str
+
+
+@bp.post(PATH)
+@public
+def login() -> Response:
+    # A form on another site cannot send this type, and a script there is stopped by the preflight.
+    if not request.is_json:
+        raise Invalid(_("Send the header Content-Type: application/json."))
+    given = read_json(Credentials)
+    user = sign_ins.check_password(given.email, given.password, request.remote_addr or "")
+    sign_in(user)
+    return jsonify(id=user.id, email=user.email, name=user.name)
+
+
+def render_problem(problem: Problem) -> Response | None:
+    if request.path != PATH or request.method != "POST":
+        return None
+    code = _CODES.get(problem.status, "invalid" if problem.status < 500 else "server_error")
+    return make_response({"error": code, "message": translate(problem.message)}, problem.status)
