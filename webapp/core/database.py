@@ -14,17 +14,19 @@ from typing import Any
 
 from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
-from sqlalchemy import URL, Connection, Engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, event, exc, make_url
 
 from webapp.core.columns import Base
 from webapp.core.config import Settings
-from webapp.core.errors import Unavailable
-from webapp.core.i18n import _
 
 SQLITE_FILE = "crewhall.db"
 LOCK_WAIT_SECONDS = 30
 
 db = SQLAlchemy(metadata=Base.metadata)
+
+
+class Busy(Exception):
+    """Another process has kept SQLite's write lock for too long."""
 
 
 @dataclass(slots=True)
@@ -88,7 +90,7 @@ class _Sqlite:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
                     raise
             time.sleep(min(0.0005 + waited / 10, 0.05))
-        raise Unavailable(_("The database is busy. Try again in a moment."))
+        raise Busy
 
 
 _backend: _Postgres | _Sqlite
@@ -120,6 +122,17 @@ def engine() -> Engine:
 
 def is_sqlite() -> bool:
     return isinstance(_backend, _Sqlite)
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the database is busy, full or away, rather than asked something wrong."""
+    outages = (_backend.engine.dialect.loaded_dbapi.OperationalError, exc.OperationalError, exc.TimeoutError, Busy)
+    return isinstance(error, outages)
+
+
+def is_full(error: BaseException) -> bool:
+    cause = getattr(error, "orig", error)
+    return getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL or getattr(cause, "sqlstate", "") == "53100"
 
 
 def driver(connection: Connection) -> Any:

@@ -28,9 +28,9 @@ class Kind(StrEnum):
     LLM_REQUEST = "llm_request"  # provider, model, attempt; `purpose` when its words are not for the chat
     LLM_RESPONSE = "llm_response"  # provider, model, calls, reasoning, private, usage, ms, demo, purpose
     TOOL_CALL = "tool_call"  # ref, call_id, name, arguments (JSON text); `control` for the engine's own tools
-    TOOL_RESPONSE = "tool_response"  # ref, call_id, name, failed, ms, files, extra, ends_turn, control
-    HAND_OFF = "hand_off"  # work for the event's agent: by
-    HAND_BACK = "hand_back"  # that agent's result: step
+    TOOL_RESPONSE = "tool_response"  # ref, call_id, name, failed, ms, files, extra, ends_turn, control, read_only
+    HAND_OFF = "hand_off"  # work for the event's agent: by, step
+    HAND_BACK = "hand_back"  # that agent's result: of (its thread), failed, step
     PLAN = "plan"  # change, and `plan`: all of it as it now stands
     SUMMARY = "summary"  # of the oldest turns: through
     PROGRESS = "progress"  # a note for people

@@ -1,11 +1,12 @@
 """What agents save. Core entries are always in the prompt; of the archive, only the newest are."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import Index, bindparam, delete, func, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import store
+from webapp.core import clock, store
 from webapp.core.columns import Base, InProject, Now, Serial
 from webapp.core.errors import Invalid, NotFound
 from webapp.core.i18n import _
@@ -106,6 +107,10 @@ def for_prompt(scope: Scope) -> tuple[list[Any], list[Any]]:
             break
         archive.append(row)
     return newest(True), archive[::-1]
+
+
+def as_lines(shown: Iterable[Any]) -> str:
+    return "\n".join(f"- [{clock.to_datetime(row.created_at):%Y-%m-%d}] {row.text}" for row in shown)
 
 
 def _get(scope: Scope, memory_id: int) -> Memory:

@@ -1,0 +1,79 @@
+"""Picking the agent that answers in a group chat."""
+
+import contextlib
+import re
+
+import orjson
+from sqlalchemy import bindparam, update
+
+from jobs.engine import asking, teamwork
+from jobs.engine.run import Journal
+from jobs.providers.base import Reply, Request, ToolSpec, Turn
+from webapp.core import events
+from webapp.core.agents import roster
+from webapp.core.agents.profile import Teammate
+from webapp.core.errors import NotFound
+from webapp.core.events import MESSAGES, Kind
+from webapp.core.i18n import _
+from webapp.core.query import Query
+from webapp.core.tasks import THIS, Task
+
+TOOL = "choose_agent"
+INSTRUCTIONS = (
+    "You coordinate a group chat. Do not answer the last message: call choose_agent with the one agent best suited "
+    "to answer it. A follow-up goes to the agent that it follows up on. The agents:\n"
+)
+_MENTION = re.compile(r"(?<![\w.@/-])[@＠]([\w-]+)", re.ASCII)
+_ASSIGN = Query(lambda: update(Task).where(THIS).values(assignee_id=bindparam("assignee")))
+
+
+def assignee(journal: Journal) -> Teammate:
+    task = journal.task
+    if task.assignee_id:
+        return roster.get(task.project_id, task.assignee_id)
+    agent, by, reason = _pick(journal)
+    journal.add(events.draft(task.id, Kind.ROUTE, reason, agent, by=by))
+    journal.also(lambda: _ASSIGN.run(task_id=task.id, assignee=agent.id))
+    return agent
+
+
+def _pick(journal: Journal) -> tuple[Teammate, str, str]:
+    if not (team := journal.team):
+        raise NotFound(_("This project has no agent yet. Create one on the Agents page."))
+    if mentioned := _first_named(team, _MENTION.findall(journal.task.content)):
+        return mentioned, "mention", _("The message names this agent.")
+    if len(team) == 1:
+        return team[0], "alone", _("This is the project's only agent.")
+    reply = asking.aside(journal, _request(journal, team), "routing")
+    words, reason = _choice(reply)
+    if chosen := _first_named(team, words):
+        return chosen, "coordinator", reason[:300]
+    return team[0], "default", _("The coordinator named nobody, so the project's first agent answers.")
+
+
+def _first_named(team: list[Teammate], words: list[str]) -> Teammate | None:
+    by_name = {agent.name.casefold(): agent for agent in team} | {agent.name: agent for agent in team}
+    return next(filter(None, (by_name.get(word) or by_name.get(word.casefold()) for word in words)), None)
+
+
+def _request(journal: Journal, team: list[Teammate]) -> Request:
+    task = journal.task
+    earlier = events.page(task.channel_id, before=task.first_event_id, limit=6, kinds=MESSAGES)[0]
+    lines = [orjson.dumps({"from": event.author, "said": event.text[:500]}).decode() for event in earlier]
+    recent = "Earlier messages:\n" + "\n".join(lines) + "\n\nThe last message:\n" if lines else ""
+    choice = {
+        "agent": {"type": "string", "enum": [agent.name for agent in team]},
+        "reason": {"type": "string", "description": "One short sentence, in the language of the message."},
+    }
+    tool = ToolSpec(TOOL, "Pick who answers.", {"type": "object", "properties": choice, "required": [*choice]})
+    turn = Turn("user", recent + task.content[:4000])
+    return Request("", INSTRUCTIONS + teamwork.introduce(team), [turn], [tool], force_tool=TOOL)
+
+
+def _choice(reply: Reply) -> tuple[list[str], str]:
+    """Words that may name the agent, and the reason. Models often ignore the tool and answer in plain text."""
+    for call in reply.calls:
+        with contextlib.suppress(orjson.JSONDecodeError, KeyError, TypeError):
+            arguments = orjson.loads(call.arguments)
+            return [str(arguments["agent"]).lstrip("@")], str(arguments.get("reason", ""))
+    return re.findall(r"[\w-]+", reply.text, re.ASCII), reply.text.strip()

@@ -1,0 +1,57 @@
+"""What ends a run that would otherwise go on for ever. Spending has limits of its own, in `core.usage`."""
+
+from collections import Counter
+
+from jobs.engine.run import Run
+from webapp.core.errors import Problem, TooMany
+from webapp.core.events import Kind
+from webapp.core.i18n import _
+
+MAX_REPEATS = 4
+
+
+def check_steps(run: Run) -> None:
+    most = run.agent.profile.max_steps
+    if sum(event.kind == Kind.LLM_RESPONSE and "purpose" not in event.data for event in run.events) >= most:
+        message = _(
+            "%(agent)s stopped at its limit of %(count)s steps. Ask it to carry on, or raise the limit in its settings.",
+            agent=run.agent.name,
+            count=most,
+        )
+        raise TooMany(message)
+
+
+def seconds_left(run: Run) -> float:
+    spent_ms = sum(event.data.get("ms", 0) for event in run.journal.events if not event.data.get("control"))
+    return max(run.agent.profile.max_seconds - spent_ms / 1000, 0.001)
+
+
+def out_of_time(run: Run) -> Problem:
+    message = _(
+        "%(agent)s stopped at its time limit of %(count)s seconds. Ask it to carry on, or raise the limit in its settings.",
+        agent=run.agent.name,
+        count=run.agent.profile.max_seconds,
+    )
+    return TooMany(message)
+
+
+def check_repeats(run: Run) -> None:
+    """Stop an agent that makes the same failing call again and again, with nothing changed in between."""
+    made: dict[str, tuple[str, str]] = {}
+    failures: Counter[tuple[str, str]] = Counter()
+    for event in run.events:
+        if event.kind == Kind.TOOL_CALL:
+            made[event.data["ref"]] = event.data["name"], event.data["arguments"]
+        elif event.kind == Kind.TOOL_RESPONSE and event.data["failed"]:
+            failures[call := made[event.data["ref"]]] += 1
+            if failures[call] >= MAX_REPEATS:
+                message = _(
+                    "%(agent)s was stopped, because the same call of %(tool)s failed %(count)s times: %(reason)s",
+                    agent=run.agent.name,
+                    tool=call[0],
+                    count=MAX_REPEATS,
+                    reason=event.text[:300],
+                )
+                raise TooMany(message)
+        elif event.kind == Kind.TOOL_RESPONSE and not event.data["read_only"]:
+            failures.clear()

@@ -1,0 +1,86 @@
+"""The agent loop: think, act, and again, until there is an answer."""
+
+import contextlib
+from collections.abc import Iterator
+
+import gevent
+
+from jobs.engine import asking, calls, coordinator, limits, planning, toolbox
+from jobs.engine.context import Conversation
+from jobs.engine.run import Journal, Run
+from webapp.core import events
+from webapp.core.errors import Problem
+from webapp.core.events import Event, Kind
+from webapp.core.i18n import _
+from webapp.core.tasks import Status
+
+
+def perform(journal: Journal) -> None:
+    """Take a claimed task to its end, or to the point where it waits."""
+    try:
+        run = Run(journal, coordinator.assignee(journal))
+        with _closing(run), _time_limit(run):
+            answer = work(run)
+    except Problem as problem:
+        fail(journal, problem.message)
+    else:
+        run.log(Kind.ANSWER, answer, demo=journal.of_kind(Kind.LLM_RESPONSE)[-1].data["demo"])
+        journal.end(Status.COMPLETED, answer)
+
+
+def work(run: Run) -> str:
+    """One agent's turn. After a crash or an approval it starts again here, and skips what its events show done."""
+    conversation = Conversation(run)
+    reply = _reply_in_hand(run)
+    while True:
+        if reply and (answer := _act_on(run, reply, conversation)) is not None:
+            return answer
+        planning.hand_out_steps(run)
+        limits.check_steps(run)
+        run.journal.pause_if_draining()
+        reply = asking.think(run, conversation, toolbox.offered(run, conversation))
+
+
+def _act_on(run: Run, reply: Event, conversation: Conversation) -> str | None:
+    """Do what the model asked for. Returns the answer if the turn is over."""
+    results = calls.settle(run, reply, conversation)
+    limits.check_repeats(run)
+    if last_word := next((result for result in results if result.data.get("ends_turn")), None):
+        return last_word.text
+    if planning.propose(run, reply, results) or results or not planning.finish(run):
+        return None
+    return reply.text if reply.text.strip() else _("The model ended its turn without a reply.")
+
+
+def _reply_in_hand(run: Run) -> Event | None:
+    """The model's last reply, unless it has been told something since."""
+    for event in reversed(run.events):
+        if event.kind == Kind.LLM_RESPONSE and "purpose" not in event.data:
+            return event
+        if planning.speaks_to_model(event):
+            break
+    return None
+
+
+def fail(journal: Journal, reason: str) -> None:
+    journal.add(events.draft(journal.task.id, Kind.ERROR, reason, recoverable=False))
+    journal.end(Status.FAILED, reason)
+
+
+@contextlib.contextmanager
+def _closing(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except Problem:
+        run.hooks.before_end(run)
+        raise
+    run.hooks.before_end(run)
+
+
+@contextlib.contextmanager
+def _time_limit(run: Run) -> Iterator[None]:
+    # A Timeout is no Exception, so no tool can take it for a failure of its own.
+    with gevent.Timeout(limits.seconds_left(run), False):
+        yield
+        return
+    raise limits.out_of_time(run)

@@ -1,0 +1,158 @@
+"""The tasks that this worker holds: taking them, keeping their leases, stopping them, and giving them back."""
+
+import contextlib
+import logging
+import subprocess
+import sys
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+import gevent
+import gevent.lock
+import orjson
+
+from jobs import registry
+from jobs.engine import loop
+from jobs.engine.run import Journal, Paused, draining
+from webapp.core import bus, database, events, leases, logs, plans, tasks, workspaces
+from webapp.core.events import ClaimLost
+from webapp.core.i18n import _
+from webapp.core.leases import Claim
+
+CAPACITY = 4000
+DRAIN_SECONDS = 10
+SUSPECT_AFTER = 2  # workers that died while they held the task
+TRIES_ALONE = 2
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Held:
+    claim: Claim
+    greenlet: gevent.Greenlet
+    journal: Journal | None = None
+
+    def stop(self, why: type[BaseException]) -> None:
+        if not (self.journal and self.journal.leaving):
+            self.greenlet.kill(why, block=False)
+
+
+held: dict[str, _Held] = {}
+_per_project: Counter[str] = Counter()
+_alone = gevent.lock.Semaphore(4)
+
+
+@registry.job("task")
+def take(project_id: str, channel_id: str, task_id: str) -> None:
+    """Run a task if it is free to run. What is passed over here, the sweep finds again."""
+    # A project gets at most half of the room that others leave, so there is always some for the next one.
+    if draining.is_set() or _per_project[project_id] >= CAPACITY - _per_project.total():
+        return
+    _per_project[project_id] += 1
+    try:
+        if claim := leases.claim(channel_id, task_id):
+            _hold(claim)
+    finally:
+        _per_project.subtract([project_id])
+        if not _per_project[project_id]:
+            del _per_project[project_id]
+
+
+def _hold(claim: Claim) -> None:
+    logs.task_id.set(claim.task.id)
+    held[claim.token] = holding = _Held(claim, gevent.getcurrent())
+    try:
+        try:
+            if claim.task.crashes >= SUSPECT_AFTER:
+                _supervise(claim)
+            else:
+                holding.journal = Journal(claim)
+                _perform(holding.journal)
+        except Paused:
+            leases.hand_back(claim)
+    except ClaimLost:
+        log.debug("The task was stopped, or went to another worker")
+    finally:
+        del held[claim.token]
+
+
+def _perform(journal: Journal) -> None:
+    try:
+        loop.perform(journal)
+    except Exception as error:
+        if database.is_outage(error):
+            raise  # the lease runs out, and the task goes on from its last step
+        log.exception("The task met a fault")
+        loop.fail(
+            Journal(Claim(journal.token, journal.task)), _("Crewhall met an internal error. Its log has the details.")
+        )
+
+
+def _supervise(claim: Claim) -> None:
+    """Workers keep dying around this task. In a process of its own it either ends, or proves to be the cause."""
+    task = claim.task
+    with _alone:
+        for _try in range(TRIES_ALONE):
+            with subprocess.Popen([sys.executable, "-P", "-m", "jobs", task.project_id, task.id, claim.token]) as child:
+                try:
+                    gevent.wait([gevent.spawn(child.wait), draining], count=1)
+                    child.terminate()
+                    if child.wait() == 0 or draining.is_set():
+                        raise Paused
+                finally:
+                    child.kill()
+    loop.fail(Journal(claim), _("This task crashed the worker that ran it, again and again, so it was given up."))
+
+
+def run_alone(project_id: str, task_id: str, token: str) -> None:
+    """The other side of `_supervise`, which keeps the lease and hands the task back."""
+    logs.task_id.set(task_id)
+    with contextlib.suppress(Paused, ClaimLost):
+        _perform(Journal(Claim(token, tasks.get(project_id, task_id))))
+
+
+def keep_watch() -> None:
+    gevent.spawn(bus.listen, "stop", lambda _topic, news: _stop(orjson.loads(news)), lambda: None)
+    gevent.spawn(_renew_leases)
+
+
+def _stop(task_id: str) -> None:
+    for holding in held.values():
+        if holding.claim.task.id == task_id:
+            holding.stop(ClaimLost)
+
+
+def _renew_leases() -> None:
+    """This also stops a run whose stop message Redis lost."""
+    while True:
+        time.sleep(leases.RENEW_SECONDS)
+        try:
+            for token in (tokens := set(held)) and tokens - leases.renew(tokens):
+                if token in held:
+                    held[token].stop(ClaimLost)
+        except Exception:
+            log.exception("Leases could not be renewed")
+
+
+def drain() -> None:
+    """Let the steps under way finish, cut those that take too long, and leave the tasks to the next worker."""
+    gevent.joinall([holding.greenlet for holding in held.values()], timeout=DRAIN_SECONDS)
+    for holding in held.values():
+        holding.stop(Paused)
+    gevent.joinall([holding.greenlet for holding in held.values()], timeout=3)
+
+
+@registry.every(2)
+def sweep() -> None:
+    leases.expire()
+    plans.expire()
+    for task in leases.unclaimed():
+        gevent.spawn(take, *task)
+
+
+@registry.every(3600)
+def tidy_deleted_workspaces() -> None:
+    events.erase_hidden()
+    gevent.get_hub().threadpool.apply(workspaces.empty_bin)

@@ -1,0 +1,71 @@
+"""A task's events as the turns that one agent sees. Every call is followed by its result, always."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from jobs.engine.planning import speaks_to_model
+from jobs.providers.base import Call, Turn
+from webapp.core import clock
+from webapp.core.events import Event, Kind
+from webapp.core.plans import Verdict
+from webapp.core.tasks import Status
+
+NO_RESULT = "The task ended before this call had a result."
+
+
+def of(logged: list[Event], agent_id: str, provider: str) -> Iterator[Turn]:
+    """`logged` is one thread of one task. An agent sees its own work in full, and only the answers of others."""
+    results = {event.data["ref"]: event for event in logged if event.kind == Kind.TOOL_RESPONSE}
+    answered = False
+    for event in logged:
+        kind, data, own = event.kind, event.data, event.agent_id == agent_id
+        if kind == Kind.QUESTION:
+            yield Turn("user", _question(event))
+        elif kind == Kind.LLM_RESPONSE and own and "purpose" not in data and (data["calls"] or event.text.strip()):
+            answered = not data["calls"]
+            yield from _reply(event, results, provider)
+        elif kind == Kind.ANSWER and not own:
+            yield Turn("user", f"[The agent {event.author} answered]\n{event.text}")
+        elif kind == Kind.ANSWER and not answered:
+            yield Turn("assistant", event.text)
+        elif kind == Kind.STATUS and data["status"] in (Status.FAILED, Status.CANCELLED):
+            yield Turn("assistant", f"(This request ended unfinished. {event.text[:300]})")
+        elif kind == Kind.HAND_OFF:
+            yield Turn("user", f"[Your teammate {data['by']} hands you this part. Do it, then report]\n{event.text}")
+        elif kind == Kind.HAND_BACK and speaks_to_model(event):
+            outcome = "could not finish" if data["failed"] else "has done"
+            yield Turn("user", f"[Your teammate {event.author} {outcome} step {data['step']}]\n{event.text}")
+        elif kind == Kind.PLAN and own and speaks_to_model(event):
+            yield Turn("user", _verdict(data["plan"]))
+
+
+def _question(event: Event) -> str:
+    attached = "".join(f"\n[Attached file: {path}]" for path in event.data.get("attachments", ()))
+    return f"[{_minute(event.id // 60_000_000, event.data.get('zone', 'UTC'))}, from {event.author}]\n{event.text}{attached}"
+
+
+@functools.lru_cache(maxsize=4096)
+def _minute(minute: int, zone: str) -> str:
+    return f"{clock.to_datetime(minute * 60 * clock.SECOND).astimezone(ZoneInfo(zone)):%a %Y-%m-%d %H:%M} {zone}"
+
+
+def _reply(event: Event, results: dict[str, Event], provider: str) -> Iterator[Turn]:
+    data = event.data
+    calls = [Call(call["call_id"], call["name"], call["arguments"]) for call in data["calls"]]
+    yield Turn("assistant", event.text, calls, data.get("private") if data["provider"] == provider else None)
+    for call in data["calls"]:
+        result = results.get(call["ref"])
+        text, failed = (result.text or "(no output)", result.data["failed"]) if result else (NO_RESULT, True)
+        yield Turn("tool", text, call_id=call["call_id"], failed=failed)
+
+
+def _verdict(plan: dict[str, Any]) -> str:
+    if plan["status"] == Verdict.REVISED:
+        return f"[{plan['decided_by']} asks for changes to the plan. Call propose_plan again]\n{plan['feedback']}"
+    steps = "\n".join(f"{number}. {step['title']}" for number, step in enumerate(plan["steps"], 1))
+    return (
+        "[The plan stands. Carry it out now, and call finish_step after each of your steps. "
+        f"A teammate's step runs by itself when its turn comes]\n{steps}\n{plan['feedback'] or ''}"
+    ).strip()
