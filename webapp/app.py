@@ -6,10 +6,10 @@ from flask import Flask
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from webapp.core import database, runtime
+from webapp.core import outages, runtime
 from webapp.core.config import Settings
 from webapp.core.discovery import modules_in
-from webapp.core.errors import Problem, Unavailable
+from webapp.core.errors import Problem
 from webapp.core.i18n import _
 
 log = logging.getLogger(__name__)
@@ -50,13 +50,9 @@ def _as_problem(error: Exception) -> Problem:
     if isinstance(error, HTTPException) and error.code and error.code < 500:
         problem = Problem(_HTTP_FAULTS.get(error.code, error.description or error.name))
         problem.status = error.code
-    elif database.is_outage(error):
-        log.error("The database failed a request: %s", getattr(error, "orig", error))
-        problem = Unavailable(
-            _("The server's disk is full, so nothing was saved. Ask an administrator to make room.")
-            if database.is_full(error)
-            else _("The database is not answering, so nothing was saved. Try again in a moment.")
-        )
+    elif outage := outages.explain(error):
+        log.error("%s", outage.message)
+        problem = outage
     else:
         log.error("A request failed", exc_info=error)
         problem = Problem(_("Something went wrong on the server. Try again; the server's log has the details."))

@@ -14,7 +14,7 @@ def check_steps(run: Run) -> None:
     most = run.agent.profile.max_steps
     if sum(event.kind == Kind.LLM_RESPONSE and "purpose" not in event.data for event in run.events) >= most:
         message = _(
-            "%(agent)s stopped at its limit of %(count)s steps. Ask it to carry on, or raise the limit in its settings.",
+            "%(agent)s stopped at its limit of %(count)s steps. Ask it to go on, or raise that in its settings.",
             agent=run.agent.name,
             count=most,
         )
@@ -28,7 +28,7 @@ def seconds_left(run: Run) -> float:
 
 def out_of_time(run: Run) -> Problem:
     message = _(
-        "%(agent)s stopped at its time limit of %(count)s seconds. Ask it to carry on, or raise the limit in its settings.",
+        "%(agent)s stopped at its limit of %(count)s seconds. Ask it to go on, or raise that in its settings.",
         agent=run.agent.name,
         count=run.agent.profile.max_seconds,
     )

@@ -15,7 +15,7 @@ import orjson
 from jobs import registry
 from jobs.engine import loop
 from jobs.engine.run import Journal, Paused, draining
-from webapp.core import bus, database, events, leases, logs, plans, tasks, workspaces
+from webapp.core import bus, events, leases, logs, outages, plans, tasks, workspaces
 from webapp.core.events import ClaimLost
 from webapp.core.i18n import _
 from webapp.core.leases import Claim
@@ -82,7 +82,7 @@ def _perform(journal: Journal) -> None:
     try:
         loop.perform(journal)
     except Exception as error:
-        if database.is_outage(error):
+        if outages.explain(error):
             raise  # the lease runs out, and the task goes on from its last step
         log.exception("The task met a fault")
         loop.fail(

@@ -43,7 +43,8 @@ def of(logged: list[Event], agent_id: str, provider: str) -> Iterator[Turn]:
 
 def _question(event: Event) -> str:
     attached = "".join(f"\n[Attached file: {path}]" for path in event.data.get("attachments", ()))
-    return f"[{_minute(event.id // 60_000_000, event.data.get('zone', 'UTC'))}, from {event.author}]\n{event.text}{attached}"
+    when = _minute(event.id // (60 * clock.SECOND), event.data.get("zone", "UTC"))
+    return f"[{when}, from {event.author}]\n{event.text}{attached}"
 
 
 @functools.lru_cache(maxsize=4096)

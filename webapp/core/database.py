@@ -14,19 +14,21 @@ from typing import Any
 
 from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
-from sqlalchemy import URL, Connection, Engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, event, make_url
 
 from webapp.core.columns import Base
 from webapp.core.config import Settings
 
 SQLITE_FILE = "crewhall.db"
 LOCK_WAIT_SECONDS = 30
+_POSTGRES_OPTIONS = {
+    "pool_size": 10,
+    "max_overflow": 0,
+    # A process that freezes inside a transaction would otherwise keep its row locks for ever.
+    "connect_args": {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=10s"},
+}
 
 db = SQLAlchemy(metadata=Base.metadata)
-
-
-class Busy(Exception):
-    """Another process has kept SQLite's write lock for too long."""
 
 
 @dataclass(slots=True)
@@ -82,15 +84,15 @@ class _Sqlite:
     @staticmethod
     def _take_write_lock(connection: sqlite3.Connection) -> None:
         started = time.monotonic()
-        while (waited := time.monotonic() - started) < LOCK_WAIT_SECONDS:
+        while True:
             try:
                 connection.execute("BEGIN IMMEDIATE")
                 return
             except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                waited = time.monotonic() - started
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > LOCK_WAIT_SECONDS:
                     raise
             time.sleep(min(0.0005 + waited / 10, 0.05))
-        raise Busy
 
 
 _backend: _Postgres | _Sqlite
@@ -109,7 +111,7 @@ def connect(app: Flask, settings: Settings) -> None:
     sqlite = url.drivername == "sqlite"
     # Transactions begin explicitly, so that a lone read costs one round trip and holds no snapshot.
     options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_use_lifo": True, "pool_reset_on_return": None}
-    options |= {"paramstyle": "named", "max_overflow": -1} if sqlite else {"pool_size": 10, "max_overflow": 0}
+    options |= {"paramstyle": "named", "max_overflow": -1} if sqlite else _POSTGRES_OPTIONS
     app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=options)
     db.init_app(app)
     with app.app_context():
@@ -122,17 +124,6 @@ def engine() -> Engine:
 
 def is_sqlite() -> bool:
     return isinstance(_backend, _Sqlite)
-
-
-def is_outage(error: BaseException) -> bool:
-    """Whether the database is busy, full or away, rather than asked something wrong."""
-    outages = (_backend.engine.dialect.loaded_dbapi.OperationalError, exc.OperationalError, exc.TimeoutError, Busy)
-    return isinstance(error, outages)
-
-
-def is_full(error: BaseException) -> bool:
-    cause = getattr(error, "orig", error)
-    return getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL or getattr(cause, "sqlstate", "") == "53100"
 
 
 def driver(connection: Connection) -> Any:
