@@ -13,7 +13,7 @@ HTMX = {"HX-Request": "true", "HX-Request-Type": "partial"}
 
 
 def test_a_form_needs_the_token_of_its_own_browser(app, client_of, admin, project_id, monkeypatch):
-    monkeypatch.setitem(app.config, "WTF_CSRF_ENABLED", True)
+    monkeypatch.setitem(app.config, "WTF_CSRF_METHODS", {"POST"})
     url, here, there = f"/p/{project_id}/settings", client_of(admin), client_of(admin)
     own, foreign = (re.search(r'data-csrf="(.+?)"', each.get(url).text)[1] for each in (here, there))
     for token in ("", foreign):
