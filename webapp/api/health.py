@@ -1,13 +1,27 @@
-"""Whether the web server answers at all."""
+"""What a load balancer or a monitor asks."""
 
 from flask import Blueprint, Response
 
 from webapp.api.base import MANAGEMENT, ok, public
+from webapp.core import health
+from webapp.core.errors import Unavailable
+from webapp.core.i18n import _
 
 bp = Blueprint("health", __name__, url_prefix=MANAGEMENT)
 
 
 @bp.get("/health")
 @public
-def health() -> Response:
+def alive() -> Response:
+    """The web server answers. It asks nothing of the other parts."""
     return ok({"status": "ok"})
+
+
+@bp.get("/ready")
+@public
+def ready() -> Response:
+    """The database and Redis answer, and a worker is alive."""
+    parts = health.readiness()
+    if missing := [name for name, present in parts.items() if not present]:
+        raise Unavailable(_("Not ready. Missing: %(parts)s.", parts=", ".join(missing)))
+    return ok({"status": "ready"})

@@ -1,0 +1,16 @@
+"""Prometheus's scrape."""
+
+from flask import Response
+
+from webapp.api.base import management_blueprint, needs
+from webapp.core import metrics
+from webapp.core.access import Right
+
+bp = management_blueprint("metrics")
+
+
+@bp.get("/metrics")
+@needs(Right.READ_SYSTEM)
+def scrape() -> Response:
+    text, content_type = metrics.exposition()
+    return Response(text, content_type=content_type)
