@@ -20,7 +20,7 @@ def test_an_owner_sees_who_did_what_in_their_project_alone(admin, admin_client, 
     projects.create(admin, "Unrelated", starter=False)
     audit.record(users.actor_of(admin), "provider.added", "a provider")
     page = client_of(owner).get(f"/p/{project_id}/audit").text
-    assert "&lt;i&gt;Reports" in page and f">{owner.email}<" in page
+    assert "&lt;i&gt;Reports" in page and f"{owner.name} ({owner.email})" in page
     assert "Unrelated" not in page and "a provider" not in page
     everything = admin_client.get("/admin/audit").text
     assert all(words in everything for words in ("Reports", "Unrelated", "a provider"))

@@ -87,4 +87,4 @@ def accept(token: str, user: User) -> str:
 
 
 def _describe(invitation: Invitation) -> str:
-    return f"{invitation.note} ({invitation.role})" if invitation.note else invitation.role
+    return f"{invitation.note or invitation.id[:8]} ({invitation.role})"

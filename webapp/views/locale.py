@@ -2,7 +2,7 @@
 
 from urllib.parse import unquote
 
-from flask import Flask, has_request_context, request
+from flask import Flask, has_request_context, request, session
 from flask_babel import Babel
 from flask_login import current_user
 
@@ -20,12 +20,17 @@ def language() -> str:
     if not has_request_context():
         return "en"
     asked = (_BY_PREFIX.get(tag.lower().partition("-")[0]) for tag, weight in request.accept_languages if weight)
-    return getattr(current_user, "language", None) or next(filter(None, asked), "en")
+    return _chosen("language") or next(filter(None, asked), "en")
 
 
 def zone() -> str:
     """The name of the reader's zone, such as Asia/Tokyo. A script on each page keeps the browser's in a cookie."""
     if not has_request_context():
         return "UTC"
-    name = getattr(current_user, "zone", None) or unquote(request.cookies.get("zone", ""))
+    name = _chosen("zone") or unquote(request.cookies.get("zone", ""))
     return name if name in locales.zones() else "UTC"
+
+
+def _chosen(preference: str) -> str | None:
+    """Looking at the cookie first spares a call with a key the search for a user."""
+    return getattr(current_user, preference, None) if session else None
