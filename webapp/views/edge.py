@@ -71,6 +71,7 @@ def _hold_stream(response: Response) -> None:
         writer.throw(gevent.GreenletExit)
 
     traffic.streams.add(token)
+    response.direct_passthrough = False  # which would skip `call_on_close`
     response.call_on_close(release)
     if hang_up:
         hang_up.start(end)  # a reader sends nothing after its request, so the socket is readable only once it closes
