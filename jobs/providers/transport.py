@@ -18,7 +18,7 @@ from urllib3.exceptions import HTTPError
 IDLE_CONNECTIONS = 1000  # for each host; more calls than this still run at once
 MAX_BYTES = 128 * 2**20  # a streamed token takes some 300 bytes
 _PIECE = 2**16
-_LINGER_SECONDS = 1
+LINGER_SECONDS = 1
 
 
 class OutOfTime(Exception):
@@ -29,7 +29,7 @@ class TooBig(Exception):
     pass
 
 
-class _Response(http.client.HTTPResponse):
+class BulkResponse(http.client.HTTPResponse):
     """Its `read1` gives all that has arrived. The standard one stops after each HTTP chunk, which is one word."""
 
     _framing = b""  # the start of a size line
@@ -68,11 +68,11 @@ class _Response(http.client.HTTPResponse):
 
 
 class _Connection(HTTPConnection):
-    response_class = _Response
+    response_class = BulkResponse
 
 
 class _TlsConnection(HTTPSConnection):
-    response_class = _Response
+    response_class = BulkResponse
 
 
 @functools.cache
@@ -141,6 +141,6 @@ def pieces(response: urllib3.BaseHTTPResponse, deadline: float, limit: int = MAX
 def linger(response: urllib3.BaseHTTPResponse) -> None:
     """Wait briefly for the end of a body whose content is complete, so that its connection can be used again."""
     if socket := getattr(response.connection, "sock", None):
-        socket.settimeout(_LINGER_SECONDS)
+        socket.settimeout(LINGER_SECONDS)
         with contextlib.suppress(HTTPError):
             response.read1(_PIECE)

@@ -22,7 +22,13 @@ class _Draft:
     arguments: list[str] = field(default_factory=list)
     extra: Any = None
 
-    def is_whole(self) -> bool:
+    def is_followed_by(self, name: str, call_id: str, arguments: str) -> bool:
+        """Whether a fragment with no new index or id starts another call. Some services repeat the name in each."""
+        if not (name and self.name):
+            return False
+        return name != self.name or (bool(arguments or not call_id) and self._is_whole())
+
+    def _is_whole(self) -> bool:
         try:
             return isinstance(json.loads("".join(self.arguments)), dict)
         except ValueError:
@@ -159,7 +165,7 @@ class Format(Wire):
         draft = next((draft for draft in reversed(alike) if not call_id or draft.id in ("", call_id)), None)
         if draft is None and alike and not name:
             draft = alike[-1]  # a call needs a name, so this one only changed its id
-        if draft is None or (name and draft.name and (name != draft.name or (arguments and draft.is_whole()))):
+        if draft is None or draft.is_followed_by(name, call_id, arguments):
             self.drafts.append(draft := _Draft(index))
         draft.id, draft.name = draft.id or call_id, draft.name or name
         draft.arguments.append(arguments)
