@@ -16,7 +16,8 @@ from urllib3 import BaseHTTPResponse
 
 from jobs.providers import faults, mock, stream, thinking, transport
 from jobs.providers.base import ModelError, OnText, Reply, Request, Usage
-from jobs.providers.faults import Cut, Garbled, Refused
+from jobs.providers.faults import Garbled, Refused
+from jobs.providers.stream import Cut
 from jobs.providers.wires import Wire
 from webapp.core.columns import storable
 from webapp.core.i18n import _
@@ -27,7 +28,7 @@ SILENCE_SECONDS = 300  # a local model may read a long prompt for minutes before
 MAX_REPLY_CHARACTERS = 2_000_000
 _ERROR_BYTES = 2**20
 _NO_IMAGES = "image_url|image input|support image|support vision|multimodal"
-MISSHAPEN = (AttributeError, KeyError, IndexError, TypeError, RecursionError)
+MISSHAPEN = (AttributeError, KeyError, IndexError, TypeError)
 
 
 @dataclasses.dataclass(slots=True)
@@ -136,7 +137,7 @@ def _batches(response: BaseHTTPResponse, deadline: float) -> Iterator[list[Any]]
     for piece in itertools.chain([first + b"\n" * (not first)], pieces, [b"\n"]):
         yield events.feed(piece)
         if events.done:
-            return
+            break
     if events.unfinished:
         raise Cut
 
@@ -164,7 +165,7 @@ def _tidy_calls(reply: Reply, request: Request) -> None:
     """Give each call an id that no other in the conversation has, and arguments that a JSON parser accepts."""
     taken = {"", *(turn.call_id for turn in request.turns)}
     for call in reply.calls:
-        call.id, call.name = stream.clean(call.id), stream.clean(call.name)
+        call.id, call.name = stream.clean(str(call.id)), stream.clean(str(call.name))
         if call.id in taken:
             call.id = f"call_{secrets.token_hex(12)}"
         taken.add(call.id)

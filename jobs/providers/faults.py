@@ -12,6 +12,7 @@ from urllib3 import exceptions
 
 from jobs.providers import stream
 from jobs.providers.base import ModelError
+from jobs.providers.stream import Cut
 from jobs.providers.transport import OutOfTime, TooBig
 from webapp.core.i18n import _
 from webapp.core.providers import Endpoint
@@ -44,10 +45,6 @@ class Refused(Exception):
         return self.status in (400, 404, 422) and not _OVERFLOW.search(self.clues)
 
 
-class Cut(Exception):
-    """The stream ended before the reply did."""
-
-
 class Garbled(Exception):
     """The address answered, but not as a model does."""
 
@@ -58,7 +55,7 @@ def explained(endpoint: Endpoint, model: str = "") -> Iterator[None]:
         yield
     except Refused as refusal:
         raise _refusal(refusal, endpoint, model) from None
-    except (exceptions.HTTPError, Cut, Garbled, OutOfTime, TooBig) as error:
+    except (exceptions.HTTPError, Cut, Garbled, OutOfTime, TooBig, RecursionError) as error:
         raise _mishap(error, endpoint) from None
 
 
@@ -145,7 +142,7 @@ def _wrong_address(name: str) -> str:
 def _mishap(error: Exception, endpoint: Endpoint) -> ModelError:
     name = endpoint.name
     match error:
-        case Garbled():
+        case Garbled() | RecursionError():
             return ModelError(_wrong_address(name))
         case TooBig():
             return ModelError(_("“%(name)s” sent a reply that is too large. Ask for less at a time.", name=name))

@@ -9,6 +9,11 @@ from jobs.providers.transport import TooBig
 from webapp.core.columns import storable
 
 MAX_EVENT_BYTES = 16 * 2**20
+_MAX_EVENT_LINES = 200
+
+
+class Cut(Exception):
+    """The stream ended, or was damaged, before the reply was complete."""
 
 
 def load(data: bytes | str) -> Any:
@@ -55,13 +60,19 @@ class Events:
         found = []
         for line in lines:
             if line and line.startswith((b"data:", b"\xef\xbb\xbfdata:")):
-                data = self.unfinished + line.partition(b":")[2]
+                data = line.partition(b":")[2]
                 try:
-                    found.append(load(data))
+                    found.append(load(self.unfinished + data))
                     self.unfinished = b""
                 except ValueError:
                     if data.strip() == b"[DONE]":
                         self.done = True
                         break
-                    self.unfinished = data.strip() and data + b"\n"
+                    self._hold(data)
         return found
+
+    def _hold(self, data: bytes) -> None:
+        if self.unfinished or data.lstrip().startswith(b"{"):  # other words, such as "ping", keep a connection alive
+            self.unfinished += data + b"\n"
+        if self.unfinished.count(b"\n") > _MAX_EVENT_LINES:
+            raise Cut

@@ -117,7 +117,7 @@ def test_a_server_that_does_not_stream_is_understood(provider):
     assert provider.ask(answered(200, b"\n\n" + json.dumps(whole).encode())).text == "ok"
 
 
-@pytest.mark.parametrize("ending", [[], [b"data: [DONE]\n\n"], [b'data: {"choi']])
+@pytest.mark.parametrize("ending", [[], [b"data: [DONE]\n\n"], [b'data: {"choi'], [b'data: {"lost\n\n', chunk("stop")]])
 def test_half_an_answer_is_a_passing_failure(provider, ending):
     with pytest.raises(ModelError, match="before the answer was complete") as caught:
         provider.ask(streamed(chunk(content="Half"), *ending))

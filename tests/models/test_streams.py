@@ -46,7 +46,7 @@ def test_events_are_the_same_however_the_bytes_arrive():
         for value in values:
             lines = json.dumps(value, ensure_ascii=chance.random() < 0.5, indent=chance.choice([None, 1])).split("\n")
             body += "".join(f"data:{chance.choice(['', ' '])}{line}{end}" for line in lines) + end
-            body += chance.choice(["", f": keep-alive{end}", f"event: x{end}id: 1{end}", f"data:{end}{end}"])
+            body += chance.choice(["", f": keep-alive{end}", f"event: x{end}id: 1{end}", f"data:{end}data: ping{end}"])
         chunks = [*cut_up(f"{body}data: [DONE]{end}".encode(), chance), b""]
         wire = b"".join(b"%X%s\r\n%s\r\n" % (len(c), chance.choice([b"", b";a=b"]), c) for c in chunks)
         socket = io.BufferedReader(Trickle(cut_up(STREAM_HEAD + wire, chance)))

@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 
 from jobs.providers import stream
 from jobs.providers.base import Call, Reply, Request, Turn, Usage
-from jobs.providers.faults import Cut, Refused
+from jobs.providers.faults import Refused
+from jobs.providers.stream import Cut
 from jobs.providers.wires import Wire, arguments_of, count, described, encoded, fitted_id
 from webapp.core.providers import Endpoint
 

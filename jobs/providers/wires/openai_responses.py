@@ -3,7 +3,8 @@
 from typing import Any, ClassVar
 
 from jobs.providers.base import Call, Reply, Request, Turn, Usage
-from jobs.providers.faults import Cut, Refused
+from jobs.providers.faults import Refused
+from jobs.providers.stream import Cut
 from jobs.providers.wires import Wire, count, data_url, described, fitted_id, sendable_arguments
 from webapp.core.providers import Endpoint
 

@@ -1,0 +1,41 @@
+import pytest
+
+from jobs.providers import mock
+from jobs.providers.base import Request, Turn
+from tests.support.api import data
+from webapp.core.columns import new_id
+
+
+def demo_agent(project, *tools, **more):
+    return project.agent(*tools, provider="mock", model="mock", **more)
+
+
+def test_it_streams_word_by_word_and_says_what_it_is(monkeypatch):
+    monkeypatch.setattr(mock, "WORD_SECONDS", 0)
+    words = []
+    reply = mock.complete(Request("mock", "", [Turn("user", "[Monday, Ada]\nHello there")]), words.append)
+    assert "".join(words) == reply.text and len(words) == len(reply.text.split())
+    assert "> Hello there" in reply.text and "demo model" in reply.text and "Ada" not in reply.text
+
+
+@pytest.mark.parametrize(
+    ("message", "tool"),
+    [("Hello", "current_time"), ("Write a note about tea", "write_file"), ("Which files are here?", "list_dir")],
+)
+def test_it_shows_off_a_fitting_tool(project, message, tool):
+    answer = project.ask(demo_agent(project, "current_time", "write_file", "list_dir").channel, message)
+    assert f"`{tool}`. It answered" in answer
+
+
+def test_it_remembers_and_recalls(project):
+    channel, workspace = demo_agent(project, "save_memory", "recall_memory").channel, new_id()
+    project.ask(channel, "Remember that I like oolong", workspace)
+    assert "oolong" in project.ask(channel, "What do you remember?", workspace)
+
+
+def test_it_plans_and_carries_the_plan_out(project):
+    channel, workspace = demo_agent(project, "write_file", more="plan_mode: true").channel, new_id()
+    task = project.send(channel, "Write a note about tea", workspace)
+    (plan,) = project.plans(channel, workspace, wait=30)
+    data(project.decide(plan, workspace))
+    assert "`write_file`. It answered" in project.finish(task)["result_summary"]
