@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from cronsim.cronsim import SYMBOLIC_DAYS, CronSim, CronSimError, Field
 
-from webapp.core import clock
+from webapp.core import clock, locales
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
 
@@ -170,15 +170,15 @@ def zone_of(name: str | None) -> tzinfo:
     if offset := _OFFSET.fullmatch(wanted):
         sign, hours, minutes = offset.groups("0")
         return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
-    if known := zone_names().get(wanted):
+    if known := _zone_names().get(wanted):
         return ZoneInfo(known)
     message = _("“%(zone)s” is not a time zone. Use a name such as Europe/Paris or Asia/Shanghai.", zone=name)
     raise Invalid(message, field="zone")
 
 
 @functools.cache
-def zone_names() -> dict[str, str]:
-    return {name.lower(): name for name in sorted(available_timezones() - {"localtime", "Factory"})}
+def _zone_names() -> dict[str, str]:
+    return {name.lower(): name for name in locales.zones()}
 
 
 def _weekday_terms(text: str, spring: bool) -> list[str]:

@@ -1,0 +1,25 @@
+// The schedule picker. Its choices write the cron field, which is all that the server reads.
+
+function chosenCron(picker) {
+  const value = (name) => picker.querySelector(`[data-choice=${name}]`).value;
+  const [hour, minute] = (value("time") || "08:00").split(":").map(Number);
+  const weekdays = [...picker.querySelectorAll("[data-choice=weekday]:checked")].map((box) => box.value);
+  const minutes = Number(value("minutes"));
+  const hours = minutes === 60 ? "*" : `*/${minutes / 60}`;
+  return {
+    weekdays: `0 ${minute} ${hour} * * MON-FRI`,
+    daily: `0 ${minute} ${hour} * * *`,
+    weekly: `0 ${minute} ${hour} * * ${weekdays.join(",")}`,
+    monthly: `0 ${minute} ${hour} ${value("day")} * *`,
+    interval: minutes < 60 ? `0 */${minutes} * * * *` : `0 0 ${hours} * * *`,
+  }[value("repeat")];
+}
+
+on("input", "[data-picker] [data-choice]", (control) => {
+  const picker = control.closest("[data-picker]");
+  const repeat = picker.querySelector("[data-choice=repeat]").value;
+  if (!picker.querySelector("[data-choice=weekday]:checked")) control.checked = true; // a week needs a day
+  for (const part of picker.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(repeat);
+  const field = picker.querySelector("[data-cron]");
+  field.value = chosenCron(picker) ?? field.value;
+});

@@ -1,0 +1,69 @@
+"""Inbox items on their way to notify channels. A row commits with its item, and stays until the notice has gone."""
+
+from typing import Any
+
+from sqlalchemy import ForeignKey, bindparam, delete, select, update
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core import clock, installation, remote, signals, store
+from webapp.core.columns import Base, Now, Uuid
+from webapp.core.notify.channels import NotifyChannel
+from webapp.core.query import Query
+
+PAUSES = (10, 60, 300, 900, 3600, 4 * 3600, 12 * 3600)  # seconds before each further attempt
+LEASE = 60 * clock.SECOND  # longer than an attempt may take
+MAX_TITLE = 400
+
+
+class OutgoingNotice(Base):
+    __tablename__ = "notify_outbox"
+
+    id: Mapped[Uuid]
+    channel_id: Mapped[str] = mapped_column(ForeignKey("notify_channels.id", ondelete="CASCADE"), index=True)
+    text: Mapped[str]
+    attempts: Mapped[int] = mapped_column(default=0)
+    due_at: Mapped[Now] = mapped_column(index=True)
+
+
+_DUE = Query(
+    lambda: (
+        select(OutgoingNotice.id)
+        .where(OutgoingNotice.due_at <= bindparam("now"))
+        .order_by(OutgoingNotice.due_at)
+        .limit(100)
+    )
+)
+
+
+@signals.inbox_item_added.connect
+def _queue(item: Any) -> None:
+    if item.user_id:  # for one person alone
+        return
+    for channel_id in store.find(select(NotifyChannel.id).filter_by(project_id=item.project_id, gets_inbox=True)):
+        text = f"{item.title[:MAX_TITLE]}\n{installation.public_url()}{item.link}"
+        store.save(notice := OutgoingNotice(channel_id=channel_id, text=text))
+        remote.start("notify.forward", notice_id=notice.id)
+
+
+def due() -> list[str]:
+    return [row.id for row in _DUE.all(now=clock.now())]
+
+
+def claim(notice_id: str) -> OutgoingNotice | None:
+    """Only one worker gets a notice. If that worker dies, the notice is due again when its lease ends."""
+    now = clock.now()
+    waiting = update(OutgoingNotice).where(OutgoingNotice.id == notice_id, OutgoingNotice.due_at <= now)
+    taken = store.execute(waiting.values(due_at=now + LEASE, attempts=OutgoingNotice.attempts + 1))
+    return store.get(OutgoingNotice, notice_id) if taken else None
+
+
+def postpone(notice: OutgoingNotice, at_least: float) -> None:
+    if notice.attempts > len(PAUSES):
+        return finish(notice)
+    pause = min(max(PAUSES[notice.attempts - 1], at_least), PAUSES[-1])
+    store.execute(update(OutgoingNotice).filter_by(id=notice.id).values(due_at=clock.now() + int(pause * clock.SECOND)))
+    return None
+
+
+def finish(notice: OutgoingNotice) -> None:
+    store.execute(delete(OutgoingNotice).filter_by(id=notice.id))

@@ -1,0 +1,135 @@
+"""Turning a schedule into a task, and recording how that went.
+
+The task's end touches only its execution, never the schedule: on PostgreSQL that order of locks could deadlock.
+"""
+
+from typing import Any
+
+from sqlalchemy import bindparam, delete, insert, select, update
+
+from webapp.core import audit, channels, clock, cron, i18n, inbox, intake, signals, store, tasks, workspaces
+from webapp.core.access import Actor, Right
+from webapp.core.errors import Invalid, Problem
+from webapp.core.i18n import _
+from webapp.core.query import Query
+from webapp.core.schedules.tables import Execution, Outcome, Schedule
+from webapp.core.workspaces import Workspace
+
+SOURCE = "schedule"
+BATCH = 1000
+HISTORY_DAYS = 90
+USUAL_MESSAGE = "It is time for your scheduled work. Follow your instructions."
+
+_THIS = Schedule.id == bindparam("schedule")
+_DUE = Query(
+    lambda: (
+        select(Schedule.__table__)
+        .where(Schedule.next_run_at <= bindparam("now"))
+        .order_by(Schedule.next_run_at)
+        .limit(BATCH)
+    )
+)
+_CLAIM = Query(
+    lambda: (
+        update(Schedule).where(_THIS, Schedule.next_run_at == bindparam("slot")).values(next_run_at=bindparam("then"))
+    )
+)
+_COUNT = Query(lambda: update(Schedule).where(_THIS).values(run_count=Schedule.run_count + 1))
+_RUNNING = Query(
+    lambda: select(Execution.id).filter_by(schedule_id=bindparam("schedule"), outcome=Outcome.RUNNING.value).limit(1)
+)
+_FIELDS = ("schedule_id", "task_id", "outcome", "due_at", "started_at", "ended_at", "failure")
+_RECORD = Query(lambda: insert(Execution).values({name: bindparam(name) for name in _FIELDS}))
+_END = Query(
+    lambda: (
+        update(Execution)
+        .where(Execution.task_id == bindparam("task"))
+        .values({name: bindparam(name) for name in ("outcome", "ended_at", "failure")})
+    )
+)
+
+
+def due() -> list[Any]:
+    return _DUE.all(now=clock.now())
+
+
+def fire(schedule: Any) -> None:
+    """The claim and the task commit together, so a slot makes one task however many workers try, or die trying.
+
+    The next slot counts from now: after downtime, one run stands for all that were missed.
+    """
+    slot = schedule.next_run_at
+    then = cron.parse(schedule.cron, schedule.zone).after(max(slot, clock.now()))
+    with store.transaction(durable=False):
+        if not _CLAIM.run(schedule=schedule.id, slot=slot, then=then):
+            return
+        if _RUNNING.first(schedule=schedule.id):
+            _record(schedule, Outcome.SKIPPED, slot, failure=_("Skipped, because the run before it had not ended."))
+            return
+        try:
+            _start(Actor.system(schedule.project_id), schedule, slot, attended=True)
+        except Problem as problem:
+            _record(schedule, Outcome.FAILED, slot, failure=problem.message)
+            _report(schedule, problem.message)
+
+
+def run_now(actor: Actor, schedule: Schedule, *, attended: bool) -> Any:
+    """Returns the task. It runs even if the schedule is off, and waits its turn behind a run that is under way."""
+    actor.require(Right.WRITE_AGENTS)
+    with store.transaction():
+        audit.record(actor, "schedule.run", schedule.full_id)
+        return _start(actor, schedule, None, attended=attended)
+
+
+def workspace_of(project_id: str, wanted: str) -> Workspace:
+    """By its id, or else by its name."""
+    here = select(Workspace).where(Workspace.project_id == project_id, Workspace.status != workspaces.DELETED)
+    by_name = here.filter_by(name=wanted).order_by(Workspace.created_at)
+    if found := store.first(here.filter_by(id=wanted.lower())) or store.first(by_name):
+        return found
+    message = _("The workspace “%(name)s” does not exist. Choose another for this schedule.", name=wanted[:100])
+    raise Invalid(message, field="workspace")
+
+
+def forget_old() -> None:
+    old = (Execution.started_at < clock.now() - HISTORY_DAYS * clock.DAY, Execution.outcome != Outcome.RUNNING)
+    while store.execute(delete(Execution).where(Execution.id.in_(select(Execution.id).where(*old).limit(BATCH)))):
+        pass
+
+
+@signals.task_ended.connect
+def _ended(task: Any, summary: str) -> None:
+    if task.source == SOURCE:
+        worked = task.status == tasks.Status.COMPLETED
+        outcome, failure = (Outcome.SUCCESS, None) if worked else (Outcome.FAILED, i18n.pack(summary))
+        _END.run(task=task.id, outcome=outcome.value, ended_at=task.completed_at, failure=failure)
+
+
+def _start(actor: Actor, schedule: Any, slot: int | None, *, attended: bool) -> Any:
+    _COUNT.run(schedule=schedule.id)
+    if schedule.workspace:
+        place = channels.group(schedule.project_id, workspace_of(schedule.project_id, schedule.workspace).id)
+    else:
+        place = channels.outside(schedule.project_id, f"schedule:{schedule.agent_id}:{schedule.key}", schedule.agent_id)
+    content = schedule.message or USUAL_MESSAGE
+    task = intake.accept(
+        actor, place, content, source=SOURCE, attended=attended, assignee_id=schedule.agent_id, zone=schedule.zone
+    )
+    _record(schedule, Outcome.RUNNING, slot, task_id=task.id)
+    return task
+
+
+def _record(
+    schedule: Any, outcome: Outcome, slot: int | None, *, task_id: str | None = None, failure: str = ""
+) -> None:
+    now = clock.now()
+    ending = {"ended_at": None, "failure": None} if task_id else {"ended_at": now, "failure": i18n.pack(failure)}
+    _RECORD.run(schedule_id=schedule.id, task_id=task_id, outcome=outcome.value, due_at=slot, started_at=now, **ending)
+
+
+def _report(schedule: Any, why: str) -> None:
+    """One Inbox item at a time, however often the schedule fails to start."""
+    if not store.first(select(inbox.InboxItem.id).filter_by(ref=schedule.id)):
+        title = _("The schedule “%(name)s” could not start. %(why)s", name=schedule.name, why=why)
+        link = f"/p/{schedule.project_id}/schedules/{schedule.id}"
+        inbox.add(schedule.project_id, "failure", title, link, ref=schedule.id)

@@ -1,0 +1,87 @@
+"""Finding schedules, turning them on and off, and keeping them in step with their agents."""
+
+from typing import Any
+
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import aliased
+
+from webapp.core import audit, clock, cron, signals, store
+from webapp.core.access import Actor, Right
+from webapp.core.agents.tables import Agent
+from webapp.core.errors import Conflict, NotFound
+from webapp.core.i18n import _
+from webapp.core.schedules.tables import Execution, Outcome, Schedule
+
+
+def _live(project_id: str) -> Select[Schedule]:
+    return select(Schedule).filter_by(project_id=project_id, archived=False).order_by(Schedule.agent_name, Schedule.key)
+
+
+def listing(project_id: str) -> Select[Any, Any]:
+    """Each schedule, with the last of its runs that has ended, or None."""
+    ended = aliased(Execution)
+    last = select(func.max(ended.id)).where(
+        ended.schedule_id == Schedule.id, ended.outcome.in_((Outcome.SUCCESS, Outcome.FAILED))
+    )
+    return _live(project_id).add_columns(Execution).outerjoin(Execution, Execution.id == last.scalar_subquery())
+
+
+def get(project_id: str, schedule_id: str) -> Schedule:
+    if schedule := store.first(_live(project_id).where(Schedule.id == schedule_id)):
+        return schedule
+    raise NotFound(_("This schedule does not exist. It may have been deleted, or its agent archived."))
+
+
+def named(project_id: str, name: str) -> Schedule:
+    """By `agent:id`, or by an id that only one agent uses."""
+    agent_name, _colon, key = name.partition(":")
+    found = store.find(_live(project_id).filter_by(agent_name=agent_name, key=key))
+    found = found or store.find(_live(project_id).filter_by(key=name).limit(2))
+    if not found:
+        raise NotFound(_("There is no schedule “%(name)s”.", name=name[:200]))
+    if len(found) > 1:
+        example = found[0].full_id
+        raise Conflict(_("Several agents have this schedule. Name the agent too, as in %(example)s.", example=example))
+    return found[0]
+
+
+def history(schedule: Schedule) -> Select[Execution]:
+    return select(Execution).filter_by(schedule_id=schedule.id).order_by(Execution.id.desc())
+
+
+def switch(actor: Actor, schedule: Schedule, on: bool) -> None:
+    """A schedule that is turned on again makes up for nothing that fell while it was off."""
+    actor.require(Right.WRITE_AGENTS)
+    with store.transaction():
+        for current in store.find(select(Schedule).filter_by(id=schedule.id, enabled=not on).with_for_update()):
+            current.enabled = on
+            current.next_run_at = _next_run(current)
+            store.save(current)
+            audit.record(actor, "schedule.turned_on" if on else "schedule.turned_off", current.full_id)
+
+
+@signals.agent_saved.connect
+def _follow(agent: Agent) -> None:
+    stored = {each.key: each for each in store.find(select(Schedule).filter_by(agent_id=agent.id).with_for_update())}
+    kept = [_in_step(stored.pop(entry["id"], None) or Schedule(), agent, entry) for entry in agent.profile["schedules"]]
+    for gone in stored.values():
+        store.remove(gone)
+    store.save(*kept)
+
+
+def _in_step(schedule: Schedule, agent: Agent, entry: dict[str, Any]) -> Schedule:
+    timing = (schedule.cron, schedule.zone, schedule.enabled, schedule.archived)
+    schedule.project_id, schedule.agent_id, schedule.agent_name = agent.project_id, agent.id, agent.name
+    schedule.key, schedule.archived = entry["id"], agent.archived_at is not None
+    for field in ("name", "cron", "zone", "message", "workspace"):
+        setattr(schedule, field, entry[field])
+    if schedule.written_on != entry["enabled"]:
+        schedule.written_on = schedule.enabled = entry["enabled"]
+    if timing != (schedule.cron, schedule.zone, schedule.enabled, schedule.archived):
+        schedule.next_run_at = _next_run(schedule)
+    return schedule
+
+
+def _next_run(schedule: Schedule) -> int | None:
+    runs = schedule.enabled and not schedule.archived
+    return cron.parse(schedule.cron, schedule.zone).after(clock.now()) if runs else None

@@ -1,0 +1,59 @@
+"""A schedule's state, and each time that it fired."""
+
+from enum import StrEnum
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core import i18n
+from webapp.core.columns import Base, InProject, Json, Serial, Uuid
+
+
+class Outcome(StrEnum):
+    RUNNING = "running"
+    SUCCESS = "success"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class Schedule(Base):
+    __tablename__ = "schedules"
+    __table_args__ = (Index(None, "agent_id", "key", unique=True), Index(None, "project_id", "agent_name", "key"))
+
+    id: Mapped[Uuid]
+    project_id: Mapped[InProject]
+    agent_id: Mapped[str] = mapped_column(ForeignKey("agents.id", ondelete="CASCADE"))
+    agent_name: Mapped[str]
+    key: Mapped[str]  # its `id` in AGENT.md
+    name: Mapped[str]
+    cron: Mapped[str]
+    zone: Mapped[str]
+    message: Mapped[str]
+    workspace: Mapped[str | None]  # an id or a name
+    written_on: Mapped[bool]  # `enabled` in AGENT.md, which counts only when it changes
+    enabled: Mapped[bool]
+    archived: Mapped[bool]  # with its agent
+    next_run_at: Mapped[int | None] = mapped_column(index=True)
+    run_count: Mapped[int] = mapped_column(default=0)
+
+    @property
+    def full_id(self) -> str:
+        return f"{self.agent_name}:{self.key}"
+
+
+class Execution(Base):
+    __tablename__ = "schedule_executions"
+    __table_args__ = (Index(None, "schedule_id", "id"), Index(None, "schedule_id", "outcome", "id"))
+
+    id: Mapped[Serial]
+    schedule_id: Mapped[str] = mapped_column(ForeignKey("schedules.id", ondelete="CASCADE"))
+    task_id: Mapped[str | None] = mapped_column(index=True)
+    outcome: Mapped[str]
+    due_at: Mapped[int | None]  # None for Run now
+    started_at: Mapped[int] = mapped_column(index=True)
+    ended_at: Mapped[int | None]
+    failure: Mapped[object] = mapped_column(Json, nullable=True)  # a packed message
+
+    @property
+    def error(self) -> str | None:
+        return i18n.unpack(self.failure)

@@ -1,0 +1,94 @@
+"""A project's notify channels."""
+
+from typing import Any
+
+from flask import flash, g, render_template, request, url_for
+from pydantic import BaseModel
+
+from webapp.core.access import Right
+from webapp.core.errors import Invalid, NotFound, Problem
+from webapp.core.i18n import _, translate
+from webapp.core.notify import channels, kinds
+from webapp.core.notify.base import MASK, Target
+from webapp.views.base import done, go, needs, project_blueprint, read_form, redisplay
+
+bp = project_blueprint("notify")
+
+
+class ChannelForm(BaseModel):
+    name: str = ""
+    description: str = ""
+    gets_inbox: bool = False
+    url: str = ""
+    secret: str = ""
+    drop_secret: bool = False
+    to: str = ""
+    sender: str = ""
+    user: str = ""
+
+    def target(self, kind: str, secret: str) -> Target:
+        return Target(kind, self.url.strip(), secret, self.to, self.sender, self.user)
+
+
+@bp.get("/notify")
+@needs(Right.READ_AGENTS)
+def index() -> str:
+    return render_template("notify/index.html", channels=channels.listing(g.project.id), kinds=kinds.available())
+
+
+@bp.get("/notify/new/<kind>")
+@needs(Right.MANAGE)
+def new(kind: str) -> str:
+    try:
+        return render_template("notify/form.html", kind=kinds.named(kind), channel=None, target=Target(kind))
+    except Invalid as problem:
+        raise NotFound(problem.message) from None
+
+
+@bp.post("/notify/new/<kind>")
+@needs(Right.MANAGE)
+@redisplay(new)
+def create(kind: str) -> Any:
+    form = read_form(ChannelForm)
+    channel = channels.create(g.actor, form.name, form.target(kind, form.secret), form.description, form.gets_inbox)
+    return _saved(channel.name)
+
+
+@bp.get("/notify/channels/<name>")
+@needs(Right.MANAGE)
+def edit(name: str) -> str:
+    channel = channels.named(g.project.id, name)
+    return render_template("notify/form.html", kind=kinds.named(channel.type), channel=channel, target=channel.masked)
+
+
+@bp.post("/notify/channels/<name>")
+@needs(Right.MANAGE)
+@redisplay(edit)
+def save(name: str) -> Any:
+    form = read_form(ChannelForm)
+    target = form.target(channels.named(g.project.id, name).type, "" if form.drop_secret else form.secret or MASK)
+    channels.change(g.actor, name, target, form.description, form.gets_inbox)
+    return _saved(name)
+
+
+@bp.post("/notify/channels/<name>/test")
+@needs(Right.MANAGE)
+def test(name: str) -> Any:
+    text = _("This is a test from Crewhall. Notices of the project “%(name)s” arrive here.", name=g.project.name)
+    try:
+        channels.send_test(g.actor, name, translate(text))
+    except Problem as problem:
+        flash(translate(problem.message), "error")
+        return go(url_for(".index"))
+    return done(_("The test was delivered to %(name)s.", name=name), url_for(".index"))
+
+
+@bp.post("/notify/channels/<name>/delete")
+@needs(Right.MANAGE)
+def delete(name: str) -> Any:
+    channels.remove(g.actor, name)
+    return done(_("The channel is deleted."), url_for(".index"))
+
+
+def _saved(name: str) -> Any:
+    return test(name) if "test" in request.form else done(_("The channel is saved."), url_for(".index"))

@@ -1,0 +1,83 @@
+"""The picker that says when a schedule runs. The schedule form and the agent form both show it."""
+
+import contextlib
+from typing import Any, NamedTuple
+
+from flask import Flask, g, render_template, request
+
+from webapp.core import clock, cron, cron_words, locales, workspaces
+from webapp.core.access import Right
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+from webapp.core.schedules import firing
+from webapp.views import locale
+from webapp.views.base import needs, project_blueprint
+
+USUAL_CRON = "0 0 8 * * MON-FRI"
+NEXT_TIMES = 5
+RECENT_WORKSPACES = 200
+
+bp = project_blueprint("schedule_picker")
+
+
+class Outlook(NamedTuple):
+    words: str
+    times: list[int]
+    rhythm: cron_words.Rhythm
+
+
+@bp.get("/schedule-preview")
+@needs(Right.READ_AGENTS)
+def preview() -> str:
+    prefix = request.args.get("prefix", "")
+    expression, zone = (request.args.get(prefix + name, "") for name in ("cron", "zone"))
+    return render_template("schedules/_outlook.html", cron=expression, zone=zone)
+
+
+def outlook(expression: str, zone: str) -> Outlook:
+    """For an expression that cannot be read, the words say why and there are no times."""
+    try:
+        parsed = cron.parse(expression, zone)
+    except Invalid as problem:
+        return Outlook(problem.message, [], cron_words.Rhythm())
+    return Outlook(cron_words.describe(parsed), parsed.upcoming(clock.now(), NEXT_TIMES), cron_words.rhythm_of(parsed))
+
+
+def words(expression: str, zone: str) -> str:
+    """They name the zone only where it is not the reader's."""
+    when = cron_words.describe(cron.parse(expression, zone))
+    return when if zone == locale.zone() else _("%(when)s (%(zone)s)", when=when, zone=zone)
+
+
+def picker_state(prefix: str, entry: dict[str, Any]) -> dict[str, Any]:
+    shown = {"cron": entry.get("cron") or USUAL_CRON, "workspace": entry.get("workspace") or ""}
+    shown["zone"] = entry.get("zone") or ("UTC" if entry.get("cron") else locale.zone())
+    if g.get("errors"):
+        shown = {name: request.form.get(prefix + name, value) for name, value in shown.items()}
+    return shown | {
+        "rhythm": outlook(shown["cron"], shown["zone"]).rhythm,
+        "zones": sorted({*locales.zones(), shown["zone"]}),
+        "workspaces": _workspace_choices(shown["workspace"]),
+        "weekdays": cron_words.WEEKDAYS,
+        "intervals": [(minutes, cron_words.interval_words(minutes)) for minutes in cron_words.INTERVALS],
+    }
+
+
+def workspace_name(wanted: str) -> str:
+    with contextlib.suppress(Invalid):
+        return firing.workspace_of(g.project.id, wanted).name or wanted
+    return wanted
+
+
+def _workspace_choices(chosen: str) -> list[tuple[str, str]]:
+    if "recent_workspaces" not in g:
+        recent = workspaces.listed(g.project.id, workspaces.ACTIVE, limit=RECENT_WORKSPACES)
+        g.recent_workspaces = {each.id: each.name or each.id for each in recent}
+    further = [(chosen, workspace_name(chosen))] if chosen and chosen not in g.recent_workspaces else []
+    return [("", _("The agent’s own space")), *further, *g.recent_workspaces.items()]
+
+
+def init_app(app: Flask) -> None:
+    app.jinja_env.globals.update(
+        picker_state=picker_state, schedule_outlook=outlook, schedule_words=words, schedule_workspace=workspace_name
+    )
