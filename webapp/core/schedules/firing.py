@@ -81,6 +81,10 @@ def run_now(actor: Actor, schedule: Schedule, *, attended: bool) -> Any:
         return _start(actor, schedule, None, attended=attended)
 
 
+def session_id(schedule: Any) -> str:
+    return f"{SOURCE}:{schedule.agent_name}:{schedule.key}"
+
+
 def workspace_of(project_id: str, wanted: str) -> Workspace:
     """By its id, or else by its name."""
     here = select(Workspace).where(Workspace.project_id == project_id, Workspace.status != workspaces.DELETED)
@@ -110,7 +114,7 @@ def _start(actor: Actor, schedule: Any, slot: int | None, *, attended: bool) -> 
     if schedule.workspace:
         place = channels.group(schedule.project_id, workspace_of(schedule.project_id, schedule.workspace).id)
     else:
-        place = channels.outside(schedule.project_id, f"schedule:{schedule.agent_id}:{schedule.key}", schedule.agent_id)
+        place = channels.outside(schedule.project_id, session_id(schedule), schedule.agent_id)
     content = schedule.message or USUAL_MESSAGE
     task = intake.accept(
         actor, place, content, source=SOURCE, attended=attended, assignee_id=schedule.agent_id, zone=schedule.zone

@@ -1,0 +1,94 @@
+import base64
+import email.policy
+import socketserver
+import ssl
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ed25519
+
+from jobs.net import client
+from jobs.net.guard import Rules
+from jobs.notify import sending
+from tests.support.receiver import serving
+from webapp.core.errors import Invalid
+from webapp.core.notify import targets
+from webapp.core.notify.base import Target
+
+pytestmark = pytest.mark.sqlite_only
+
+
+class Postbox(socketserver.BaseRequestHandler):
+    """As much of SMTP as one message needs."""
+
+    def handle(self):
+        self.use(self.request, encrypt=self.server.scheme == "smtps")
+        self.say("220 ready")
+        while words := self.file.readline().decode().split():
+            verb, encrypted = words[0].upper(), isinstance(self.connection, ssl.SSLSocket)
+            if verb == "EHLO":
+                self.say("250-hello\r\n250 " + ("AUTH PLAIN" if encrypted else "STARTTLS"))
+            elif verb == "STARTTLS":
+                self.say("220 go on")
+                self.use(self.connection, encrypt=True)
+            elif verb == "AUTH":
+                self.say("235 yes" if base64.b64decode(words[2]) == b"\0me@x.example\0right" else "535 wrong password")
+            elif verb == "DATA":
+                self.say("354 go on")
+                text = b"".join(iter(self.file.readline, b".\r\n"))
+                self.server.got.append(email.message_from_bytes(text, policy=email.policy.default))
+                self.say("250 kept")
+            else:
+                self.say(self.server.refusals.pop() if verb == "RCPT" and self.server.refusals else "250 fine")
+
+    def use(self, connection, encrypt):
+        self.connection = self.server.tls.wrap_socket(connection, server_side=True) if encrypt else connection
+        self.file = self.connection.makefile("rb")
+
+    def say(self, line):
+        self.connection.sendall(line.encode() + b"\r\n")
+
+
+def self_signed(path):
+    key, name, now = ed25519.Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=test"), datetime.now(UTC)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    certificate = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False).sign(key, None)
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    path.write_bytes(private + certificate.public_bytes(pem))
+    return path
+
+
+@pytest.fixture(params=["smtp", "smtps"])
+def postbox(request, core, tmp_path, monkeypatch):
+    with serving(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Postbox)) as server:
+        server.scheme, server.got, server.refusals, server.daemon_threads = request.param, [], [], True
+        server.tls, trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        server.tls.load_cert_chain(certificate := self_signed(tmp_path / "mail.pem"))
+        trusting.load_verify_locations(certificate)
+        monkeypatch.setattr(client, "tls", lambda: trusting)
+        yield server
+
+
+def send(postbox, text, password="right", host="localhost"):
+    url = f"{postbox.scheme}://{host}:{postbox.server_address[1]}"
+    target = targets.checked(Target("email", url, password, "you@x.example", user="me@x.example"))
+    return sending.send(Rules([host]), target, text, pauses=(0,))
+
+
+def test_mail_goes_encrypted_after_a_passing_refusal_and_its_text_adds_no_header(postbox):
+    postbox.refusals.append("451 try later")
+    send(postbox, "# 天气 =?utf-8?q?=0A?=\rBcc: them@x.example\n\nSunny")
+    (message,) = postbox.got
+    assert (message["Subject"], message["To"], message["Bcc"]) == ("天气 = ?utf-8?q?=0A?=", "you@x.example", None)
+    assert message.get_content().strip().endswith("Sunny")
+
+
+def test_a_wrong_password_or_certificate_is_named(postbox):
+    with pytest.raises(Invalid, match="535 wrong password"):
+        send(postbox, "Hello", password="mistaken")
+    with pytest.raises(Invalid, match="certificate"):
+        send(postbox, "Hello", host="127.0.0.1")
+    assert not postbox.got
