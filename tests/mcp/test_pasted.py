@@ -94,5 +94,7 @@ def test_tool_names_are_legal_and_distinct():
     chance, pieces = random.Random(6), ["a", "A", "_", "__", ".", " ", "-", "1", "天", "x" * 40]
     words = sorted({"".join(chance.choices(pieces, k=chance.randint(1, 4))) for _round in range(150)})
     names = [catalogue.tool_name(server, tool) for server in words for tool in words]
-    assert len(set(names)) == len(names) and all(re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII) for name in names)
+    assert len(set(names)) == len(names) and all(
+        re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII) for name in names
+    )
     assert catalogue.tool_name("github", "create_issue") == "github__create_issue"

@@ -87,7 +87,9 @@ def test_a_long_text_is_split_between_lines_and_a_longer_one_is_marked_as_cut():
         ),
         (
             Target("email", "Mail.Example:465", "pw", "a@x.example; b@x.example", user="me@x.example"),
-            Target("email", "smtps://mail.example:465", "pw", "a@x.example, b@x.example", "me@x.example", "me@x.example"),
+            Target(
+                "email", "smtps://mail.example:465", "pw", "a@x.example, b@x.example", "me@x.example", "me@x.example"
+            ),
         ),
     ],
 )

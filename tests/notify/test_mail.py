@@ -1,4 +1,5 @@
 import base64
+import contextlib
 import email.policy
 import socketserver
 import ssl
@@ -24,6 +25,10 @@ class Postbox(socketserver.BaseRequestHandler):
     """As much of SMTP as one message needs."""
 
     def handle(self):
+        with contextlib.suppress(OSError):  # a client may refuse the certificate
+            self.converse()
+
+    def converse(self):
         self.use(self.request, encrypt=self.server.scheme == "smtps")
         self.say("220 ready")
         while words := self.file.readline().decode().split():

@@ -74,9 +74,8 @@ def save(name: str) -> Any:
 @bp.post("/notify/channels/<name>/test")
 @needs(Right.MANAGE)
 def test(name: str) -> Any:
-    text = _("This is a test from Crewhall. Notices of the project “%(name)s” arrive here.", name=g.project.name)
     try:
-        channels.send_test(g.actor, name, translate(text))
+        channels.send_test(g.actor, name)
     except Problem as problem:
         flash(translate(problem.message), "error")
         return go(url_for(".index"))

@@ -6,7 +6,7 @@ import orjson
 from sqlalchemy import Index, bindparam, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import audit, clock, crypto, i18n, names, remote, store
+from webapp.core import audit, clock, crypto, i18n, names, projects, remote, store
 from webapp.core.access import Actor, Right
 from webapp.core.columns import Base, InProject, Json, Now, Uuid
 from webapp.core.errors import Invalid, NotFound
@@ -105,9 +105,11 @@ def remove(actor: Actor, name: str) -> None:
         audit.record(actor, "notify_channel.deleted", name)
 
 
-def send_test(actor: Actor, name: str, text: str) -> None:
+def send_test(actor: Actor, name: str) -> None:
     """Waits for a worker to send it, and raises what went wrong."""
     _require_manager(actor)
+    project = projects.get(actor.project_id).name
+    text = i18n.translate(_("This is a test from Crewhall. Notices of “%(project)s” arrive here.", project=project))
     remote.ask("notify.test", seconds=40, channel_id=named(actor.project_id, name).id, text=text)
 
 

@@ -19,9 +19,9 @@ def _live(project_id: str) -> Select[Schedule]:
 
 def listing(project_id: str) -> Select[Any, Any]:
     """Each schedule, with the last of its runs that has ended, or None."""
-    ended = aliased(Execution)
-    last = select(func.max(ended.id)).where(
-        ended.schedule_id == Schedule.id, ended.outcome.in_((Outcome.SUCCESS, Outcome.FAILED))
+    run = aliased(Execution)
+    last = select(func.max(run.id)).where(
+        run.schedule_id == Schedule.id, run.outcome.in_((Outcome.SUCCESS, Outcome.FAILED))
     )
     return _live(project_id).add_columns(Execution).outerjoin(Execution, Execution.id == last.scalar_subquery())
 
@@ -47,6 +47,13 @@ def named(project_id: str, name: str) -> Schedule:
 
 def history(schedule: Schedule) -> Select[Execution]:
     return select(Execution).filter_by(schedule_id=schedule.id).order_by(Execution.id.desc())
+
+
+def ended(schedule: Schedule, limit: int, *, newest_task: str | None = None) -> list[Execution]:
+    found = history(schedule).where(Execution.outcome != Outcome.RUNNING).limit(limit)
+    if newest_task:
+        found = found.where(Execution.id <= (store.first(select(Execution.id).filter_by(task_id=newest_task)) or 0))
+    return store.find(found)
 
 
 def switch(actor: Actor, schedule: Schedule, on: bool) -> None:

@@ -55,5 +55,9 @@ class Execution(Base):
     failure: Mapped[object] = mapped_column(Json, nullable=True)  # a packed message
 
     @property
+    def duration(self) -> int:
+        return max(0, (self.ended_at or 0) - self.started_at)
+
+    @property
     def error(self) -> str | None:
         return i18n.unpack(self.failure)

@@ -1,0 +1,96 @@
+"""/api/v1/schedules."""
+
+from typing import Any
+
+from flask import Response, g
+from pydantic import BaseModel
+
+from webapp.api.base import management_blueprint, needs, ok, read_json, read_query
+from webapp.core import clock, store, tasks
+from webapp.core.access import Right
+from webapp.core.errors import Upstream
+from webapp.core.i18n import translate
+from webapp.core.schedules import firing, registry
+from webapp.core.schedules.tables import Execution, Outcome, Schedule
+
+MAX_EXECUTIONS = 100
+
+bp = management_blueprint("schedules_api")
+
+
+class Switch(BaseModel):
+    enabled: bool
+
+
+class Limit(BaseModel):
+    limit: int = MAX_EXECUTIONS
+
+
+@bp.get("/schedules")
+@needs(Right.READ_AGENTS)
+def index() -> Response:
+    return _all()
+
+
+@bp.put("/schedules/<name>")
+@needs(Right.WRITE_AGENTS)
+def switch(name: str) -> Response:
+    registry.switch(g.actor, registry.named(g.actor.project_id, name), read_json(Switch).enabled)
+    return _all()
+
+
+@bp.get("/schedules/<name>/executions")
+@needs(Right.READ_AGENTS)
+def executions(name: str) -> Response:
+    schedule, limit = registry.named(g.actor.project_id, name), read_query(Limit).limit
+    found = registry.ended(schedule, limit if 0 < limit < MAX_EXECUTIONS else MAX_EXECUTIONS)
+    return ok([_execution(schedule, each) for each in found])
+
+
+@bp.post("/schedules/<name>/run")
+@needs(Right.WRITE_AGENTS)
+def run(name: str) -> Response:
+    schedule = registry.named(g.actor.project_id, name)
+    task = tasks.wait(firing.run_now(g.actor, schedule, attended=False))
+    found = registry.ended(schedule, MAX_EXECUTIONS, newest_task=task.id)
+    if task.status != tasks.Status.COMPLETED:
+        raise Upstream((found and found[0].error) or task.result_summary)
+    return ok([_execution(schedule, each) for each in found])
+
+
+def _all() -> Response:
+    return ok([_schedule(*row) for row in store.rows(registry.listing(g.actor.project_id))])
+
+
+def _schedule(schedule: Schedule, last: Execution | None) -> dict[str, Any]:
+    return {
+        "taskId": schedule.full_id,
+        "scheduleId": schedule.id,
+        "profileName": schedule.agent_name,
+        "key": schedule.key,
+        "name": schedule.name,
+        "cron": schedule.cron,
+        "zone": schedule.zone,
+        "message": schedule.message,
+        "workspace": schedule.workspace,
+        "enabled": schedule.enabled,
+        "nextRunAt": clock.iso(schedule.next_run_at, "seconds"),
+        "lastRunAt": last and clock.iso(last.started_at),
+        "lastStatus": last and last.outcome,
+        "runCount": schedule.run_count,
+    }
+
+
+def _execution(schedule: Schedule, execution: Execution) -> dict[str, Any]:
+    return {
+        "taskId": schedule.full_id,
+        "scheduleId": schedule.id,
+        "sessionId": firing.session_id(schedule),
+        "runId": execution.task_id,
+        "dueAt": clock.iso(execution.due_at, "seconds"),
+        "startedAt": clock.iso(execution.started_at),
+        "status": execution.outcome,
+        "success": execution.outcome == Outcome.SUCCESS,
+        "errorMessage": execution.error and translate(execution.error),
+        "durationMs": execution.duration // 1000,
+    }
