@@ -66,9 +66,13 @@ def console(project_id: str, agent: Any) -> Place:
 def open_for(actor: Actor, agent_name: str, user: str = DEFAULT_USER) -> str:
     """Creates an outside user's session, or makes it active again. Returns its id."""
     actor.require(Right.WRITE_AGENTS)
+    return _opened(actor.project_id, f"{WEB}:{checked_user(user)}:{roster.named(actor.project_id, agent_name).name}")
+
+
+def checked_user(user: str) -> str:
     if len(user) > MAX_USER or not user.isprintable():
         raise Invalid(_("userId: use one line of at most %(limit)s characters.", limit=MAX_USER), field="userId")
-    return _opened(actor.project_id, f"{WEB}:{user}:{roster.named(actor.project_id, agent_name).name}")
+    return user
 
 
 def open_console(project_id: str, agent_name: str) -> Session:
@@ -98,18 +102,16 @@ def set_archived(actor: Actor, session_id: str, archived: bool) -> None:
     store.execute(update(Session).filter_by(project_id=actor.project_id, id=session.id).values(is_archived=archived))
 
 
-def place(session: Session) -> Place:
-    try:
-        agent = roster.named(session.project_id, session.agent_name)
-    except NotFound:
-        raise Unavailable(_("This session's agent, “%(name)s”, has been archived.", name=session.agent_name)) from None
+def place(session: Session, agent_id: str) -> Place:
     user = session.user if session.channel == WEB else DEFAULT_USER
-    return channels.outside(session.project_id, session.id, agent.id, user)
+    return channels.outside(session.project_id, session.id, agent_id, user)
 
 
 def send(actor: Actor, session: Session, content: str) -> str:
     """Waits for the agent's answer."""
-    return _answer(actor, place(session), content, "session")
+    if not (agent := roster.find(session.project_id, session.agent_name)):
+        raise Unavailable(_("This session's agent, “%(name)s”, has been archived.", name=session.agent_name))
+    return _answer(actor, place(session, agent.id), content, "session")
 
 
 def invoke(actor: Actor, agent_name: str, content: str) -> str:

@@ -112,8 +112,7 @@ def archive(actor: Actor, name: str) -> Agent:
 def unarchive(actor: Actor, agent_id: str) -> Agent:
     actor.require(Right.WRITE_AGENTS)
     with store.transaction():
-        if not (agent := store.first(select(Agent).where(Agent.project_id == actor.project_id, Agent.id == agent_id))):
-            raise roster.gone()
+        agent = roster.by_id(actor.project_id, agent_id)
         if agent.archived_at is None:
             return agent
         if roster.find(actor.project_id, agent.name):

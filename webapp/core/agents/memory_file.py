@@ -69,7 +69,7 @@ def parse(text: str) -> list[Entry]:
     for line in map(str.strip, lines):
         start = _START.match(line)
         if heading := _HEADING.fullmatch(line):
-            user, is_core = heading["user"] or DEFAULT_USER, bool(heading["core"])
+            user, is_core = sessions.checked_user(heading["user"] or DEFAULT_USER), bool(heading["core"])
         elif start and start.end():
             moment = _moment(start["time"])
             words = line[start.end() :] if moment else line.removeprefix(start["bullet"] or "")

@@ -14,6 +14,7 @@ MAX_NAME = 64
 MAX_FILES = 500
 MAX_BYTES = 20_000_000
 MAX_PATH_BYTES = 240
+MAX_DEPTH = 20
 
 _NAME = re.compile(rf"[A-Za-z0-9_-]{{1,{MAX_NAME}}}")
 _FORBIDDEN = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]|^/|^[A-Za-z]:")
@@ -55,7 +56,7 @@ def parts_of(path: str) -> tuple[str, ...]:
 def clean(path: str) -> str:
     """A file's path inside an agent's folder, in the one form that is stored."""
     path = "/".join(parts_of(path))
-    if len(path.encode()) > MAX_PATH_BYTES:
+    if len(path.encode()) > MAX_PATH_BYTES or path.count("/") > MAX_DEPTH:
         raise Invalid(_("The path “%(path)s…” is too long.", path=path[:60]), field="path")
     return {MAIN.lower(): MAIN, MEMORY.lower(): MEMORY}.get(path.lower(), path)
 

@@ -1,5 +1,6 @@
 """Finding a project's agents."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Select, bindparam, func, or_, select
@@ -29,7 +30,7 @@ def teammate(row: Any) -> Teammate:
 def get(project_id: str, agent_id: str) -> Teammate:
     if row := _BY_ID.first(project_id=project_id, id=agent_id):
         return teammate(row)
-    raise gone()
+    raise _gone()
 
 
 def named(project_id: str, name: str) -> Teammate:
@@ -58,11 +59,32 @@ def row(project_id: str, name: str) -> Agent:
     raise _unknown(name)
 
 
+def last_named(project_id: str, name: str) -> Agent:
+    """The agent that has this name, or else the last one that had it."""
+    namesakes = select(Agent).filter_by(project_id=project_id, name=name)
+    if agent := store.first(namesakes.order_by(Agent.archived_at.desc().nulls_first())):
+        return agent
+    raise _unknown(name)
+
+
+def by_id(project_id: str, agent_id: str) -> Agent:
+    """Archived or not."""
+    if agent := store.first(select(Agent).filter_by(project_id=project_id, id=agent_id)):
+        return agent
+    raise _gone()
+
+
 def search(
-    project_id: str, text: str = "", offset: int = 0, limit: int = 50, *, archived: bool = False
+    project_id: str,
+    text: str = "",
+    offset: int = 0,
+    limit: int = 50,
+    *,
+    archived: bool = False,
+    only: Sequence[Any] = (),
 ) -> tuple[list[Agent], int]:
     """A page of the agents whose name, title or description holds the text, and how many there are."""
-    found = listing(project_id, archived=archived)
+    found = listing(project_id, archived=archived).where(*only)
     if text := text.strip():
         columns = (Agent.name, Agent.title, Agent.description)
         found = found.where(or_(*(column.icontains(text, autoescape=True) for column in columns)))
@@ -75,7 +97,7 @@ def using_provider(provider: str, limit: int = 5) -> list[str]:
     return store.find(select(Agent.name).where(Agent.provider == provider, Agent.archived_at.is_(None)).limit(limit))
 
 
-def gone() -> NotFound:
+def _gone() -> NotFound:
     return NotFound(_("This agent does not exist, or it has been archived."))
 
 

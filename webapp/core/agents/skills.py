@@ -31,6 +31,13 @@ def read(files: Mapping[str, bytes], wanted: list[str], notes: list[str]) -> lis
     return found
 
 
+def outline(path: str) -> bytes:
+    """What a new file starts with: for a skill, the parts to fill in."""
+    if not _MANIFEST.fullmatch(path):
+        return b""
+    return b"---\ndescription: Say here when to use this skill.\n---\n\nList its steps here.\n"
+
+
 def _description(path: str, content: bytes) -> str:
     document = frontmatter.split(path, frontmatter.decode(path, content))
     if len(document.head) > MAX_HEAD:

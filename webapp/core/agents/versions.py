@@ -12,18 +12,12 @@ from webapp.core.agents.tables import Agent, AgentVersion
 from webapp.core.errors import Invalid
 
 MAX_COMPARED_LINES = 2_000  # comparing takes more than linear time
-_KINDS = {"+": "added", "-": "removed", "@": "gap", " ": "same"}
-
-
-class Line(NamedTuple):
-    kind: str
-    text: str
 
 
 class Change(NamedTuple):
     path: str
     kind: str  # added, removed or changed
-    lines: list[Line] | None  # None when the file is not text, or too long to compare
+    diff: str | None  # None when the file is not text, or too long to compare
 
 
 def history(agent: Agent, page: int) -> paging.Page:
@@ -43,10 +37,8 @@ def changes(agent: Agent, since: int, until: int) -> list[Change]:
             found.append(Change(path, kind, None))
             continue
         room -= size
-        compared = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[3:]
-        found.append(
-            Change(path, kind, [Line(_KINDS[line[0]], "" if line[0] == "@" else line[1:]) for line in compared])
-        )
+        compared = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))
+        found.append(Change(path, kind, "\n".join(compared[2:])))
     return found
 
 

@@ -1,0 +1,132 @@
+"""/api/v1/agents, with the profiles and the runtime information that follow from them."""
+
+from typing import Any
+
+from flask import Response, g
+from pydantic import BaseModel
+
+from webapp.api.base import management_blueprint, needs, ok, read_json
+from webapp.core import i18n, store
+from webapp.core.access import Right
+from webapp.core.agents import browsing, drafts, folders, form, memory_file, paths, roster
+from webapp.core.agents.attention import Surroundings
+from webapp.core.agents.tables import Agent
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+from webapp.core.providers import manage
+
+bp = management_blueprint("api_agents")
+
+
+class NewAgent(BaseModel):
+    name: str
+    description: str | None = None
+    provider: str | None = None
+    model: str | None = None
+
+
+class NewMain(BaseModel):
+    agentMarkdown: str
+
+
+class NewFiles(BaseModel):
+    files: dict[str, str]
+
+
+class Wish(BaseModel):
+    description: str
+
+
+@bp.get("/info")
+@needs(Right.READ_AGENTS)
+def info() -> Response:
+    return ok({"application": "crewhall", "providers": sorted(provider.name for provider in manage.listing())})
+
+
+@bp.get("/agents")
+@bp.get("/profiles")
+@needs(Right.READ_AGENTS)
+def index() -> Response:
+    known = Surroundings(g.actor.project_id)
+    return ok([_view(agent, known) for agent in store.find(roster.listing(g.actor.project_id))])
+
+
+@bp.post("/agents")
+@needs(Right.WRITE_AGENTS)
+def create() -> Response:
+    body = read_json(NewAgent)
+    paths.check_name(body.name)
+    values = form.Values(
+        description=body.description or "",
+        instructions=f"You are a helpful assistant. {body.description or ''}",
+        provider=body.provider or "",
+        model=body.model or "",
+        tools=list(form.EVERYDAY_TOOLS),
+    )
+    return _shown(form.create(g.actor, body.name, values))
+
+
+@bp.get("/agents/<name>")
+@needs(Right.READ_AGENTS)
+def show(name: str) -> Response:
+    return _shown(roster.row(g.actor.project_id, name))
+
+
+@bp.put("/agents/<name>")
+@needs(Right.WRITE_AGENTS)
+def update(name: str) -> Response:
+    main = {paths.MAIN: read_json(NewMain).agentMarkdown.encode()}
+    return _shown(folders.change(g.actor, name, lambda files: files | main))
+
+
+@bp.delete("/agents/<name>")
+@needs(Right.WRITE_AGENTS)
+def archive(name: str) -> Response:
+    folders.archive(g.actor, name)
+    return ok()
+
+
+@bp.get("/agents/<name>/memory")
+@needs(Right.READ_AGENTS)
+def memory(name: str) -> Response:
+    return ok(memory_file.render(memory_file.stored(roster.row(g.actor.project_id, name))))
+
+
+@bp.post("/agents/<name>/generate-files")
+@needs(Right.WRITE_AGENTS)
+def generate(name: str) -> Response:
+    paths.check_name(name)
+    return ok({"files": {paths.MAIN: drafts.make(g.actor, read_json(Wish).description, name=name)}})
+
+
+@bp.post("/agents/<name>/files")
+@needs(Right.WRITE_AGENTS)
+def save_files(name: str) -> Response:
+    files = read_json(NewFiles).files
+    if paths.MAIN not in map(paths.clean, files):
+        raise Invalid(_("files: AGENT.md must be among them. To write one other file, use /workspace/file."))
+    return _shown(browsing.save(g.actor, name, files))
+
+
+def _shown(agent: Agent) -> Response:
+    return ok(_view(agent, Surroundings(agent.project_id)))
+
+
+def _view(agent: Agent, known: Surroundings) -> dict[str, Any]:
+    provider, model = known.model_of(agent)
+    return {
+        "name": agent.name,
+        "description": agent.description or None,
+        "provider": provider,
+        "model": model,
+        "tools": agent.profile["tools"],
+        "schedules": [
+            {field: schedule[field] for field in ("id", "name", "cron", "zone", "message")} | {"key": schedule["id"]}
+            for schedule in agent.profile["schedules"]
+        ],
+        "skills": [skill["name"] for skill in agent.profile["skills"]],
+        "id": agent.id,
+        "title": agent.title or None,
+        "version": agent.version,
+        "warnings": [i18n.translate(warning) for warning in known.warnings(agent)],
+    }

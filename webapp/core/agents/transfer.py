@@ -1,0 +1,74 @@
+"""Import and export. What is exported is `agents/NAME/...` with MEMORY.md, which an import takes back whole."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from webapp.core import audit, memory, store
+from webapp.core.access import Actor, Right
+from webapp.core.agents import attention, browsing, folders, frontmatter, memory_file, paths, roster
+from webapp.core.agents.bundles import Bundle
+from webapp.core.agents.finding import Finder, Found
+from webapp.core.agents.tables import Agent
+from webapp.core.errors import Invalid, NotFound, TooLarge
+from webapp.core.i18n import _
+
+
+@dataclass(slots=True)
+class Outcome:
+    source: str  # where in the import it was
+    state: str  # created, updated, unchanged or refused
+    name: str = ""
+    files: int = 0
+    memories: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Report:
+    outcomes: list[Outcome]
+    notes: list[str]
+
+
+def bring_in(actor: Actor, bundle: Bundle) -> Report:
+    """An agent that cannot be read does not stop the others. One whose name is taken becomes its next version."""
+    actor.require(Right.WRITE_AGENTS)
+    finder, known, outcomes = Finder(bundle), attention.Surroundings(actor.project_id), list[Outcome]()
+    for main in finder.mains():
+        try:
+            outcome = _take(actor, main, finder.agent(main), known)
+            if any(earlier.name == outcome.name for earlier in outcomes):
+                outcome.notes.insert(0, _("An earlier agent of this import has the same name. It is under Versions."))
+        except (Invalid, NotFound, TooLarge) as problem:
+            outcome = Outcome(main, "refused", notes=[problem.message])
+        outcomes.append(outcome)
+        time.sleep(0.001)  # lets other requests in
+    return Report(outcomes, finder.notes)
+
+
+def export(actor: Actor, names: Iterable[str] = ()) -> Iterator[tuple[str, bytes]]:
+    """The files of these agents, or with no names, of all."""
+    actor.require(Right.READ_AGENTS)
+    chosen = [roster.row(actor.project_id, name) for name in dict.fromkeys(names)]
+    audit.record(actor, "agent.exported", ", ".join(agent.name for agent in chosen) or "*")
+    return (file for agent in chosen or store.find(roster.listing(actor.project_id)) for file in _files_of(agent))
+
+
+def _files_of(agent: Agent) -> Iterator[tuple[str, bytes]]:
+    files = folders.files_of(agent.id, agent.version)
+    if entries := memory_file.stored(agent):
+        files[paths.MEMORY] = memory_file.render(entries).encode()
+    return ((f"{browsing.ACTIVE}/{agent.name}/{path}", content) for path, content in files.items())
+
+
+def _take(actor: Actor, source: str, found: Found, known: attention.Surroundings) -> Outcome:
+    entries = memory_file.parse(frontmatter.decode(paths.MEMORY, found.files.pop(paths.MEMORY, b"")))
+    if earlier := roster.find(actor.project_id, found.name):
+        agent = folders.change(actor, found.name, lambda _current: found.files, lenient=True)
+    else:
+        agent = folders.create(actor, found.name, found.files, lenient=True)
+    added = memory_file.add(actor, agent, entries)
+    if sum(entry.is_core for entry in entries) > memory.MAX_CORE_ENTRIES:
+        found.notes.append(_("The model sees only the newest %(limit)s core memories.", limit=memory.MAX_CORE_ENTRIES))
+    state = "created" if not earlier else "updated" if added or agent.version > earlier.version else "unchanged"
+    return Outcome(source, state, agent.name, len(found.files), added, found.notes + known.warnings(agent))
