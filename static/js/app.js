@@ -99,4 +99,13 @@ document.addEventListener("htmx:error", ({ detail: { ctx } }) => {
   if (ctx && ctx.request.method !== "GET") toast(words.offline);
 });
 
+// What waits in the Inbox also shows in the tab's title.
+const plainTitle = document.title;
+function showWaiting() {
+  const count = document.getElementById("waiting")?.textContent;
+  document.title = count ? `(${count}) ${plainTitle}` : plainTitle;
+}
+on("htmx:after:swap", "#waiting", showWaiting);
+showWaiting();
+
 document.querySelector("[aria-invalid=true]")?.focus();

@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from flask import Flask, current_app, g, request, url_for
+from flask import Flask, current_app, g, render_template, request, url_for
 from flask_login import current_user
 
-from webapp.core import installation, members
+from webapp.core import inbox, installation, members, workspaces
 from webapp.core.access import Right
-from webapp.core.i18n import _
+from webapp.core.i18n import _, translate
 from webapp.core.projects import Project
+from webapp.views.base import needs, project_blueprint
+
+bp = project_blueprint("navigation")
 
 SHOWN = 12  # of projects and of workspaces; each has a page that lists them all
 
@@ -26,10 +29,12 @@ class Link(NamedTuple):
     label: str
     icon: str | None = None
     current: bool = False
+    endpoint: str = ""
 
 
 MAIN = (
     Area("home.index", _("Home"), "house"),
+    Area("search.index", _("Search"), "search"),
     Area("inbox.index", _("Inbox"), "inbox"),
     Area("tasks.index", _("Tasks"), "list-checks"),
     Area("plans.index", _("Plans"), "clipboard-list"),
@@ -50,7 +55,7 @@ SETTINGS = (
     Area("audit.index", _("Audit log"), right=Right.MANAGE),
 )
 ADMIN = (
-    Area("providers.index", _("Models")),
+    Area("providers.index", _("Providers")),
     Area("users.index", _("Users")),
     Area("web_search.index", _("Web search")),
     Area("telegram.index", _("Telegram")),
@@ -76,9 +81,26 @@ def _links(areas: Iterable[Area], **values: str) -> list[Link]:
     ]
 
 
+def _workspaces(project: Project) -> list[Link]:
+    """Those used last, in an order that does not change with each message."""
+    here = "".join((request.view_args or {}).get(name, "") for name in ("workspace_id", "scope"))
+    return [
+        Link(
+            url_for("workspaces.chat", project_id=project.id, workspace_id=row.id),
+            workspace_name(row),
+            "hash",
+            row.id in here,
+        )
+        for row in sorted(workspaces.listed(project.id, workspaces.ACTIVE, limit=SHOWN), key=lambda row: row.created_at)
+    ]
+
+
 def _project_links(project: Project) -> dict[str, Any]:
     actor = g.actor if "project" in g else members.actor_for(current_user, project.id)
     return {
+        "waiting": inbox.count(actor),
+        "may_write": actor.can(Right.WRITE),
+        "workspaces": _workspaces(project),
         "main": _links(MAIN, project_id=project.id),
         "settings": _links((area for area in SETTINGS if actor.can(area.right)), project_id=project.id),
     }
@@ -106,5 +128,19 @@ def navigation() -> dict[str, Any]:
     }
 
 
+def workspace_name(workspace: Any) -> str:
+    """A workspace that came through the API may have no name."""
+    name, id_ = (workspace["name"], workspace["id"]) if isinstance(workspace, dict) else (workspace.name, workspace.id)
+    return name or translate(_("Workspace %(id)s", id=id_[:8]))
+
+
+@bp.get("/waiting")
+@needs(Right.READ)
+def waiting() -> str:
+    """Every page polls for the Inbox's badge, also from a hidden tab."""
+    return render_template("layout/_waiting.html", count=inbox.count(g.actor))
+
+
 def init_app(app: Flask) -> None:
+    app.jinja_env.filters.update(workspace_name=workspace_name)
     app.jinja_env.globals.update(navigation=navigation)

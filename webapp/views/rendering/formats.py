@@ -3,6 +3,7 @@
 import zlib
 from datetime import datetime
 
+import orjson
 from babel import dates, units
 from flask import Flask
 from flask_babel import format_decimal, get_locale, get_timezone
@@ -10,14 +11,22 @@ from flask_babel import format_decimal, get_locale, get_timezone
 from webapp.core import clock
 from webapp.core.i18n import _, translate
 
+Moment = int | datetime | str  # as stored, or as the view model of an action gives it
+
 AVATAR_TONES = ("accent", "ok", "info", "warn")
 SIZE_UNITS = ("byte", "kilobyte", "megabyte", "gigabyte")
 
 
-def when(moment: int | datetime, style: str = "datetime") -> str:
+def instant(moment: Moment) -> datetime:
+    if isinstance(moment, str):
+        return datetime.fromisoformat(moment)
+    return moment if isinstance(moment, datetime) else clock.to_datetime(moment)
+
+
+def when(moment: Moment, style: str = "datetime") -> str:
     """`style` is relative, datetime, date, time or full. What is more than a week away is never relative."""
     locale = get_locale()
-    exact = moment if isinstance(moment, datetime) else clock.to_datetime(moment)
+    exact = instant(moment)
     local = exact.astimezone(get_timezone())
     ahead = exact - clock.to_datetime(clock.now())
     if style == "relative" and -60 < ahead.total_seconds() <= 0:
@@ -51,12 +60,30 @@ def tone(name: str) -> str:
     return AVATAR_TONES[zlib.crc32(name.encode(errors="replace")) % len(AVATAR_TONES)]
 
 
+def arguments(text: str) -> dict[str, str]:
+    """A tool call's arguments, each as text. What a model wrote may not be a JSON object at all."""
+    try:
+        parsed = orjson.loads(text)
+        return {
+            name: value if isinstance(value, str) else orjson.dumps(value).decode() for name, value in parsed.items()
+        }
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError, AttributeError):
+        return {"": text}
+
+
 def page_language() -> str:
     return str(get_locale()).replace("_", "-")
 
 
 def init_app(app: Flask) -> None:
     app.jinja_env.filters.update(
-        when=when, iso=clock.iso, size=size, duration=duration, number=format_decimal, tone=tone
+        when=when,
+        instant=instant,
+        iso=clock.iso,
+        size=size,
+        duration=duration,
+        number=format_decimal,
+        tone=tone,
+        arguments=arguments,
     )
     app.jinja_env.globals.update(page_language=page_language)

@@ -74,6 +74,7 @@ def markdown(text: str | None) -> Markup:
         _parser().render(text),
         tags=TAGS,
         attributes=ATTRIBUTES,
+        url_relative="deny",
         url_schemes={"http", "https", "mailto"},
         set_tag_attribute_values={"a": {"target": "_blank"}},
     )

@@ -1,0 +1,120 @@
+"""A channel's log as people read it: one turn for each task, folded from the task's events."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import case, select
+
+from webapp.core import events, store, words
+from webapp.core.channels import Channel
+from webapp.core.errors import NotFound
+from webapp.core.events import Event, EventRow, Kind
+from webapp.core.i18n import _
+from webapp.core.tasks import ACTIVE, Status
+
+PAGE = 20
+_SHOWN_AS_THEY_ARE = (Kind.ROUTE, Kind.HAND_OFF, Kind.HAND_BACK, Kind.PROGRESS, Kind.ANSWER)
+
+
+@dataclass
+class Step:
+    """`result` is a tool call's response, or the newest state of a plan."""
+
+    event: Event
+    result: Event | None = None
+
+
+@dataclass
+class Turn:
+    question: Event
+    status: Event
+    steps: list[Step] = field(default_factory=list)
+    speaker: Event | None = None  # an event of the agent that answers
+    open_call: Event | None = None
+    words: str = ""  # of the open call, so far
+    retrying: Event | None = None
+    files: dict[str, int] = field(default_factory=dict)  # each path, and the event that last changed it
+    demo: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.question.task_id
+
+    @property
+    def state(self) -> str:
+        return str(self.status.data["status"])
+
+    @property
+    def active(self) -> bool:
+        return self.state in ACTIVE
+
+
+def page(channel_id: str, before: int) -> tuple[list[Turn], bool]:
+    """The newest turns that began before a cursor, oldest first, and whether older ones remain."""
+    questions, more = events.page(channel_id, before=before, limit=PAGE, kinds=[Kind.QUESTION])
+    return turns(channel_id, [question.task_id for question in questions]), more
+
+
+def turns(channel_id: str, task_ids: Sequence[str]) -> list[Turn]:
+    """Tools' results are left out, since they are large and read one at a time. So are deleted turns."""
+    text = case((EventRow.kind == Kind.TOOL_RESPONSE.value, ""), else_=EventRow.text)
+    columns = [text if column.name == "text" else column for column in events.COLUMNS]
+    floor = store.first(select(Channel.floor).where(Channel.id == channel_id)) or 0
+    rows = store.rows(select(*columns).where(EventRow.task_id.in_(task_ids)).order_by(EventRow.task_id, EventRow.id))
+    logs = groupby((Event(*row) for row in rows if row.id > floor), key=lambda event: event.task_id)
+    folded = sorted((_fold(log) for _task_id, log in logs), key=lambda turn: turn.question.id)
+    for turn in folded:
+        if turn.open_call:
+            turn.words = words.so_far(channel_id, turn.open_call.id)
+    return folded
+
+
+def tool_call(channel_id: str, call_id: int, result_id: int | None) -> Step:
+    """One call with all of its result."""
+    return Step(
+        _event(channel_id, call_id, Kind.TOOL_CALL),
+        _event(channel_id, result_id, Kind.TOOL_RESPONSE) if result_id else None,
+    )
+
+
+def _event(channel_id: str, event_id: int, kind: Kind) -> Event:
+    found = events.since(channel_id, event_id - 1, 1) if 0 < event_id < events.LATEST else []
+    if not found or (found[0].id, found[0].kind) != (event_id, kind):
+        raise NotFound(_("This step is no longer in the chat."))
+    return found[0]
+
+
+def _fold(log: Iterable[Event]) -> Turn:
+    question, *rest = log
+    turn = Turn(question, events.draft(question.task_id, Kind.STATUS, status=Status.PENDING.value))
+    begun: dict[Any, Step] = {}  # tool calls and plans, which later events complete
+    for event in rest:
+        kind, data = event.kind, event.data
+        turn.demo |= bool(data.get("demo"))
+        turn.open_call = event if kind == Kind.LLM_REQUEST and "purpose" not in data else None
+        if kind != Kind.LLM_REQUEST:
+            turn.retrying = event if kind == Kind.ERROR and data.get("recoverable") else None
+        if event.agent_id and not turn.speaker and "thread" not in data:
+            turn.speaker = event
+        if kind == Kind.STATUS:
+            turn.status = event
+        elif kind == Kind.PLAN:
+            _step_for(turn, begun, data["plan"]["id"], event).result = event
+        elif kind == Kind.TOOL_CALL and not data.get("control"):
+            _step_for(turn, begun, data["ref"], event)
+        elif kind == Kind.TOOL_RESPONSE and not data.get("control"):
+            if data["ref"] in begun:
+                begun[data["ref"]].result = event
+            turn.files |= dict.fromkeys(data.get("files", ()), event.id)
+        elif kind in _SHOWN_AS_THEY_ARE or (kind == Kind.LLM_RESPONSE and "purpose" not in data):
+            turn.steps.append(Step(event))
+    return turn
+
+
+def _step_for(turn: Turn, begun: dict[Any, Step], key: Any, event: Event) -> Step:
+    if key not in begun:
+        begun[key] = Step(event)
+        turn.steps.append(begun[key])
+    return begun[key]

@@ -1,0 +1,6 @@
+"""The chat of any channel. A page passes `chat=chats.show(place)`, and includes chat/_chat.html."""
+
+from webapp.views.chats import reading, writing
+from webapp.views.chats.component import bp, show, url_of
+
+__all__ = ["bp", "reading", "show", "url_of", "writing"]

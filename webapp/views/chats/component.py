@@ -1,0 +1,109 @@
+"""What a page needs to draw a chat, and how the chat's own requests name their channel."""
+
+import contextlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from flask import g, url_for
+from itsdangerous import BadData, URLSafeSerializer
+
+from webapp.core import channels, crypto, providers, transcript, workspaces
+from webapp.core.access import Right
+from webapp.core.agents import roster
+from webapp.core.agents.profile import Teammate
+from webapp.core.channels import Place
+from webapp.core.config import settings
+from webapp.core.errors import NotFound
+from webapp.core.i18n import _
+from webapp.core.scopes import Scope
+from webapp.views.base import project_blueprint
+
+bp = project_blueprint("chats")
+
+
+def _signer() -> URLSafeSerializer:
+    return URLSafeSerializer(crypto.key_for("chat"), salt=g.project.id)
+
+
+@dataclass
+class Chat:
+    place: Place
+    composer: bool = True
+    task_id: str | None = None  # the only task that is shown
+
+    @classmethod
+    def named(cls, token: str) -> "Chat":
+        """A token says which channel is meant. It grants nothing: each route checks the reader's rights."""
+        try:
+            key, scope, workspace_id, agent_id, composer, task_id = _signer().loads(token)
+        except BadData:
+            raise NotFound(_("There is no such chat.")) from None
+        place = Place(channels.id_of(g.project.id, key), key, Scope(g.project.id, scope), workspace_id, agent_id)
+        return cls(place, composer, task_id)
+
+    @cached_property
+    def token(self) -> str:
+        place = self.place
+        return _signer().dumps(
+            [place.key, place.scope.name, place.workspace_id, place.agent_id, self.composer, self.task_id]
+        )
+
+    @property
+    def may_act(self) -> bool:
+        return bool(g.actor.can(Right.WRITE))
+
+    @property
+    def is_group(self) -> bool:
+        return self.place.agent_id is None
+
+    def url(self, view: str, **values: Any) -> str:
+        return url_for(f"chats.{view}", token=self.token, **values)
+
+
+def show(place: Place, *, composer: bool = True, task: Any = None) -> dict[str, Any]:
+    """With `task`, that task alone, live, and no box to write in."""
+    chat = Chat(place, composer and not task, task and task.id)
+    cursor = channels.last_event_id(place.id)  # read first, so that the stream repeats rather than misses
+    turns, more = (transcript.turns(place.id, [task.id]), False) if task else transcript.page(place.id, cursor + 1)
+    agent = _agent_of(place)
+    return {
+        "chat": chat,
+        "cursor": cursor,
+        "turns": turns,
+        "more": more,
+        "agent": agent,
+        "demo": chat.composer and _is_demo(agent),
+        "plans_first": chat.composer and _plans_first(place, agent),
+        "upload_mb": settings().max_upload_mb,
+    }
+
+
+def url_of(task: Any) -> str:
+    """The page that shows a task among its neighbours, or else its own page."""
+    where = {"project_id": task.project_id, "workspace_id": task.workspace_id, "_anchor": f"turn-{task.id}"}
+    if not task.workspace_id:
+        return url_for("tasks.show", project_id=task.project_id, task_id=task.id)
+    if task.agent_id:
+        return url_for("workspaces.private", agent_id=task.agent_id, **where)
+    return url_for("workspaces.chat", **where)
+
+
+def _agent_of(place: Place) -> Teammate | None:
+    with contextlib.suppress(NotFound):
+        return roster.get(place.project_id, place.agent_id) if place.agent_id else None
+    return None
+
+
+def _is_demo(agent: Teammate | None) -> bool:
+    chosen = agent.profile.provider if agent else None
+    return (chosen or providers.endpoint(None).name) == providers.MOCK
+
+
+def _plans_first(place: Place, agent: Teammate | None) -> bool:
+    if agent and agent.profile.plan_mode:
+        return True
+    if not place.workspace_id:
+        return False
+    own = workspaces.get(place.project_id, place.workspace_id, deleted_too=True).plan_mode
+    return bool(g.project.plan_mode if own is None else own)

@@ -1,0 +1,90 @@
+"""Reading a chat: its live stream, older turns, a tool call's details, and names to mention."""
+
+import contextlib
+import re
+import time
+from collections.abc import Iterator
+
+from flask import Response, g, render_template, request, stream_with_context
+
+from webapp.actions import streams
+from webapp.core import events, live, sign_ins, transcript
+from webapp.core.access import Right
+from webapp.core.agents import roster
+from webapp.core.events import Event, Kind
+from webapp.core.tasks import FINAL, Status
+from webapp.core.words import Delta
+from webapp.views.base import needs
+from webapp.views.chats.component import Chat, bp
+
+# Each update draws its words or its turn afresh, so the larger that is, the longer the next one waits.
+BYTES_A_SECOND = 100_000
+LONGEST_PAUSE = 1.0
+
+
+@bp.get("/chats/<token>/stream")
+@needs(Right.READ)
+def stream(token: str) -> Response:
+    after = streams.last_event_id() or _cursor("after")
+    polls = request.headers.get("X-Poll") == "1"
+    return streams.respond(stream_with_context(_frames(Chat.named(token), after, polls)))
+
+
+@bp.get("/chats/<token>/older")
+@needs(Right.READ)
+def older(token: str) -> str:
+    chat = Chat.named(token)
+    turns, more = transcript.page(chat.place.id, _cursor("before"))
+    return render_template("chat/_turns.html", chat=chat, turns=turns, more=more)
+
+
+@bp.get("/chats/<token>/call")
+@needs(Right.READ)
+def call(token: str) -> str:
+    step = transcript.tool_call(Chat.named(token).place.id, _cursor("call"), _cursor("result"))
+    return render_template("chat/_call.html", step=step)
+
+
+@bp.get("/chats/names")
+@needs(Right.READ_AGENTS)
+def names() -> str:
+    agents, _total = roster.search(g.project.id, request.args.get("q", "")[:100], limit=6)
+    return render_template("chat/_names.html", agents=agents)
+
+
+def _cursor(name: str) -> int:
+    return min(max(request.args.get(name, 0, type=int), 0), events.LATEST)
+
+
+def _frames(chat: Chat, after: int, polls: bool) -> Iterator[bytes]:
+    actor = g.actor
+    batches = live.follow(chat.place.id, after, deltas=True, allowed=lambda: sign_ins.still_allowed(actor))
+    with contextlib.closing(batches):
+        for batch in batches:
+            frames = _update(chat, batch)
+            yield frames or streams.COMMENT
+            if polls:
+                return
+            time.sleep(min(len(frames) / BYTES_A_SECOND, LONGEST_PAUSE))
+
+
+def _update(chat: Chat, batch: list[live.Item]) -> bytes:
+    stored = [item for item in batch if isinstance(item, Event)]
+    shown = [event for event in stored if chat.task_id in (None, event.task_id)]
+    changed = list({event.task_id for event in shown})
+    spoken = {item.call.task_id: item for item in batch if isinstance(item, Delta)}
+    html = render_template(
+        "chat/_update.html",
+        chat=chat,
+        turns=transcript.turns(chat.place.id, changed) if changed else [],
+        new={event.task_id for event in shown if event.kind == Kind.QUESTION},
+        deltas=[
+            delta for task_id, delta in spoken.items() if task_id not in changed and chat.task_id in (None, task_id)
+        ],
+    )
+    lines = [f"data: {line}\n" for line in re.split("\r\n|\r|\n", html)] if html.strip() else []
+    lines += [f"id: {stored[-1].id}\n"] if stored else []
+    for event in shown:
+        if event.kind == Kind.STATUS and event.data["status"] in (*FINAL, Status.PLANNING):
+            lines.append(f"\nevent: settled\ndata: {event.task_id}\n")
+    return "".join([*lines, "\n"]).encode(errors="replace") if lines else b""

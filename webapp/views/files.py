@@ -1,0 +1,83 @@
+"""The working folder of a workspace or an agent: browsing, previews, downloads, uploads and deleting."""
+
+import posixpath
+
+from flask import flash, g, render_template, request, url_for
+from werkzeug import Response
+
+from webapp.core import audit, files, paging
+from webapp.core.access import Right
+from webapp.core.errors import Invalid, NotFound
+from webapp.core.i18n import _
+from webapp.core.scopes import Scope
+from webapp.views import previews, scopes, uploads
+from webapp.views.base import go, needs, project_blueprint, redisplay
+from webapp.views.downloads import send_untrusted
+
+bp = project_blueprint("files")
+
+
+@bp.get("/files/<scope>")
+@needs(Right.READ)
+def index(scope: str) -> str:
+    root, owner = scopes.opened(scope)
+    path = _path()
+    if path and not (entry := _entry(root)).is_folder:
+        return render_template("files/file.html", path=path, entry=entry, preview=previews.of(root, entry), **owner)
+    found = sorted(
+        files.listing(root, path),
+        key=lambda each: (not each.is_folder, each.name.startswith("."), each.name.casefold()),
+    )
+    number = max(request.args.get("page", 1, type=int), 1)
+    entries, more = found[(number - 1) * paging.SIZE : number * paging.SIZE], len(found) > number * paging.SIZE
+    return render_template("files/folder.html", path=path, entries=entries, number=number, more=more, **owner)
+
+
+@bp.get("/files/<scope>/preview")
+@needs(Right.READ)
+def preview(scope: str) -> str:
+    """A chat goes on naming files that have since been deleted."""
+    root, _owner = scopes.opened(scope)
+    entry = files.find(root, _path())
+    shown = previews.of(root, entry) if entry and not entry.is_folder else None
+    return render_template("files/_preview.html", scope=scope, entry=entry, preview=shown, brief=True)
+
+
+@bp.get("/files/<scope>/content")
+@needs(Right.READ)
+def content(scope: str) -> Response:
+    root, _owner = scopes.opened(scope)
+    return send_untrusted(files.open_file(root, _path()), _path(), download="download" in request.args)
+
+
+@bp.post("/files/<scope>")
+@needs(Right.WRITE)
+@redisplay(index)
+def upload(scope: str) -> Response:
+    root, _owner = scopes.opened(scope)
+    with uploads.stored(root, _path()) as paths:
+        if not paths:
+            raise Invalid(_("Choose a file first."))
+    flash(_("Added: %(names)s", names=", ".join(map(posixpath.basename, paths))), "success")
+    return go(url_for(".index", scope=scope, path=_path() or None))
+
+
+@bp.post("/files/<scope>/delete")
+@needs(Right.WRITE)
+def delete(scope: str) -> Response:
+    root, _owner = scopes.opened(scope)
+    above, name = posixpath.split(_path())
+    files.delete(root, _path(), folders=True)
+    audit.record(g.actor, "file.deleted", _path())
+    flash(_("%(name)s was deleted.", name=name), "success")
+    return go(url_for(".index", scope=scope, path=above or None))
+
+
+def _path() -> str:
+    return files.clean(request.args.get("path", ""))
+
+
+def _entry(root: Scope) -> files.Entry:
+    if entry := files.find(root, _path()):
+        return entry
+    raise NotFound(_("There is no file or folder named %(path)s.", path=_path()))

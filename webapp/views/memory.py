@@ -1,0 +1,56 @@
+"""What agents have saved in a workspace, or for themselves: people read, correct and remove it."""
+
+from flask import flash, render_template, request, url_for
+from pydantic import BaseModel, Field
+from werkzeug import Response
+
+from webapp.core import memory, paging
+from webapp.core.access import Right
+from webapp.core.i18n import _
+from webapp.views import scopes
+from webapp.views.base import go, needs, project_blueprint, read_form, redisplay
+
+bp = project_blueprint("memory")
+
+
+class Cursor(BaseModel):
+    before: int | None = Field(None, ge=1, lt=2**31)
+
+
+class Correction(BaseModel):
+    text: str = ""
+
+
+@bp.get("/memory/<scope>")
+@needs(Right.READ)
+def index(scope: str) -> str:
+    return _page(scope)
+
+
+def _page(scope: str, memory_id: int | None = None) -> str:
+    root, owner = scopes.opened(scope)
+    before = read_form(Cursor).before
+    found = memory.entries(root, all_users=True, before=before, limit=paging.SIZE + 1)
+    entries, more = found[: paging.SIZE], len(found) > paging.SIZE
+    return render_template("memory/index.html", entries=entries, more=more, before=before, refused=memory_id, **owner)
+
+
+@bp.post("/memory/<scope>/<int(max=2147483647):memory_id>")
+@needs(Right.WRITE)
+@redisplay(_page)
+def correct(scope: str, memory_id: int) -> Response:
+    memory.correct(scopes.opened(scope)[0], memory_id, read_form(Correction).text)
+    flash(_("The memory was corrected."), "success")
+    return _back(scope)
+
+
+@bp.post("/memory/<scope>/<int(max=2147483647):memory_id>/remove")
+@needs(Right.WRITE)
+def remove(scope: str, memory_id: int) -> Response:
+    memory.remove(scopes.opened(scope)[0], memory_id)
+    flash(_("The memory was removed."), "success")
+    return _back(scope)
+
+
+def _back(scope: str) -> Response:
+    return go(url_for(".index", scope=scope, before=request.form.get("before") or None))

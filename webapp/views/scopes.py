@@ -1,0 +1,29 @@
+"""The owner of the files or the memory on a page: a workspace, or an agent."""
+
+import re
+from typing import Any
+
+from flask import g
+
+from webapp.actions.base import UUID
+from webapp.core import store, workspaces
+from webapp.core.agents import roster
+from webapp.core.agents.tables import Agent
+from webapp.core.errors import NotFound
+from webapp.core.i18n import _
+from webapp.core.scopes import Scope
+
+_NAME = re.compile(f"workspace-({UUID})|agent-({UUID})(?:-[0-9a-f]{{24}})?")
+
+
+def opened(name: str) -> tuple[Scope, dict[str, Any]]:
+    """The scope of this name, and what workspaces/owned.html needs to head its page."""
+    if not (match := _NAME.fullmatch(name := name.lower())):
+        raise NotFound(_("There is no such workspace."))
+    scope = Scope(g.project.id, name)
+    if match[1]:
+        return scope, {"scope": name, "workspace": workspaces.get(g.project.id, match[1])}
+    agent = store.get(Agent, match[2])
+    if not agent or agent.project_id != g.project.id:
+        raise roster.gone()
+    return scope, {"scope": name, "agent": agent}

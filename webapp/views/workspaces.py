@@ -1,0 +1,119 @@
+"""Workspaces: their list, their chats and their settings."""
+
+from uuid import UUID
+
+from flask import flash, g, render_template, url_for
+from pydantic import BaseModel, Field
+from werkzeug import Response
+
+from webapp.actions import workspaces as actions
+from webapp.actions.base import PageNumber
+from webapp.actions.channels import InChannel
+from webapp.core import channels, paging, store, workspaces
+from webapp.core.access import Right
+from webapp.core.agents import roster
+from webapp.core.i18n import _
+from webapp.views import chats
+from webapp.views.base import go, needs, project_blueprint, read_form, redisplay
+
+bp = project_blueprint("workspaces")
+
+
+class Settings(actions.NewWorkspace):
+    plan_mode: bool | None = None
+
+
+class AgentQuery(BaseModel):
+    q: str = Field("", max_length=100)
+    page: PageNumber = 1
+
+
+@bp.get("/workspaces")
+@needs(Right.READ)
+def index() -> str:
+    asked = read_form(actions.WorkspaceQuery)
+    query = actions.WorkspaceQuery(status=asked.status or "active", page=asked.page, limit=paging.SIZE)
+    return render_template("workspaces/index.html", query=query, **actions.list_workspaces(g.actor, query))
+
+
+@bp.get("/workspaces/new")
+@needs(Right.WRITE)
+def new() -> str:
+    return render_template("workspaces/new.html")
+
+
+@bp.post("/workspaces/new")
+@needs(Right.WRITE)
+@redisplay(new)
+def create() -> Response:
+    created = actions.create_workspace(g.actor, read_form(actions.NewWorkspace))
+    return go(url_for(".chat", workspace_id=created["id"]))
+
+
+@bp.get("/workspaces/<workspace_id>")
+@needs(Right.READ)
+def chat(workspace_id: str) -> str:
+    workspace = workspaces.get(g.project.id, workspace_id)
+    shown = chats.show(channels.group(g.project.id, workspace.id))
+    return render_template("workspaces/chat.html", workspace=workspace, chat=shown)
+
+
+@bp.get("/workspaces/<workspace_id>/agents")
+@needs(Right.READ)
+def agents(workspace_id: str) -> str:
+    workspace, query = workspaces.get(g.project.id, workspace_id), read_form(AgentQuery)
+    found, total = roster.search(g.project.id, query.q, (query.page - 1) * paging.SIZE, paging.SIZE)
+    more = total > query.page * paging.SIZE
+    return render_template("workspaces/agents.html", workspace=workspace, agents=found, query=query, more=more)
+
+
+@bp.get("/workspaces/<workspace_id>/agents/<uuid:agent_id>")
+@needs(Right.READ)
+def private(workspace_id: str, agent_id: UUID) -> str:
+    workspace = workspaces.get(g.project.id, workspace_id)
+    place = InChannel(workspace_id=workspace.id, channel=f"agent:{agent_id}").readable(g.project.id)
+    return render_template("workspaces/chat.html", workspace=workspace, chat=chats.show(place))
+
+
+@bp.get("/workspaces/<workspace_id>/settings")
+@needs(Right.WRITE)
+def settings(workspace_id: str) -> str:
+    active = actions.get_workspace(g.actor, workspace_id)["active_task_count"]
+    workspace = workspaces.get(g.project.id, workspace_id)
+    return render_template("workspaces/settings.html", workspace=workspace, active=active, bin_days=workspaces.BIN_DAYS)
+
+
+@bp.post("/workspaces/<workspace_id>/settings")
+@needs(Right.WRITE)
+@redisplay(settings)
+def update(workspace_id: str) -> Response:
+    form = read_form(Settings)
+    with store.transaction():
+        actions.update_workspace(
+            g.actor, actions.WorkspaceChange(name=form.name, description=form.description), workspace_id
+        )
+        workspaces.change(workspaces.get(g.project.id, workspace_id), plan_mode=form.plan_mode)
+    flash(_("The workspace was updated."), "success")
+    return go(url_for(".chat", workspace_id=workspace_id))
+
+
+@bp.post("/workspaces/<workspace_id>/archive")
+@needs(Right.WRITE)
+def archive(workspace_id: str) -> Response:
+    actions.update_workspace(g.actor, actions.WorkspaceChange(status="archived"), workspace_id)
+    flash(_("The workspace was archived. You can bring it back from this list."), "success")
+    return go(url_for(".index", status="archived"))
+
+
+@bp.post("/workspaces/<workspace_id>/revive")
+@needs(Right.WRITE)
+def revive(workspace_id: str) -> Response:
+    return go(url_for(".chat", workspace_id=workspaces.revive(g.project.id, workspace_id).id))
+
+
+@bp.post("/workspaces/<workspace_id>/delete")
+@needs(Right.WRITE)
+def delete(workspace_id: str) -> Response:
+    actions.delete_workspace(g.actor, workspace_id)
+    flash(_("The workspace was deleted."), "success")
+    return go(url_for(".index"))
