@@ -15,6 +15,7 @@ from webapp.core.agents import roster
 from webapp.core.i18n import _
 from webapp.views import chats
 from webapp.views.base import go, needs, project_blueprint, read_form, redisplay
+from webapp.views.shared import performs
 
 bp = project_blueprint("workspaces")
 
@@ -43,10 +44,9 @@ def new() -> str:
 
 
 @bp.post("/workspaces/new")
-@needs(Right.WRITE)
 @redisplay(new)
-def create() -> Response:
-    created = actions.create_workspace(g.actor, read_form(actions.NewWorkspace))
+@performs(actions.create_workspace)
+def create(created: actions.WorkspaceView) -> Response:
     return go(url_for(".chat", workspace_id=created["id"]))
 
 
@@ -112,8 +112,7 @@ def revive(workspace_id: str) -> Response:
 
 
 @bp.post("/workspaces/<workspace_id>/delete")
-@needs(Right.WRITE)
-def delete(workspace_id: str) -> Response:
-    actions.delete_workspace(g.actor, workspace_id)
+@performs(actions.delete_workspace)
+def delete(_deleted: actions.Deleted) -> Response:
     flash(_("The workspace was deleted."), "success")
     return go(url_for(".index"))

@@ -18,6 +18,7 @@ from webapp.core.i18n import _
 from webapp.views import locale, uploads
 from webapp.views.base import go, needs, read_form
 from webapp.views.chats.component import Chat, bp
+from webapp.views.shared import performs
 
 
 class Draft(BaseModel):
@@ -55,24 +56,19 @@ def _dispatch(place: Place, draft: Draft, attachments: list[str]) -> None:
 
 
 @bp.post("/chats/tasks/<task_id>/stop")
-@needs(Right.WRITE)
-def stop(task_id: str) -> Response:
-    tasks.cancel_task(g.actor, task_id)
+@performs(tasks.cancel_task)
+def stop(_stopped: tasks.TaskView) -> Response:
     return Response(status=204)
 
 
 @bp.post("/chats/tasks/<task_id>/retry")
-@needs(Right.WRITE)
-def retry(task_id: str) -> Response:
+@performs(tasks.retry_task)
+def retry(again: tasks.TaskView) -> Response:
     """A pane that shows one task would never show the new one, so it asks to be taken there."""
-    again = tasks.retry_task(g.actor, task_id)
-    if "follow" in request.args:
-        return go(url_for("tasks.show", task_id=again["task_id"]))
-    return Response(status=204)
+    return go(url_for("tasks.show", task_id=again["task_id"])) if "follow" in request.args else Response(status=204)
 
 
 @bp.post("/chats/plans/<plan_id>")
-@needs(Right.WRITE)
-def decide(plan_id: str) -> Response:
-    plans.confirm_plan(g.actor, read_form(plans.Decision), plan_id)
-    return Response(status=204, headers={"HX-Trigger": "inbox"})
+@performs(plans.confirm_plan)
+def decide(_decided: plans.Decided) -> Response:
+    return Response(status=204)
