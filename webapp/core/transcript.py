@@ -34,7 +34,6 @@ class Turn:
     speaker: Event | None = None  # an event of the agent that answers
     open_call: Event | None = None
     words: str = ""  # of the open call, so far
-    retrying: Event | None = None
     files: dict[str, int] = field(default_factory=dict)  # each path, and the event that last changed it
     demo: bool = False
 
@@ -94,8 +93,6 @@ def _fold(log: Iterable[Event]) -> Turn:
         kind, data = event.kind, event.data
         turn.demo |= bool(data.get("demo"))
         turn.open_call = event if kind == Kind.LLM_REQUEST and "purpose" not in data else None
-        if kind != Kind.LLM_REQUEST:
-            turn.retrying = event if kind == Kind.ERROR and data.get("recoverable") else None
         if event.agent_id and not turn.speaker and "thread" not in data:
             turn.speaker = event
         if kind == Kind.STATUS:

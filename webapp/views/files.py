@@ -23,7 +23,7 @@ def index(scope: str) -> str:
     root, owner = scopes.opened(scope)
     path = _path()
     if path and not (entry := _entry(root)).is_folder:
-        return render_template("files/file.html", path=path, entry=entry, preview=previews.of(root, entry), **owner)
+        return render_template("files/file.html", path=path, entry=entry, **owner)
     found = sorted(
         files.listing(root, path),
         key=lambda each: (not each.is_folder, each.name.startswith("."), each.name.casefold()),
@@ -39,8 +39,8 @@ def preview(scope: str) -> str:
     """A chat goes on naming files that have since been deleted."""
     root, _owner = scopes.opened(scope)
     entry = files.find(root, _path())
-    shown = previews.of(root, entry) if entry and not entry.is_folder else None
-    return render_template("files/_preview.html", scope=scope, entry=entry, preview=shown, brief=True)
+    shown = previews.of(root, entry.path) if entry and not entry.is_folder else None
+    return render_template("files/_preview.html", scope=scope, entry=entry, preview=shown, brief="whole" not in request.args)
 
 
 @bp.get("/files/<scope>/content")

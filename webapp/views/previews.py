@@ -1,16 +1,18 @@
-"""The beginning of a file, in a form that a page can show."""
+"""The beginning of a file, in a form that a page can show. Documents are read by a worker, as agents read them."""
 
 import csv
 import io
 import itertools
 from typing import NamedTuple
 
-from webapp.core import files
+from webapp.core import files, remote
+from webapp.core.errors import Problem
 from webapp.core.scopes import Scope
 from webapp.views.downloads import is_image, suffix_of
 
-BYTES = 40_000
+LENGTH = 20_000
 ROWS, COLUMNS = 50, 30
+TABLES, DOCUMENTS = (".csv", ".tsv", ".xlsx", ".xls"), (".pdf", ".docx")
 
 
 class Preview(NamedTuple):
@@ -20,26 +22,39 @@ class Preview(NamedTuple):
     cut: bool = False
 
 
-def of(scope: Scope, entry: files.Entry) -> Preview:
-    suffix = suffix_of(entry.path)
-    if is_image(entry.path):
+def of(scope: Scope, path: str) -> Preview:
+    suffix = suffix_of(path)
+    if is_image(path):
         return Preview("image")
-    with files.open_file(scope, entry.path) as file:
-        text = io.TextIOWrapper(file, "utf-8-sig", errors="replace").read(BYTES)
+    try:
+        text = _text(scope, path)
+    except Problem:
+        return Preview("none")
     if "\0" in text:
         return Preview("none")
-    cut = len(text) == BYTES
-    if suffix in (".csv", ".tsv"):
-        return _table(text, cut)
-    return Preview("markdown" if suffix == ".md" else "text", text, cut=cut)
+    cut = len(text) >= LENGTH
+    return _table(text, cut) if suffix in TABLES else Preview("markdown" if suffix == ".md" else "text", text, cut=cut)
+
+
+def _text(scope: Scope, path: str) -> str:
+    if suffix_of(path) in TABLES + DOCUMENTS:
+        return str(remote.ask("read_document", project_id=scope.project_id, scope_name=scope.name, path=path))
+    with io.TextIOWrapper(files.open_file(scope, path), "utf-8-sig", errors="replace") as file:
+        return file.read(LENGTH)
 
 
 def _table(text: str, cut: bool) -> Preview:
-    def read(delimiter: str) -> list[list[str]]:
-        filled = (row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if any(map(str.strip, row)))
-        return list(itertools.islice(filled, ROWS + 1))
+    """The first sheet. The reader writes rows with commas, and its own remarks and sheets' names in brackets."""
+    lines = io.StringIO(text, newline=None)
+    rows = csv.reader(itertools.takewhile(_is_row, itertools.dropwhile(_is_remark, lines)))
+    shown = list(itertools.islice(rows, ROWS))
+    cut = cut or bool(lines.readline()) or any(len(row) > COLUMNS for row in shown)
+    return Preview("table" if shown else "none", rows=tuple(row[:COLUMNS] for row in shown), cut=cut)
 
-    # The real delimiter splits every row, heading included, and a decimal comma splits only some.
-    rows = max(map(read, "\t;,"), key=lambda rows: sum(len(row) > 1 for row in rows))
-    cut = cut or len(rows) > ROWS or any(len(row) > COLUMNS for row in rows)
-    return Preview("table", rows=tuple(row[:COLUMNS] for row in rows[:ROWS]), cut=cut)
+
+def _is_remark(line: str) -> bool:
+    return line.startswith(("[Sheet: ", "[Shown with commas", "[A quote "))
+
+
+def _is_row(line: str) -> bool:
+    return not _is_remark(line)
