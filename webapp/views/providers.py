@@ -122,5 +122,5 @@ def _it_works(provider: Provider) -> str:
 def _first_chat() -> str:
     project = members.last_project_of(current_user)
     if project and (chats := workspaces.listed(project.id, workspaces.ACTIVE, limit=1)):
-        return url_for("workspaces.show", project_id=project.id, workspace_id=chats[0].id)
+        return url_for("workspaces.chat", project_id=project.id, workspace_id=chats[0].id)
     return url_for("projects.start")
