@@ -1,12 +1,13 @@
 """Decides which hosts may be reached, and connects to the very address that it checked."""
 
+import contextlib
 import ipaddress
 import socket
 from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from webapp.core import database, hosts, whitelist
+from webapp.core import database, hosts, installation, whitelist
 from webapp.core.config import settings
 from webapp.core.errors import Forbidden, Invalid, Upstream
 from webapp.core.hosts import Address
@@ -47,7 +48,7 @@ class Rules:
         if not hosts.covers(self.patterns, host, port):
             raise Refused(_("%(site)s is not among the allowed sites.", site=wanted), Category.HTTP, wanted)
         found = resolve(host)
-        if any(_is_own(address, port) for address in found):
+        if any(_is_own(host, address, port) for address in found):
             raise Forbidden(_("%(site)s is Crewhall's own address, which is never allowed.", site=wanted))
         private = [hosts.unwrapped(address) for address in found if not hosts.is_public(address)]
         # Cloud machines hand out credentials on a link-local address: allowing a name must never open that.
@@ -78,21 +79,23 @@ def resolve(host: str) -> list[Address]:
     return list(dict.fromkeys(ipaddress.ip_address(details[4][0]) for details in found))
 
 
-def _is_own(address: Address, port: int) -> bool:
+def _is_own(host: str, address: Address, port: int) -> bool:
     """Whether Crewhall's web server, Redis or database listens there."""
     address = hosts.unwrapped(address)
     for own_host, own_port in _own_services():
         if own_port != port:
             continue
-        own = resolve(own_host)
-        if address in own or (_is_local(address) and any(map(_is_local, own))):
-            return True
+        with contextlib.suppress(Upstream):  # the public name may be unknown on the server itself
+            own = resolve(own_host)
+            shared = hosts.is_public(address) and host not in (own_host, str(address))  # other sites on one CDN
+            if (address in own and not shared) or (_is_local(address) and any(map(_is_local, own))):
+                return True
     return False
 
 
 def _own_services() -> list[tuple[str, int | None]]:
     chosen = settings()
-    links = [urlsplit(url) for url in (f"//{chosen.listen}", chosen.public_url, chosen.redis_url) if url]
+    links = [urlsplit(url) for url in (f"//{chosen.listen}", installation.public_url(), chosen.redis_url) if url]
     services = [(link.hostname or "127.0.0.1", link.port or USUAL_PORTS.get(link.scheme)) for link in links]
     if not database.is_sqlite():
         url = database.url_of(chosen)

@@ -11,21 +11,23 @@ import posixpath
 import shutil
 import stat
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from webapp.core.columns import new_id, storable
-from webapp.core.errors import Forbidden, Invalid, NotFound, TooLarge
+from webapp.core.config import settings
+from webapp.core.errors import Forbidden, Invalid, NotFound, Problem, TooLarge
 from webapp.core.i18n import _
 from webapp.core.scopes import Scope
 
 MB = 1024 * 1024
-DEPENDENCY_FOLDERS = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__", ".next", ".cache", ".home"})
+DEPENDENCY_FOLDERS = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__", ".next", ".cache"})
 _MAX_DEPTH = 64
 _BLOCK = 4096
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
+MACHINE = Path("/")  # a root with no outside, below which no link at all is followed
 Root = Scope | Path  # a working folder, or any other folder that must not be left
 
 
@@ -34,6 +36,7 @@ class Entry(NamedTuple):
     is_folder: bool
     size: int
     modified_at: int
+    executable: bool
 
     @property
     def name(self) -> str:
@@ -70,7 +73,7 @@ def write(root: Root, path: str, content: bytes | Iterable[bytes]) -> None:
             raise IsADirectoryError
         draft = f".draft-{new_id()}"
         try:
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder), "wb") as file:
+            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder), "wb") as file:
                 for piece in [content] if isinstance(content, bytes) else content:
                     _reserve(root, len(piece))
                     file.write(piece)
@@ -98,10 +101,20 @@ def make_folder(root: Root, path: str) -> None:
         pass
 
 
+def move(root: Root, path: str, new_root: Root, new_path: str) -> None:
+    with open_file(root, path) as file:
+        if root != new_root or root == MACHINE:  # these may lie on different disks
+            write(new_root, new_path, iter(lambda: file.read(MB), b""))
+            if (root, path) != (new_root, new_path):
+                delete(root, path)
+            return
+    with _parent(root, path) as (folder, name), _parent(root, new_path, create=True) as (new_folder, new_name):
+        os.replace(name, new_name, src_dir_fd=folder, dst_dir_fd=new_folder)
+
+
 def delete(root: Root, path: str, *, folders: bool = False) -> None:
     """Deletes a file, or a link itself. With `folders`, also a folder and all that it holds."""
-    above, name = posixpath.split(clean(path))
-    with _folder(root, above) as folder, _explained(path):
+    with _beside(root, path) as (folder, name):
         if not name:
             raise IsADirectoryError
         if not stat.S_ISDIR(os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode):
@@ -110,6 +123,35 @@ def delete(root: Root, path: str, *, folders: bool = False) -> None:
             shutil.rmtree(name, dir_fd=folder)
         else:
             raise IsADirectoryError
+
+
+@contextlib.contextmanager
+def linked(root: Root, targets: Mapping[str, str]) -> Iterator[None]:
+    """Puts a link at each of these paths where no file is, and takes the links and their new folders away again."""
+    above = {str(parent) for path in targets for parent in Path(path).parents[:-1]}
+    new_folders = []
+    try:
+        for path in sorted(above):
+            with contextlib.suppress(Problem), _beside(root, path) as (folder, name):
+                os.mkdir(name, dir_fd=folder)
+                new_folders.append(path)
+        for path, target in targets.items():
+            _remove_link(root, path)
+            with contextlib.suppress(Problem), _beside(root, path) as (folder, name):
+                os.symlink(target, name, dir_fd=folder)
+        yield
+    finally:
+        for path in targets:
+            _remove_link(root, path)
+        for path in reversed(new_folders):
+            with contextlib.suppress(Problem), _beside(root, path) as (folder, name):
+                os.rmdir(name, dir_fd=folder)
+
+
+def _remove_link(root: Root, path: str) -> None:
+    with contextlib.suppress(Problem), _beside(root, path) as (folder, name):
+        os.readlink(name, dir_fd=folder)  # fails for anything else
+        os.unlink(name, dir_fd=folder)
 
 
 def find(root: Root, path: str) -> Entry | None:
@@ -139,9 +181,9 @@ def walk(root: Root, path: str = "", skip: Collection[str] = ()) -> Iterator[Ent
                 yield from walk(root, entry.path, skip)
 
 
-def disk_used(scope: Scope) -> int:
+def disk_used(*folders: Path) -> int:
     """Bytes, counting at least a block for each name, so that countless empty files reach the limit too."""
-    total, waiting = 0, [str(scope.folder)]
+    total, waiting = 0, list(map(str, folders))
     while waiting:
         above = waiting.pop()
         with contextlib.suppress(OSError):
@@ -154,7 +196,7 @@ def disk_used(scope: Scope) -> int:
 
 
 def disk_limit() -> int:
-    return 2048 * MB
+    return settings().max_workspace_mb * MB
 
 
 def disk_full() -> TooLarge:
@@ -175,7 +217,7 @@ def _reserve(root: Root, size: int) -> None:
     if len(_recent) > 1000:
         _recent.clear()
     if key not in _recent or _recent[key] + size > disk_limit():
-        _recent[key] = disk_used(root)
+        _recent[key] = disk_used(root.folder)
     if _recent[key] + size > disk_limit():
         raise disk_full()
     _recent[key] += max(size, _BLOCK)
@@ -186,6 +228,8 @@ def _path_of(root: Root) -> Path:
 
 
 def _resolve(root: Root, path: str) -> tuple[Path, tuple[str, ...]]:
+    if root == MACHINE:
+        return MACHINE, Path(clean(path)).parts
     top = Path(os.path.realpath(_path_of(root)))
     target = Path(os.path.realpath(top / clean(path)))
     if not target.is_relative_to(top):
@@ -224,6 +268,14 @@ def _parent(root: Root, path: str, create: bool = False) -> Iterator[tuple[int, 
             yield folder, names[-1] if names else "."
 
 
+@contextlib.contextmanager
+def _beside(root: Root, path: str) -> Iterator[tuple[int, str]]:
+    """As `_parent`, for a link itself rather than what it points to."""
+    above, name = posixpath.split(clean(path))
+    with _explained(path), _descend(*_resolve(root, above), create=False) as folder:
+        yield folder, name
+
+
 def _scan(folder: int | str) -> Iterator[tuple[str, os.stat_result]]:
     with os.scandir(folder) as children:
         for child in children:
@@ -235,13 +287,14 @@ def _entry(path: str, details: os.stat_result) -> Entry | None:
     is_folder = stat.S_ISDIR(details.st_mode)
     if storable(path) != path or not (is_folder or stat.S_ISREG(details.st_mode)):
         return None
-    return Entry(path, is_folder, 0 if is_folder else details.st_size, details.st_mtime_ns // 1000)
+    size = 0 if is_folder else details.st_size
+    return Entry(path, is_folder, size, details.st_mtime_ns // 1000, bool(details.st_mode & stat.S_IXUSR))
 
 
 def _ordinary(descriptor: int, path: str, mode: str) -> BinaryIO:
     kind = os.fstat(descriptor).st_mode
     if stat.S_ISREG(kind):
-        return open(descriptor, mode)  # type: ignore[return-value]
+        return os.fdopen(descriptor, mode)  # type: ignore[return-value]
     os.close(descriptor)
     raise IsADirectoryError if stat.S_ISDIR(kind) else Invalid(_("%(path)s is not an ordinary file.", path=path))
 

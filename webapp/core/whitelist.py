@@ -1,22 +1,26 @@
 """The folders, commands and sites that a project's agents may use."""
 
-import posixpath
+import os
+import sys
 from enum import StrEnum
 from pathlib import Path
 
+import platformdirs
 from sqlalchemy import ForeignKey, Index, bindparam, delete, or_, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import audit, hosts, store
+from webapp.core import audit, database, hosts, store
 from webapp.core.access import Actor, Right
 from webapp.core.columns import Base, Serial, storable
 from webapp.core.config import settings
 from webapp.core.errors import Forbidden, Invalid
 from webapp.core.i18n import _
 from webapp.core.query import Query
+from webapp.core.runtime import ROOT
 
 MAX_ENTRIES = 1000
 MAX_LENGTH = 1000
+_CODE = ("webapp", "jobs", "templates", "static", "wsgi.py")
 EVERYDAY_COMMANDS = (  # noqa: SIM905
     "awk basename bash cat chmod cmp comm cp curl cut date diff dirname du echo env file find git grep gunzip gzip "
     "head jq ln ls mkdir mktemp mv node npm npx paste pip pip3 python python3 realpath rm rmdir sed seq sh sha256sum "
@@ -83,8 +87,8 @@ def add(actor: Actor, category: Category, value: str, *, shared: bool = False) -
     if shared and actor.key_id:
         raise Forbidden(_("A key changes only its own project."))
     value = plain(category, value)
-    if category == Category.FILE and Path(value).resolve().is_relative_to(settings().data):
-        raise Invalid(_("Agents can never use Crewhall's own data folder."), field="value")
+    if category == Category.FILE and is_protected(Path(value)):
+        raise Invalid(_("Agents can never use Crewhall's own files, or the system's devices."), field="value")
     with store.transaction():
         present = entries(actor.project_id, category)
         if value in present and (present[value] or not shared):
@@ -100,9 +104,9 @@ def add(actor: Actor, category: Category, value: str, *, shared: bool = False) -
 def remove(actor: Actor, category: Category, value: str) -> bool:
     """Says whether anything changed. A shared entry goes from every project."""
     actor.require(Right.WRITE_SYSTEM)
-    value = plain(category, value)
     with store.transaction():
         present = entries(actor.project_id, category)
+        value = value if value in present else plain(category, value)
         if value not in present:
             return False
         if present[value]:
@@ -129,7 +133,28 @@ def plain(category: Category, value: str) -> str:
         return value
     if value != hosts.ANY and not value.startswith("/"):
         raise Invalid(_("Enter a full path that starts with a slash, such as /srv/reports."), field="value")
-    return value if value == hosts.ANY else posixpath.normpath("/" + value.lstrip("/"))
+    return value if value == hosts.ANY else os.path.realpath(value)
+
+
+def folders(project_id: str) -> list[Path]:
+    """The FILE entries, apart from those inside another one, and those that have since been replaced by a link."""
+    listed = {Path("/" if value == hosts.ANY else value) for value in entries(project_id, Category.FILE)}
+    outermost = (path for path in listed if listed.isdisjoint(path.parents))
+    return sorted(path for path in outermost if os.path.realpath(path) == str(path))
+
+
+def protected() -> list[Path]:
+    """What no entry opens: Crewhall's data and code, and the kernel's own folders."""
+    chosen = settings()
+    own = [chosen.data, chosen.redis_socket.parent, *(ROOT / part for part in _CODE)]
+    own += map(Path, ["/proc", "/sys", "/dev", "/run", sys.prefix, platformdirs.user_cache_dir("crewhall")])
+    if database.is_sqlite():
+        own += (Path(f"{database.url_of(chosen).database}{suffix}") for suffix in ("", "-wal", "-shm"))
+    return [path.resolve() for path in own]
+
+
+def is_protected(path: Path) -> bool:
+    return any(map(path.is_relative_to, protected()))
 
 
 def _forget(project_id: str | None, category: Category, value: str) -> None:

@@ -1,0 +1,105 @@
+"""What a command needs on disk beside its working folder: a home, and a copy of its agent's files."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import gevent
+
+from jobs.registry import every
+from jobs.sandbox import view
+from jobs.sandbox.process import scratch_folder
+from webapp.core.agents import folders
+from webapp.core.agents.profile import Teammate
+from webapp.core.config import settings
+from webapp.core.scopes import Scope
+
+_DAY = 86_400
+
+
+def home_of(scope: Scope) -> Path:
+    """Holds caches and installed packages. Its name follows the folder's inode, so a revived workspace gets a new one."""
+    scope.folder.mkdir(parents=True, exist_ok=True)
+    return _made(_cache("homes") / f"{scope.project_id}.{scope.name}.{scope.folder.stat().st_ino}", _furnish)
+
+
+def copy_of(agent: Teammate) -> Path:
+    def fill(folder: Path) -> None:
+        for path, content in folders.files_of(agent.id, agent.version).items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(content)
+            (folder / path).chmod(0o555)
+
+    return _made(_cache("agents") / f"{agent.id}.{agent.version}", fill)
+
+
+@contextlib.contextmanager
+def alone_in(scope: Scope) -> Iterator[None]:
+    """Waits until no other agent, in any worker, has its own files linked into this folder."""
+    folder = os.open(scope.folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        while not _locked(folder):
+            gevent.sleep(0.05)
+        yield
+    finally:
+        os.close(folder)
+
+
+@every(3600)
+def sweep() -> None:
+    """Removes what has not been used for long, and the homes of working folders that are gone."""
+    stale = []
+    for above, days in ((_cache("homes"), 30), (_cache("agents"), 2), (scratch_folder(), 2)):
+        for path in above.glob("*"):
+            with contextlib.suppress(FileNotFoundError):
+                if path.stat().st_mtime < time.time() - days * _DAY or _is_orphan(path):
+                    stale.append(path)
+    for path in stale:
+        gevent.get_hub().threadpool.apply(shutil.rmtree, (path, True))
+
+
+def _is_orphan(path: Path) -> bool:
+    return path.parent.name == "homes" and not Scope(*path.name.split(".")[:2]).folder.exists()
+
+
+def _locked(folder: int) -> bool:
+    with contextlib.suppress(BlockingIOError):
+        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
+def _cache(name: str) -> Path:
+    return settings().data / "sandbox" / name
+
+
+def _made(folder: Path, fill: Callable[[Path], None]) -> Path:
+    """A folder is filled before it gets its name, so nothing is ever written where a command has been."""
+    if not folder.exists():
+        for above in (folder.parent, scratch_folder()):
+            above.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=scratch_folder()) as above:
+            (draft := Path(above, "draft")).mkdir()
+            fill(draft)
+            with contextlib.suppress(OSError):  # another worker was first
+                draft.rename(folder)
+    os.utime(folder)
+    return folder
+
+
+def _furnish(home: Path) -> None:
+    """Makes ~/.local a virtual environment over the machine's Python, so that a plain `pip install` works."""
+    pip = shutil.which("pip3", path=":".join(view.PATH))
+    python = Path(pip).with_name("python3") if pip else view.base_python()
+    python = python if python.exists() else view.base_python()
+    (programs := home / ".local" / "bin").mkdir(parents=True)
+    (programs.parent / "pyvenv.cfg").write_text(f"home = {python.parent}\ninclude-system-site-packages = true\n")
+    for suffix in ("", "3"):
+        (programs / f"python{suffix}").symlink_to(python)
+        (programs / f"pip{suffix}").write_text('#!/bin/sh\nexec "$HOME/.local/bin/python3" -m pip "$@"\n')
+        (programs / f"pip{suffix}").chmod(0o755)

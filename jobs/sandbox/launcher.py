@@ -1,0 +1,105 @@
+"""Starts one confined command, holds it to its limits, and leaves none of its processes behind.
+
+It runs as a script of its own, outside gevent, with one end of a socket whose other end is the worker's. When that
+closes, because the worker stopped the command or died, everything below the launcher is killed.
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import resource
+import select
+import signal
+import sys
+import time
+from typing import Any
+
+CHECK_SECONDS = 0.1
+_PR_SET_PDEATHSIG, _PR_CAPBSET_DROP, _PR_SET_CHILD_SUBREAPER = 1, 24, 36
+
+
+def main(control: int) -> int:
+    os.set_inheritable(control, False)
+    with os.fdopen(control, "rb", closefd=False) as reader:
+        order = json.loads(reader.readline())
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a process that leaves its parent or its session still hangs below this one
+    if not (child := os.fork()):
+        os.close(control)
+        _confine(order)
+    try:
+        return _watch(child, control, order)
+    finally:
+        _kill_all()
+
+
+def _confine(order: dict[str, Any]) -> None:
+    try:
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        os.nice(5)
+        with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:  # noqa: PTH123
+            score.write("1000")  # when memory runs out, the kernel takes the command and spares Crewhall
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (order["disk"], order["disk"]))
+        for ignored in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, which programs do not expect
+            signal.signal(ignored, signal.SIG_DFL)
+        if "sandlock" not in order:
+            os.execve(order["argv"][0], order["argv"], order["environment"])
+        import sandlock
+
+        for capability in range(64):
+            _prctl(_PR_CAPBSET_DROP, capability)  # started by root, the command still gets none of root's powers
+        sandbox = sandlock.Sandbox(**order["sandlock"], clean_env=True, env=order["environment"])
+        os._exit(sandbox.run_interactive(order["argv"]) & 0xFF)
+    except Exception as error:
+        print(f"The sandbox did not start: {error}", file=sys.stderr, flush=True)
+    finally:
+        os._exit(126)
+
+
+def _watch(child: int, control: int, order: dict[str, Any]) -> int:
+    waiting = select.poll()
+    waiting.register(control, select.POLLIN)
+    waiting.register(os.pidfd_open(child), select.POLLIN)
+    while not (ready := waiting.poll(CHECK_SECONDS * 1000)):
+        if exceeded := _exceeded(order):
+            os.write(control, exceeded.encode())
+            return 128 + signal.SIGKILL
+    if ready[0][0] == control:
+        return 128 + signal.SIGKILL
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    return code if code >= 0 else 128 - code
+
+
+def _exceeded(order: dict[str, Any]) -> str | None:
+    import psutil
+
+    processes, memory = psutil.Process().children(recursive=True), 0
+    if len(processes) > order["processes"]:
+        return "processes"
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            held = process.memory_info()
+            memory += held.rss - held.shared  # programs that many processes share count for none of them
+    return "memory" if memory > order["memory"] else None
+
+
+def _kill_all() -> None:
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            if os.waitpid(-1, os.WNOHANG)[0]:
+                continue
+            import psutil
+
+            for process in psutil.Process().children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+            time.sleep(0.002)
+
+
+def _prctl(option: int, value: int) -> None:
+    ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
+
+
+if __name__ == "__main__":
+    os._exit(main(int(sys.argv[1])))

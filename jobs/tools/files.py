@@ -1,0 +1,125 @@
+"""Tools that read and change files."""
+
+import posixpath
+from typing import Annotated
+
+from pydantic import Field
+
+from jobs.reading import apart, pages
+from jobs.tools.base import Context, Result, tool
+from jobs.tools.places import locate
+from webapp.core import files
+from webapp.core.columns import storable
+from webapp.core.errors import Invalid
+
+MAX_NAMES = 1000
+DOCUMENTS = (".pdf", ".docx", ".xlsx", ".xlsm", ".xls", ".csv", ".tsv")
+
+Source = Annotated[str, Field(alias="from")]
+
+
+@tool(read_only=True)
+def read_file(
+    context: Context,
+    path: str,
+    offset: Annotated[int | None, Field(ge=0, description="First line, from 1")] = None,
+    limit: Annotated[int | None, Field(ge=1, description="Number of lines")] = None,
+    column: Annotated[int | None, Field(ge=0, description="Start within a very long line")] = None,
+    encoding: Annotated[str | None, Field(description="Only if the text comes out garbled")] = None,
+) -> str:
+    """Read a text, PDF, Word, Excel or CSV file. A long one comes in pages. Paths are relative to your working folder."""
+    place = locate(context, path)
+    content, suffix = place.read(), posixpath.splitext(place.path)[1].lower()
+    if suffix in DOCUMENTS and content:
+        text = apart.document_text(content, suffix, encoding and _checked(encoding))
+    else:
+        text = content.decode(_checked(encoding or "utf-8-sig"), "replace")
+        if "\x00" in text[:8000]:
+            raise Invalid(
+                f"{place} ({len(content):,} bytes) is not UTF-8 text, PDF, .docx, .xlsx, .xls or CSV. "
+                "If it is text, give its encoding, such as utf-16."
+            )
+    return pages.page(text, offset or 1, limit, column or 1) if text else "The file is empty."
+
+
+@tool()
+def write_file(context: Context, path: str, content: str) -> Result:
+    """Create or overwrite a text file, and the folders above it. People in the chat can download it."""
+    place = locate(context, path)
+    place.write(storable(content).encode())
+    return Result(f"Wrote {place}.", files=place.shown_in_chat)
+
+
+@tool()
+def append_file(context: Context, path: str, content: str) -> Result:
+    """Add text to the end of a file, which is created if it is missing."""
+    place = locate(context, path).writable()
+    files.append(place.root, place.path, storable(content).encode())
+    return Result(f"Added to {place}.", files=place.shown_in_chat)
+
+
+@tool()
+def edit_file(context: Context, path: str, oldString: str, newString: str) -> Result:
+    """Replace text in a file. oldString must occur exactly once."""
+    place = locate(context, path).writable()
+    content, old, new = place.read(), storable(oldString).encode(), storable(newString).encode()
+    if b"\r\n" in content and (b"\n" not in old or old not in content):  # read_file shows every line end as \n
+        old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
+    if not old or old not in content:
+        raise Invalid(f"oldString is not in {place}. Read the file, and copy the text exactly.")
+    if content.find(old) != content.rfind(old):
+        raise Invalid(f"oldString occurs more than once in {place}. Include more of the text around it.")
+    place.write(content.replace(old, new))
+    return Result(f"Edited {place}.", files=place.shown_in_chat)
+
+
+@tool(read_only=True)
+def list_dir(context: Context, path: str = ".") -> str:
+    """List a folder, one name a line. Folders end in a slash."""
+    names = locate(context, path).names()
+    more = [f"[{len(names) - MAX_NAMES:,} more. Use glob to find a file.]"] if len(names) > MAX_NAMES else []
+    return "\n".join(names[:MAX_NAMES] + more) or "The folder is empty."
+
+
+@tool()
+def make_dir(context: Context, path: str) -> str:
+    """Create a folder, and the folders above it."""
+    place = locate(context, path).writable()
+    files.make_folder(place.root, place.path)
+    return f"The folder {place} exists."
+
+
+@tool()
+def delete_file(context: Context, path: str) -> str:
+    """Delete one file. It does not delete folders."""
+    place = locate(context, path).writable()
+    files.delete(place.root, place.path)
+    return f"Deleted {place}."
+
+
+@tool()
+def copy_file(context: Context, source: Source, to: str) -> Result:
+    """Copy one file, overwriting what is there."""
+    origin, target = locate(context, source), locate(context, to)
+    if origin.is_own:
+        target.write(origin.read())
+    else:
+        with files.open_file(origin.root, origin.path) as file:
+            target.write(iter(lambda: file.read(files.MB), b""))
+    return Result(f"Copied {origin} to {target}.", files=target.shown_in_chat)
+
+
+@tool()
+def move_file(context: Context, source: Source, to: str) -> Result:
+    """Move or rename one file, overwriting what is there."""
+    origin, target = locate(context, source).writable(), locate(context, to).writable()
+    files.move(origin.root, origin.path, target.root, target.path)
+    return Result(f"Moved {origin} to {target}.", files=target.shown_in_chat)
+
+
+def _checked(encoding: str) -> str:
+    try:
+        b"a".decode(encoding, "replace")
+    except (LookupError, ValueError):
+        raise Invalid(f"There is no encoding named {encoding}. Try utf-16, cp1252, cp1251, gb18030 or cp932.") from None
+    return encoding

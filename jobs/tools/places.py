@@ -1,0 +1,115 @@
+"""Where the path in a tool call leads: the working folder, the agent's own files, or the FILE whitelist."""
+
+import contextlib
+import functools
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from jobs.sandbox.kinds import WORKSPACE
+from jobs.tools.base import Context
+from webapp.core import files, whitelist
+from webapp.core.agents import folders
+from webapp.core.agents.profile import Teammate
+from webapp.core.columns import storable
+from webapp.core.errors import Forbidden, Invalid
+from webapp.core.whitelist import Category, Refused
+
+
+def own_paths(agent: Teammate) -> tuple[str, ...]:
+    return _paths_of(agent.id, agent.version)
+
+
+@functools.lru_cache(maxsize=512)
+def _paths_of(agent_id: str, version: int) -> tuple[str, ...]:
+    return tuple(folders.version_of(agent_id, version).digests)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """The agent's own files lie under the working folder: they show wherever it has no file of the same path."""
+
+    context: Context
+    root: files.Root
+    path: str
+
+    def __str__(self) -> str:
+        return (self.path or ".") if self.in_working_folder else f"/{self.path}"
+
+    @property
+    def in_working_folder(self) -> bool:
+        return self.root != files.MACHINE
+
+    @property
+    def is_own(self) -> bool:
+        return self.path in self._own_paths() and not self._entry()
+
+    @property
+    def is_file(self) -> bool:
+        return self.is_own or bool((entry := self._entry()) and not entry.is_folder)
+
+    @property
+    def shown_in_chat(self) -> list[str]:
+        return [self.path] if self.in_working_folder else []
+
+    def read(self, limit: int = 64 * files.MB) -> bytes:
+        if self.is_own:
+            return folders.file_of(self.context.agent.id, self.path, self.context.agent.version)
+        return files.read(self.root, self.path, limit)
+
+    def writable(self) -> "Place":
+        if self.is_own:
+            raise Forbidden(f"{self} is one of your own files, which are read only. Write to another path.")
+        return self
+
+    def write(self, content: bytes | Iterable[bytes]) -> None:
+        files.write(self.writable().root, self.path, content)
+
+    def names(self) -> list[str]:
+        """What this folder holds, with a slash after each folder."""
+        own = {"".join(path.partition("/")[:2]) for path in self._own_below()}
+        entries = self._visible(files.listing(self.root, self.path)) if self._entry() or not own else []
+        return sorted(own | {entry.name + "/" * entry.is_folder for entry in entries})
+
+    def below(self) -> Iterator["Place"]:
+        """Every file under this folder, apart from those of dependencies."""
+        own = {posixpath.join(self.path, path) for path in self._own_below()}
+        if self._entry() or not own:
+            for entry in self._visible(files.walk(self.root, self.path, files.DEPENDENCY_FOLDERS)):
+                own.discard(entry.path)
+                yield Place(self.context, self.root, entry.path)
+        yield from (Place(self.context, self.root, path) for path in sorted(own))
+
+    def _entry(self) -> files.Entry | None:
+        with contextlib.suppress(Forbidden, Invalid):  # such as the link that stands for an own file during a command
+            return files.find(self.root, self.path)
+        return None
+
+    def _own_paths(self) -> tuple[str, ...]:
+        return own_paths(self.context.agent) if self.in_working_folder else ()
+
+    def _own_below(self) -> list[str]:
+        start = f"{self.path}/" if self.path else ""
+        return [path.removeprefix(start) for path in self._own_paths() if path.startswith(start)]
+
+    def _visible(self, entries: Iterable[files.Entry]) -> Iterator[files.Entry]:
+        hidden = () if self.in_working_folder else tuple(f"{path}/" for path in whitelist.protected())
+        return (entry for entry in entries if not f"/{entry.path}/".startswith(hidden))
+
+
+def locate(context: Context, path: str) -> Place:
+    if storable(path) != path or len(path) > 4096:
+        raise Invalid("That is not a usable path.")
+    if f"{path}/".startswith(f"{WORKSPACE}/"):  # what commands call the working folder
+        path = f".{path.removeprefix(WORKSPACE)}"
+    if not path.startswith("/"):
+        return Place(context, context.scope, files.clean(path))
+    real = Path(os.path.realpath(path))
+    advice = "Use a path relative to your working folder."
+    if context.public or whitelist.is_protected(real):
+        raise Forbidden(f"{path} can never be used from here. {advice}")
+    if not any(map(real.is_relative_to, whitelist.folders(context.project_id))):
+        raise Refused(f"{path} is outside the folders that you may use. {advice}", Category.FILE, path)
+    return Place(context, files.MACHINE, files.clean(str(real).lstrip("/")))

@@ -1,0 +1,38 @@
+"""Tools that touch nothing outside the conversation."""
+
+import json
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from jobs.tools.base import Context, Result, tool
+from jobs.tools.web import JsonText
+from webapp.core.errors import Invalid
+
+_STEP = re.compile(r"""\[["'](.*?)["']\]|([^.\[\]]+)""")
+
+
+@tool(read_only=True)
+def json_extract(
+    context: Context,
+    text: Annotated[JsonText, Field(alias="json")],
+    path: Annotated[str, Field(description="Such as a.b[0].c", max_length=1000)],
+) -> str:
+    """Pick one value out of JSON text."""
+    try:
+        value = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"That is not JSON: {error}") from None
+    for quoted, bare in _STEP.findall(re.sub(r"^\$(?=$|[.\[])", "", path.strip())):
+        try:
+            value = value[int(bare)] if isinstance(value, list) else value[quoted or bare]
+        except (LookupError, TypeError, ValueError):
+            return f"There is nothing at {path}: {quoted or bare} is missing."
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+@tool(read_only=True)
+def ask_user(context: Context, question: Annotated[str, Field(pattern=r"\S")]) -> Result:
+    """Ask the person a question. This ends your turn, and their answer comes as the next message."""
+    return Result(question, ends_turn=True)

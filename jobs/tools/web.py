@@ -1,0 +1,113 @@
+"""Tools that reach sites on the HTTP whitelist."""
+
+from typing import Annotated, Any, Literal
+
+import orjson
+from pydantic import BeforeValidator, Field
+
+from jobs.net import client
+from jobs.net.guard import Rules
+from jobs.reading import apart
+from jobs.tools.base import Context, Result, tool
+from jobs.tools.places import locate
+from webapp.core import files, secrets
+from webapp.core.columns import storable
+from webapp.core.errors import Forbidden, Invalid
+
+DOWNLOAD_SECONDS = 300
+_DOCUMENTS = {
+    "application/pdf": ".pdf",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
+}
+
+
+def _json_text(value: Any) -> Any:
+    return orjson.dumps(value).decode() if isinstance(value, dict | list) else value
+
+
+def _header_lines(value: Any) -> Any:
+    return "\n".join(f"{name}: {text}" for name, text in value.items()) if isinstance(value, dict) else value
+
+
+# Models often send an object where its text is asked for.
+JsonText = Annotated[str, BeforeValidator(_json_text)]
+Headers = Annotated[str | None, BeforeValidator(_header_lines), Field(description="`Name: value` lines")]
+Method = Annotated[
+    Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"], BeforeValidator(lambda text: str(text).upper())
+]
+
+
+@tool(read_only=True)
+def http_get(context: Context, url: str) -> Result:
+    """Get an address, and give the body of its answer. ${NAME} in the address stands for a project secret."""
+    return _result(_send(context, "GET", url))
+
+
+@tool()
+def http_post(context: Context, url: str, body: JsonText) -> Result:
+    """Post JSON to an address, and give the body of its answer."""
+    return _result(_send(context, "POST", url, body=body))
+
+
+@tool()
+def http_request(
+    context: Context, method: Method, url: str, headers: Headers = None, body: JsonText | None = None
+) -> Result:
+    """Send any HTTP request. ${NAME} in the address or the headers stands for a project secret."""
+    return _result(_send(context, method, url, headers or "", body))
+
+
+@tool(read_only=True)
+def fetch_webpage(context: Context, url: str) -> Result:
+    """Read a web page, or a PDF on the web, as plain text with its links."""
+    response = _send(context, "GET", url)
+    kind = response.content_type.get_content_type()
+    if kind in _DOCUMENTS:
+        return _result(response, apart.document_text(response.body, _DOCUMENTS[kind], None))
+    if "html" in kind and response.body.strip():
+        charset = response.content_type.get_content_charset()
+        return _result(response, apart.call("webpage", response.body, charset, response.url))
+    return _result(response)
+
+
+@tool()
+def download_file(context: Context, url: str, path: str) -> Result:
+    """Save what an address gives as a file."""
+    place = locate(context, path).writable()
+    rules, address, _headers = _prepare(context, url, "")
+    with client.stream(rules, "GET", address, seconds=DOWNLOAD_SECONDS) as (_final, answer):
+        if answer.status >= 400:
+            return Result(f"HTTP {answer.status}. Nothing was saved.", failed=True)
+        place.write(secrets.Vault(context.project_id).mask_stream(client.pieces(answer, files.disk_limit())))
+    return Result(f"Saved {place}.", files=place.shown_in_chat)
+
+
+def _send(context: Context, method: str, url: str, header_lines: str = "", body: str | None = None) -> client.Response:
+    rules, address, headers = _prepare(context, url, header_lines)
+    if body and "content-type" not in map(str.lower, headers):
+        headers["Content-Type"] = "application/json"
+    return client.request(rules, method, address, headers=headers, body=storable(body).encode() if body else None)
+
+
+def _prepare(context: Context, url: str, header_lines: str) -> tuple[Rules, str, dict[str, str]]:
+    if context.public and secrets.PLACEHOLDER.search(url + header_lines):
+        raise Forbidden("Secrets cannot be used while this project is public.")
+    vault = secrets.Vault(context.project_id)
+    address, headers = vault.fill_url(url), {}
+    for line in filter(str.strip, header_lines.splitlines()):
+        name, colon, value = line.partition(":")
+        if not colon:
+            raise Invalid("Write each header on its own line, as Name: value.")
+        headers[name.strip()] = vault.fill(value.strip(), address)
+    return Rules.for_agent(context.project_id, public=context.public), address, headers
+
+
+def _result(response: client.Response, text: str | None = None) -> Result:
+    text = response.text if text is None else text
+    if "\x00" in text[:8000]:
+        kind = response.content_type.get_content_type()
+        text = f"The answer is not text ({kind}, {len(response.body):,} bytes). download_file can save it."
+    if response.status >= 400:
+        return Result(f"HTTP {response.status}\n{text}", failed=True)
+    return Result(text or f"HTTP {response.status}, with an empty body.")
