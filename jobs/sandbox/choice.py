@@ -46,8 +46,6 @@ def publish() -> None:
 def _test_all(wanted: str | None) -> State:
     if wanted == "off":
         return State(None, "CREWHALL_SANDBOX is off.")
-    if wanted and wanted not in KINDS:
-        return State(None, "CREWHALL_SANDBOX must be bubblewrap, sandlock or off.")
     if sys.platform != "linux":
         return State(None, "Both sandboxes need Linux. Run Crewhall, or one of its workers, there.")
     problems = []

@@ -2,15 +2,18 @@
 
 import functools
 import inspect
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError, create_model
 
+from webapp.core import access_requests, secrets
 from webapp.core.agents.profile import Teammate
-from webapp.core.errors import Invalid
+from webapp.core.errors import Invalid, Problem
 from webapp.core.scopes import Scope
+from webapp.core.whitelist import Refused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,6 +41,10 @@ class Result:
     files: list[str] = field(default_factory=list)  # made or changed in the working folder; the chat shows them
     ends_turn: bool = False  # the text is the agent's answer
     extra: dict[str, Any] = field(default_factory=dict)  # kept in the event for pages; the model does not see it
+    refusals: list[Refused] = field(default_factory=list)  # what administrators should be asked to allow
+
+
+Run = Callable[[Context, dict[str, Any]], str | Result]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +52,7 @@ class Tool:
     name: str
     description: str
     parameters: Callable[[], dict[str, Any]]
-    run: Callable[[Context, dict[str, Any]], str | Result]  # a `Problem` goes back to the model as text
+    run: Run  # a `Problem` goes back to the model as text
     read_only: bool = False  # may run before a plan is approved, beside other calls, and again after a crash
     ask_first: bool = False  # needs approval even if the agent does not say so
     adapt: "Callable[[Tool, Context], Tool | str] | None" = None  # this run's form of the tool, or why it is off
@@ -92,7 +99,37 @@ def from_function(function: Callable[..., Any], **traits: Any) -> Tool:
             raise Invalid(f"Bad arguments. {faults}") from None
         return function(context, **dict(checked))
 
-    return Tool(function.__name__, inspect.getdoc(function) or "", parameters, run, **traits)
+    name, description = function.__name__, " ".join((function.__doc__ or "").split())
+    return Tool(name, description, parameters, guarded(name, run), **traits)
+
+
+def guarded(name: str, run: Run) -> Callable[[Context, dict[str, Any]], Result]:
+    """Turns a refusal into a request to the administrators, and keeps the project's secrets out of the result."""
+
+    def run_guarded(context: Context, arguments: dict[str, Any]) -> Result:
+        try:
+            result = run(context, arguments)
+        except Problem as problem:
+            result = Result(problem.message, failed=True, refusals=[problem] if isinstance(problem, Refused) else [])
+        result = result if isinstance(result, Result) else Result(result)
+        vault = secrets.Vault(context.project_id)
+        if result.refusals:
+            call = vault.mask(f"{name} {json.dumps(arguments, ensure_ascii=False, indent=2)}")
+            # A redirect can lead to a host whose name holds a secret.
+            wanted = [(r.category, v) for r in result.refusals for v in r.values if vault.mask(v) == v]
+            requests = access_requests.ask(context.project_id, context.agent.name, wanted, call)
+            result.extra["access_requests"] = [request.id for request in requests]
+            result.text += _advice(requests)
+        result.text = vault.mask(result.text)
+        return result
+
+    return run_guarded
+
+
+def _advice(requests: list[access_requests.AccessRequest]) -> str:
+    if any(request.status == access_requests.Status.WAITING for request in requests):
+        return "\nAn administrator has been asked to allow this. Do not try again now: tell the person what you need."
+    return "\nAn administrator has declined this. Do without it." if requests else ""
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any] | None = None) -> dict[str, Any]:

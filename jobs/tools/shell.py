@@ -35,8 +35,8 @@ def shell(
     executable: Annotated[str | None, Field(description="Or one program, run without a shell")] = None,
     arguments: list[str] | None = None,
 ) -> Result:
-    """Run a command in your working folder, in a sandbox. Files there and installed packages are kept for later \
-commands; $TMPDIR and background processes are not."""
+    """Run a command in your working folder, in a sandbox. Files there and installed packages are kept for later
+    commands; $TMPDIR and background processes are not."""
     if bool(command) == bool(executable):
         raise Invalid("Give either command, or executable with arguments.")
     argv = ["bash", "-c", command] if command else [str(executable), *(arguments or [])]

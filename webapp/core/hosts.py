@@ -59,6 +59,11 @@ def join(host: str, port: int | None = None) -> str:
     return (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
 
 
+def split(site: str) -> tuple[str, int | None]:
+    link = urlsplit(f"//{site}")
+    return link.hostname or "", link.port
+
+
 def names_exactly(patterns: Iterable[str], host: str, port: int) -> bool:
     return not {join(host), join(host, port)}.isdisjoint(patterns)
 

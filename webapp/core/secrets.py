@@ -11,8 +11,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core import audit, clock, crypto, hosts, store
 from webapp.core.access import Actor, Right
+from webapp.core.agents.tables import Agent
 from webapp.core.columns import Base, InProject, Now, storable
-from webapp.core.errors import Forbidden, Invalid, NotFound
+from webapp.core.errors import Forbidden, Invalid, NotFound, Unavailable
 from webapp.core.i18n import _
 from webapp.core.query import Query
 
@@ -46,12 +47,21 @@ def missing(project_id: str, names: Iterable[str]) -> list[str]:
     return sorted(set(names) - {row.name for row in _OF_PROJECT.all(project_id=project_id)})
 
 
-def save(actor: Actor, name: str, value: str, sites: str) -> None:
+def wanted(actor: Actor) -> list[str]:
+    """The secrets that the project's agents name, and that do not exist yet."""
+    actor.require(Right.READ_AGENTS)
+    named = store.find(select(Agent.secrets).filter_by(project_id=actor.project_id, archived_at=None))
+    return missing(actor.project_id, (name for names in named for name in names))
+
+
+def save(actor: Actor, name: str, value: str, sites: str, *, replace: bool = False) -> None:
     """A blank value keeps the stored one, unless it would then go to a further site."""
     actor.require(Right.MANAGE)
     name, value, patterns = _checked_name(name), value.strip(), _checked_sites(sites)
     with store.transaction():
         secret = store.get(Secret, (actor.project_id, name))
+        if secret and not replace:
+            raise Invalid(_("There is already a secret named %(name)s.", name=name), field="name")
         if secret and not value and not set(patterns) <= set(secret.sites):
             raise Invalid(_("Enter the value again to send it to another site."), field="value")
         if not secret:
@@ -118,7 +128,10 @@ class Vault:
         """Each value as a server may quote it, longest first."""
         found = {}
         for name in self._rows:
-            value = self._value(name)
+            try:
+                value = self._value(name)
+            except Unavailable:  # what cannot be read cannot have been sent
+                continue
             escaped, encoded = json.dumps(value)[1:-1], base64.b64encode(value.encode()).decode().rstrip("=")
             forms = (value, escaped, escaped.replace("/", r"\/"), encoded, quote(value, ""), quote(value, ":/"))
             found |= dict.fromkeys(forms, f"${{{name}}}")

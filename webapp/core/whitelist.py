@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 import platformdirs
+from blinker import Signal
 from sqlalchemy import ForeignKey, Index, bindparam, delete, or_, select
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -26,6 +27,8 @@ EVERYDAY_COMMANDS = (  # noqa: SIM905
     "head jq ln ls mkdir mktemp mv node npm npx paste pip pip3 python python3 realpath rm rmdir sed seq sh sha256sum "
     "sleep sort stat tail tar tee timeout touch tr uniq unzip wc wget which xargs zip"
 ).split()
+
+entry_added = Signal("Sent with the entry, inside its transaction.")
 
 
 class Category(StrEnum):
@@ -96,7 +99,9 @@ def add(actor: Actor, category: Category, value: str, *, shared: bool = False) -
         if len(present) >= MAX_ENTRIES:
             raise Invalid(_("A list holds at most %(count)s entries.", count=MAX_ENTRIES), field="value")
         _forget(actor.project_id, category, value)
-        store.save(WhitelistEntry(project_id=None if shared else actor.project_id, category=category, value=value))
+        entry = WhitelistEntry(project_id=None if shared else actor.project_id, category=category, value=value)
+        store.save(entry)
+        entry_added.send(entry)
         audit.record(actor, "whitelist.shared" if shared else "whitelist.added", f"{category}: {value}")
     return True
 

@@ -1,0 +1,54 @@
+"""The installation's search service."""
+
+from typing import Any
+
+from flask import g, render_template, url_for
+from pydantic import BaseModel
+
+from webapp.core import remote, web_search
+from webapp.core.errors import Problem
+from webapp.core.i18n import _
+from webapp.views.base import admin_blueprint, done, read_form, redisplay
+
+bp = admin_blueprint("web_search")
+
+
+class ServiceForm(BaseModel):
+    kind: web_search.Kind
+    address: str = ""
+    key: str = ""
+
+
+class TrialForm(BaseModel):
+    query: str
+
+
+@bp.get("/search")
+def index() -> str:
+    return render_template("web_search/index.html", service=web_search.service())
+
+
+@bp.post("/search")
+@redisplay(index)
+def save() -> Any:
+    form = read_form(ServiceForm)
+    if form.kind == "brave":
+        web_search.use_brave(g.actor, form.key)
+    else:
+        web_search.use_searxng(g.actor, form.address)
+    return done(_("Web search is on. Try a search to see that it works."), url_for(".index"))
+
+
+@bp.post("/search/off")
+def turn_off() -> Any:
+    web_search.turn_off(g.actor)
+    return done(_("Web search is off."), url_for(".index"))
+
+
+@bp.post("/search/try")
+def try_out() -> str:
+    try:
+        hits = remote.ask("web_search.results", query=read_form(TrialForm).query[:400])
+    except Problem as problem:
+        return render_template("web_search/_trial.html", problem=problem.message)
+    return render_template("web_search/_trial.html", hits=hits)

@@ -1,0 +1,99 @@
+"""What a project's agents may reach, and their requests for more."""
+
+from typing import Any
+
+from flask import Flask, g, render_template, request, url_for
+from pydantic import BaseModel
+
+from webapp.core import access_requests, options, sites, whitelist
+from webapp.core.access import Right
+from webapp.core.agents import roster
+from webapp.core.config import settings
+from webapp.core.i18n import _
+from webapp.core.whitelist import Category
+from webapp.views.base import done, go, needs, project_blueprint, read_form, redisplay
+
+bp = project_blueprint("whitelist")
+
+
+class EntryForm(BaseModel):
+    value: str
+    shared: bool = False
+
+
+class AnswerForm(BaseModel):
+    allow: bool
+
+
+@bp.get("/whitelist", defaults={"kind": Category.HTTP.value})
+@bp.get("/whitelist/<any(shell, file):kind>")
+@needs(Right.READ_AGENTS)
+def index(kind: str) -> str:
+    return render_template(
+        "whitelist/index.html",
+        kind=kind,
+        entries=whitelist.entries(g.project.id, Category(kind)),
+        requests=access_requests.waiting(g.actor),
+        sandbox=options.get("sandbox"),
+        limits=settings(),
+    )
+
+
+@bp.post("/whitelist", defaults={"kind": Category.HTTP.value})
+@bp.post("/whitelist/<any(shell, file):kind>")
+@needs(Right.WRITE_SYSTEM)
+@redisplay(index)
+def add(kind: str) -> Any:
+    form = read_form(EntryForm)
+    changed = whitelist.add(g.actor, Category(kind), form.value, shared=form.shared)
+    return done(_("It is allowed now.") if changed else _("That was allowed already."), url_for(".index", kind=kind))
+
+
+@bp.post("/whitelist/<any(http, shell, file):kind>/remove")
+@needs(Right.WRITE_SYSTEM)
+def remove(kind: str) -> Any:
+    whitelist.remove(g.actor, Category(kind), read_form(EntryForm).value)
+    return done(_("It is no longer allowed."), url_for(".index", kind=kind))
+
+
+@bp.get("/requests")
+@needs(Right.READ)
+def asked() -> Any:
+    """The requests of one tool call, as a part of the chat."""
+    if "HX-Request" not in request.headers:
+        return go(url_for(".index"))
+    requests = access_requests.with_ids(g.actor, request.args.getlist("id"))
+    return render_template("whitelist/_requests.html", requests=requests)
+
+
+@bp.get("/requests/<request_id>")
+@needs(Right.READ)
+def show_request(request_id: str) -> str:
+    return render_template("whitelist/request.html", requests=[access_requests.get(g.actor, request_id)])
+
+
+@bp.post("/requests/<request_id>")
+@needs(Right.WRITE_SYSTEM)
+def answer(request_id: str) -> Any:
+    answered = access_requests.answer(g.actor, request_id, allow=read_form(AnswerForm).allow)
+    if request.headers.get("HX-Request-Type") == "partial":
+        return render_template("whitelist/_requests.html", requests=[answered])
+    return go(url_for(".show_request", request_id=request_id))
+
+
+@bp.post("/whitelist/agents/<name>")
+@needs(Right.WRITE_SYSTEM)
+def allow_site(name: str) -> Any:
+    agent = roster.row(g.project.id, name)
+    for site in sites.twins(whitelist.plain(Category.HTTP, read_form(EntryForm).value)):
+        whitelist.add(g.actor, Category.HTTP, site)
+    if request.headers.get("HX-Request-Type") == "partial":
+        return render_template("whitelist/_sites.html", agent_name=agent.name)
+    return done(_("It is allowed now."), url_for("agents.edit", project_id=g.project.id, name=agent.name))
+
+
+def init_app(app: Flask) -> None:
+    @app.template_global()
+    def sites_of(agent_name: str) -> dict[str, bool]:
+        agent = roster.find(g.project.id, agent_name)
+        return sites.named_in(g.project.id, sites.text_of(agent)) if agent else {}
