@@ -2,10 +2,11 @@
 
 import contextlib
 import ipaddress
-import socket
 from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import urlsplit
+
+from gevent import socket
 
 from webapp.core import database, hosts, installation, whitelist
 from webapp.core.config import settings

@@ -6,12 +6,11 @@ import hmac
 import http.client
 import io
 import secrets
-import socket
 from typing import Self
 
 import gevent
 import gevent.pool
-
+from gevent import socket
 
 from jobs.net import client
 from jobs.net.guard import Rules

@@ -2,12 +2,12 @@
 
 import hashlib
 import marshal
-import subprocess
 import sys
-import threading
 from typing import Any
 
 import orjson
+from gevent import subprocess
+from gevent.lock import Semaphore
 
 from webapp.core.errors import Invalid
 from webapp.core.runtime import ROOT
@@ -15,7 +15,7 @@ from webapp.core.runtime import ROOT
 SECONDS = {"document": 60, "webpage": 20, "grep": 15, "glob": 15}
 _KEPT_DOCUMENTS = 4
 
-_slots = threading.BoundedSemaphore(4)
+_slots = Semaphore(4)
 _documents: dict[tuple[bytes, str, str | None], str] = {}
 
 

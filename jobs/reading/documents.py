@@ -50,5 +50,7 @@ def _word(content: bytes) -> Iterator[str]:
         return []
 
     html = mammoth.convert_to_html(io.BytesIO(content), convert_image=no_picture).value
-    text = markdownify(html, heading_style="atx", escape_underscores=False, escape_asterisks=False, table_infer_header=True)
+    text = markdownify(
+        html, heading_style="atx", escape_underscores=False, escape_asterisks=False, table_infer_header=True
+    )
     yield from text.strip().splitlines()

@@ -3,11 +3,11 @@
 import functools
 import sys
 import tempfile
-import threading
 from pathlib import Path
 from typing import NamedTuple
 
 import gevent
+from gevent.lock import Semaphore
 
 from jobs.registry import at_start
 from jobs.sandbox import process
@@ -17,7 +17,7 @@ from webapp.core.config import settings
 from webapp.core.errors import Problem, Unavailable
 
 _TEST = 'echo works > inside && ! cat "$0" 2> /dev/null && cat inside'
-_testing = threading.Lock()
+_testing = Semaphore()
 
 
 class State(NamedTuple):

@@ -1,9 +1,10 @@
 """The two ways in: a command in an agent's working folder, and a program that Crewhall talks to."""
 
 import contextlib
-import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+from gevent.lock import Semaphore
 
 from jobs.net.guard import Rules
 from jobs.sandbox import choice, folders, process, view
@@ -16,7 +17,7 @@ from webapp.core.agents.paths import MAIN
 
 AT_ONCE = 16  # in one worker; further commands wait
 
-_slots = threading.BoundedSemaphore(AT_ONCE)
+_slots = Semaphore(AT_ONCE)
 
 
 def run(context: Context, argv: Sequence[str], seconds: float, environment: Mapping[str, str] | None = None) -> Outcome:
@@ -40,7 +41,12 @@ def run(context: Context, argv: Sequence[str], seconds: float, environment: Mapp
             stack.enter_context(files.linked(scope, {path: f"{inside}/{path}" for path in own}))
         with _slots:
             outcome = process.run(kind, command, seconds)
-    for place, short in ((command.folder, "."), (command.own_files, "."), (command.home, "~")):
+    for place, short in (
+        (command.folder, "."),
+        (command.own_files, "."),
+        (command.home, "~"),
+        (process.scratch_folder(), "$TMPDIR/.."),
+    ):
         if place:  # sandlock shows real paths
             outcome.output = outcome.output.replace(str(place), short)
     return outcome

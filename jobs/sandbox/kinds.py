@@ -1,15 +1,15 @@
 """The two sandboxes. Each turns a command into an order for the launcher."""
 
 import shutil
-import socket
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from socket import recv_fds
 from typing import Any
 
 import gevent
-import gevent.socket
+from gevent import socket
 
 from jobs.net.guard import Rules
 from jobs.net.proxy import Proxy
@@ -66,7 +66,13 @@ class Launch:
     def environment(self, home: str, temporary: str, proxy_port: int) -> dict[str, str]:
         places = {"HOME": home, "TMPDIR": temporary, "PATH": f"{home}/.local/bin:{view.search_path()}"}
         network = self.proxy.environment(proxy_port) if self.proxy else {}
-        return view.environment() | places | {"npm_config_prefix": f"{home}/.local"} | network | dict(self.command.environment)
+        return (
+            view.environment()
+            | places
+            | {"npm_config_prefix": f"{home}/.local"}
+            | network
+            | dict(self.command.environment)
+        )
 
     def readable(self) -> list[Path]:
         """The system's folders, without the data folder if it lies among them."""
@@ -107,8 +113,7 @@ class Bubblewrap:
         ours, theirs = map(launch.stack.enter_context, socket.socketpair())
 
         def receive() -> None:
-            gevent.socket.wait_read(ours.fileno())
-            for descriptor in socket.recv_fds(ours, 1, 1)[1]:
+            for descriptor in recv_fds(ours, 1, 1)[1]:
                 proxy.serve(socket.socket(fileno=descriptor))
 
         launch.stack.callback(gevent.spawn(receive).kill)
@@ -125,7 +130,9 @@ class Sandlock:
     def order(self, launch: Launch) -> dict[str, Any]:
         command, port = launch.command, 0
         if launch.proxy:
-            listener = socket.create_server(("127.0.0.1", 0))
+            listener = socket.socket()
+            listener.bind(("127.0.0.1", 0))
+            listener.listen(128)
             launch.proxy.serve(listener)
             port = listener.getsockname()[1]
         home = command.home or launch.scratch

@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import socket
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -13,6 +11,7 @@ from typing import IO, Any
 
 import gevent
 import orjson
+from gevent import socket, subprocess
 
 from jobs.net.proxy import Proxy
 from jobs.sandbox.kinds import Command, Kind, Launch

@@ -13,8 +13,37 @@ from webapp.core.whitelist import Category, Refused
 
 # Bash's own commands, apart from those that run others: eval, exec, source, command, builtin, trap and the like.
 _BUILT_IN = frozenset(
-    ": [ break cd continue echo exit false getopts kill let mapfile popd printf pushd pwd read readarray return set "
-    "shift shopt test time true type ulimit umask wait".split()
+    [
+        ":",
+        "[",
+        "break",
+        "cd",
+        "continue",
+        "echo",
+        "exit",
+        "false",
+        "getopts",
+        "kill",
+        "let",
+        "mapfile",
+        "popd",
+        "printf",
+        "pushd",
+        "pwd",
+        "read",
+        "readarray",
+        "return",
+        "set",
+        "shift",
+        "shopt",
+        "test",
+        "time",
+        "true",
+        "type",
+        "ulimit",
+        "umask",
+        "wait",
+    ]
 )
 _LIKE_BASH = frozenset({".", "source", "eval", "exec", "command", "trap"})
 

@@ -15,8 +15,8 @@ _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # Not all of /etc: a command that root starts owns the password hashes and private keys there.
 _ETC = (
     "alternatives ca-certificates chromium* crypto-policies fonts group hosts java* ld.so.* localtime magic* "
-    "mime.types nsswitch.conf os-release passwd pki/ca-trust pki/tls/cert* pki/tls/openssl.cnf protocols python3* "
-    "services ssl/cert* ssl/openssl.cnf timezone"
+    "mime.types nsswitch.conf *-release passwd pki/ca-trust pki/tls/cert* pki/tls/openssl.cnf protocols python3* "
+    "services ssl/cert* ssl/openssl.cnf timezone *_version"
 )
 _CERTIFICATES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS")
 _CALM = {

@@ -1,0 +1,16 @@
+"""The start of a document as text, for the chat's previews."""
+
+import posixpath
+
+from jobs.reading import apart
+from jobs.registry import job
+from webapp.core import files
+from webapp.core.scopes import Scope
+
+LENGTH = 20_000
+
+
+@job("read_document")
+def read_document(project_id: str, scope_name: str, path: str) -> str:
+    content = files.read(Scope(project_id, scope_name), path)
+    return apart.document_text(content, posixpath.splitext(path)[1].lower(), None)[:LENGTH]

@@ -1,0 +1,25 @@
+"""The tool list, in the management API."""
+
+from flask import Response, g
+
+from webapp.api.base import management_blueprint, needs, ok
+from webapp.core import tool_list
+from webapp.core.access import Right
+from webapp.core.mcp import catalogue
+
+bp = management_blueprint("tools_api")
+
+
+@bp.get("/tools")
+@needs(Right.READ_AGENTS)
+def index() -> Response:
+    tools: list[tool_list.BuiltIn | catalogue.McpTool] = [
+        *tool_list.built_in(),
+        *catalogue.available(g.actor.project_id),
+    ]
+    return ok(
+        [
+            {"name": tool.name, "description": tool.description, "readOnly": tool.read_only, "askFirst": tool.ask_first}
+            for tool in tools
+        ]
+    )

@@ -1,0 +1,19 @@
+"""The tools that a project's agents can be given."""
+
+import itertools
+
+from flask import g, render_template
+
+from webapp.core import tool_list
+from webapp.core.access import Right
+from webapp.core.mcp import catalogue
+from webapp.views.base import needs, project_blueprint
+
+bp = project_blueprint("tools")
+
+
+@bp.get("/tools")
+@needs(Right.READ_AGENTS)
+def index() -> str:
+    groups = [(group, list(tools)) for group, tools in itertools.groupby(tool_list.built_in(), lambda tool: tool.group)]
+    return render_template("tools/index.html", groups=groups, connected=catalogue.available(g.project.id))
