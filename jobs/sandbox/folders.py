@@ -23,7 +23,7 @@ _DAY = 86_400
 
 
 def home_of(scope: Scope) -> Path:
-    """Holds caches and installed packages. Its name follows the folder's inode, so a revived workspace gets a new one."""
+    """Holds caches and installed packages. It is named by the inode, so a revived workspace gets a new one."""
     scope.folder.mkdir(parents=True, exist_ok=True)
     return _made(_cache("homes") / f"{scope.project_id}.{scope.name}.{scope.folder.stat().st_ino}", _furnish)
 

@@ -27,7 +27,7 @@ def read_file(
     column: Annotated[int | None, Field(ge=0, description="Start within a very long line")] = None,
     encoding: Annotated[str | None, Field(description="Only if the text comes out garbled")] = None,
 ) -> str:
-    """Read a text, PDF, Word, Excel or CSV file. A long one comes in pages. Paths are relative to your working folder."""
+    """Read a text, PDF, Word, Excel or CSV file. A long one comes in pages. Paths start in your working folder."""
     place = locate(context, path)
     content, suffix = place.read(), posixpath.splitext(place.path)[1].lower()
     if suffix in DOCUMENTS and content:

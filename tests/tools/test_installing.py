@@ -61,7 +61,8 @@ def test_npm_installs_from_the_machines_registry(box, site, monkeypatch):
 def test_git_clones_and_commits(box, site, tmp_path):
     (origin := tmp_path / "origin").mkdir()
     (origin / "README").write_text("from git")
-    steps = "git init -q && git add . && git -c user.name=T -c user.email=t@example.com commit -qm One && git update-server-info"
+    commit = "git -c user.name=T -c user.email=t@example.com commit -qm One"
+    steps = f"git init -q && git add . && {commit} && git update-server-info"
     subprocess.run(steps, shell=True, cwd=origin, check=True)
     site.pages |= {f"/{path.relative_to(origin)}": path.read_bytes() for path in origin.rglob("*") if path.is_file()}
     box.allow("http", site.host)

@@ -142,7 +142,8 @@ def test_no_process_outlives_a_killed_worker(box, core):
     program = (
         "import sys; from jobs.sandbox import choice, kinds, process; from webapp.core import config;"
         "config.use(config.from_environment());"
-        "process.run(kinds.KINDS[sys.argv[1]], kinds.Command(['bash', '-c', sys.argv[2]], config.settings().data / 'w'), 99)"
+        "command = kinds.Command(['bash', '-c', sys.argv[2]], config.settings().data / 'w');"
+        "process.run(kinds.KINDS[sys.argv[1]], command, 99)"
     )
     (core.data / "w").mkdir()
     argv = [sys.executable, "-c", program, choice.state().name, lingering(marker)]
