@@ -16,6 +16,7 @@ NOTICE = (
 )
 _QUOTE_LIMIT = 600
 _HEADING = re.compile(r"\A\[.*\]\n")  # the date and sender, which the engine puts above each message
+_ABOUT_PLAN = re.compile(r"\[.*(finish_step|propose_plan).*\]\n")
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Demo page</title>
 <body style="font: 20px/1.5 system-ui; max-width: 36em; margin: 4em auto; padding: 0 1em">
@@ -37,8 +38,9 @@ _STEERING = ("choose_agent", "propose_plan", "finish_step")
 
 def complete(request: Request, on_text: OnText) -> Reply:
     tools = {tool.name: tool for tool in request.tools}
-    start = max((position for position, turn in enumerate(request.turns) if turn.role == "user"), default=0)
-    message, since = _HEADING.sub("", request.turns[start].text if request.turns else ""), request.turns[start + 1 :]
+    asked = {position: turn.text for position, turn in enumerate(request.turns) if turn.role == "user"}
+    wishes = [text for text in asked.values() if not _ABOUT_PLAN.match(text)]
+    message, since = _HEADING.sub("", wishes[-1]) if wishes else "", request.turns[max(asked, default=0) + 1 :]
     if call := _next_call(tools, message, since):
         return Reply(calls=[Call(f"demo_{secrets.token_hex(8)}", call[0], orjson.dumps(call[1]).decode())])
     text = _agent_file(message) if not tools and "AGENT.md" in request.system else _answer(message, since)
@@ -55,6 +57,8 @@ def _next_call(tools: dict[str, ToolSpec], message: str, since: list[Turn]) -> t
         if name in tools and name not in names:
             return name, _from_schema(tools[name].parameters, message, f"Demo: answer “{_short(message, 80)}”")
     if all(name in _STEERING for name in names):
+        if "read_file" in tools and (attached := re.search(r"\[Attached file: (.+)\]", message)):
+            return "read_file", {"path": attached[1]}
         for name, pattern, wanted in _RULES:
             if name in tools and re.search(pattern, message[:2000], re.IGNORECASE):
                 known = tools[name].parameters.get("properties", {})

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from sqlalchemy import bindparam, func, or_, select
+from sqlalchemy import bindparam, func, or_, select, type_coerce
+from sqlalchemy.types import NullType
 
 from webapp.core import clock
 from webapp.core.errors import TooMany
@@ -31,9 +32,14 @@ def spent_of_budget() -> Any:
     )
 
 
+def _as_the_driver_gives_it(column: Any) -> Any:
+    """SQLAlchemy's reader of floats wants PostgreSQL's type code, which a `Query` does not have."""
+    return type_coerce(column, NullType()).label(column.name)
+
+
 _BUDGETS = Query(
     lambda: (
-        select(Budget.agent_id, Budget.monthly, Budget.task_tokens, spent_of_budget())
+        select(Budget.agent_id, Budget.task_tokens, *map(_as_the_driver_gives_it, (Budget.monthly, spent_of_budget())))
         .where(Budget.project_id == bindparam("project_id"))
         .where(or_(Budget.agent_id == NO_AGENT, Budget.agent_id == bindparam("agent_id")))
         .order_by(Budget.agent_id)
