@@ -15,4 +15,4 @@ bp = project_blueprint("home")
 @needs(Right.READ)
 def index() -> Any:
     latest = workspaces.listed(g.project.id, workspaces.ACTIVE, limit=1)
-    return redirect(url_for("workspaces.show", workspace_id=latest[0].id) if latest else url_for("members.index"))
+    return redirect(url_for("workspaces.chat", workspace_id=latest[0].id) if latest else url_for("members.index"))
