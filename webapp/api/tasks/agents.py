@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from flask import Blueprint, Response, g
 from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
 
 from webapp.actions.base import Limit, PageNumber
 from webapp.api.base import enter_with_token, needs, ok, read_query
@@ -25,6 +26,39 @@ class AgentQuery(BaseModel):
     search: str = Field("", max_length=200, description="A part of a name, title or description.")
 
 
+class AgentView(TypedDict):
+    id: str
+    name: str
+    title: str
+    avatar: None
+    role: str
+    is_system: bool
+    model: dict[str, str]
+    status: str
+    status_text: str
+    device: None
+    self_reflect: bool
+    plan_mode_enabled: bool
+    stats: dict[str, Any]
+    skill_count: int
+    created_at: str | None
+    updated_at: str | None
+
+
+class Pagination(TypedDict):
+    page: int
+    limit: int
+    total: int
+    total_pages: int
+    has_more: bool
+
+
+class AgentPage(TypedDict):
+    agents: list[AgentView]
+    user_role: str
+    pagination: Pagination
+
+
 @bp.get("/agents")
 @needs(Right.READ_AGENTS)
 def list_agents() -> Response:
@@ -37,7 +71,7 @@ def list_agents() -> Response:
     only = {"working": [Agent.id.in_(busy)], "idle": [Agent.id.not_in(busy)]}.get(form.status or "", [])
     rows, total = roster.search(project_id, form.search, (form.page - 1) * form.limit, form.limit, only=only)
     pages = math.ceil(total / form.limit)
-    paging = {
+    paging: Pagination = {
         "page": form.page,
         "limit": form.limit,
         "total": total,
@@ -45,10 +79,10 @@ def list_agents() -> Response:
         "has_more": form.page < pages,
     }
     agents = [_view(agent, agent.id in busy, default) for agent in rows]
-    return ok({"agents": agents, "user_role": g.actor.role, "pagination": paging}, _("Here are the agents."))
+    return ok(AgentPage(agents=agents, user_role=g.actor.role, pagination=paging), _("Here are the agents."))
 
 
-def _view(agent: Agent, working: bool, default: providers.Endpoint) -> dict[str, Any]:
+def _view(agent: Agent, working: bool, default: providers.Endpoint) -> AgentView:
     profile = roster.teammate(agent).profile
     provider = profile.provider or default.name
     model = profile.model or (default.default_model if provider == default.name else "")

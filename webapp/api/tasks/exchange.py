@@ -2,6 +2,7 @@
 
 from flask import Blueprint, Response, request
 from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
 
 from webapp.actions.base import Uuid
 from webapp.api.base import TOKEN_COOKIE, ok, public, read_json
@@ -18,6 +19,19 @@ FAILURES = Throttle("key-exchange", attempts=10, seconds=60)
 class Exchange(BaseModel):
     key: str = Field(min_length=1, description="`proj_<project id>_<secret>`")
     projectUuid: Uuid | None = Field(None, description="If given, the key must belong to this project.")
+
+
+class ProjectName(TypedDict):
+    uuid: str
+    name: str
+
+
+class Session(TypedDict):
+    token: str
+    csrfToken: str
+    expiresAt: str | None
+    project: ProjectName
+    permissions: dict[str, list[str]]
 
 
 @bp.post("/project-key")
@@ -39,9 +53,14 @@ def exchange_key() -> Response:
     permissions: dict[str, list[str]] = {}
     for area, _colon, verb in (right.partition(":") for right in sorted(actor.rights)):
         permissions.setdefault(area, []).append(verb)
-    session = {"token": issued.token, "csrfToken": issued.csrf_token, "expiresAt": clock.iso(issued.expires_at)}
-    project = {"uuid": actor.project_id, "name": projects.get(actor.project_id).name}
-    response = ok({**session, "project": project, "permissions": permissions}, _("The key was accepted."))
+    session: Session = {
+        "token": issued.token,
+        "csrfToken": issued.csrf_token,
+        "expiresAt": clock.iso(issued.expires_at),
+        "project": {"uuid": actor.project_id, "name": projects.get(actor.project_id).name},
+        "permissions": permissions,
+    }
+    response = ok(session, _("The key was accepted."))
     for name, value in ((TOKEN_COOKIE, issued.token), ("csrfToken", issued.csrf_token)):
         hidden = name == TOKEN_COOKIE
         response.set_cookie(

@@ -1,0 +1,129 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from webapp.core import channels, clock, events, leases, plans, tasks
+from webapp.core.access import Actor
+from webapp.core.agents import roster
+from webapp.core.columns import new_id
+from webapp.core.errors import Conflict, Gone, TooMany
+from webapp.core.events import ClaimLost, Kind
+from webapp.core.plans import Verdict
+from webapp.core.tasks import Status
+
+
+def claim(task):
+    return leases.claim(task.channel_id, task.id)
+
+
+def step(held):
+    return events.append(held.task.channel_id, [events.draft(held.task.id, Kind.PROGRESS)], held.token)
+
+
+def later(monkeypatch, microseconds):
+    now = clock.now
+    monkeypatch.setattr(clock, "now", lambda: now() + microseconds)
+
+
+def waiting(task):
+    plan = plans.new(task, roster.team(task.project_id)[0], "A plan", "", [{"title": "A step"}])
+    plans.propose(task, plan, [], claim(task).token)
+    return plan
+
+
+def test_one_of_many_workers_wins_a_task(send):
+    task = send()
+    with ThreadPoolExecutor(6) as workers:
+        assert len(list(filter(None, workers.map(claim, [task] * 6)))) == 1
+
+
+def test_a_channel_runs_its_tasks_one_at_a_time_in_order(send):
+    first, second = send(), send()
+    assert claim(second) is None
+    held = claim(first)
+    assert claim(second) is None
+    tasks.move(first, Status.COMPLETED, "done", claim=held.token)
+    assert claim(first) is None and claim(second).task.status == "running"
+
+
+def test_a_worker_that_was_given_up_on_can_write_nothing(send, monkeypatch):
+    task = send()
+    frozen = claim(task)
+    later(monkeypatch, leases.LEASE + 1)
+    leases.expire()
+    assert [row.id for row in leases.unclaimed()] == [task.id]
+    successor = claim(task)
+    with pytest.raises(ClaimLost):
+        step(frozen)
+    with pytest.raises(ClaimLost):
+        tasks.move(task, Status.COMPLETED, "late", claim=frozen.token)
+    assert leases.renew({frozen.token, successor.token}) == {successor.token}
+    assert step(successor) and successor.task.crashes == 1
+
+
+def test_a_renewed_lease_holds(send, monkeypatch):
+    held = claim(send())
+    later(monkeypatch, leases.LEASE - clock.SECOND)
+    leases.renew({held.token})
+    later(monkeypatch, 2 * clock.SECOND)
+    leases.expire()
+    assert step(held) and leases.unclaimed() == []
+
+
+def test_a_stopped_task_takes_no_further_step(send):
+    held, following = claim(send()), send()
+    tasks.cancel(held.task, "Stopped")
+    with pytest.raises(ClaimLost):
+        step(held)
+    assert claim(following)
+
+
+def test_a_waiting_task_frees_its_channel_and_rejoins_the_queue_at_its_end(send):
+    first, second = send(), send()
+    plan = waiting(first)
+    held = claim(second)
+    plans.decide(Actor.system(first.project_id), plan, Verdict.CONFIRMED)
+    third = send()
+    assert claim(first) is None
+    tasks.move(second, Status.COMPLETED, "done", claim=held.token)
+    assert claim(third) is None and claim(first)
+
+
+def test_of_many_answers_at_once_one_wins(send):
+    plan = waiting(task := send())
+
+    def answer(verdict):
+        try:
+            return plans.decide(Actor.system(task.project_id), plan, verdict, "Because").status
+        except Conflict:
+            return None
+
+    with ThreadPoolExecutor(6) as people:
+        (winner,) = filter(None, people.map(answer, [Verdict.CONFIRMED, Verdict.REJECTED] * 3))
+    assert tasks.get(task.project_id, task.id).status == ("running" if winner == "confirmed" else "cancelled")
+
+
+@pytest.mark.settings(plan_timeout=5)
+def test_an_unanswered_plan_expires_and_cancels_its_task(send, monkeypatch):
+    plan = waiting(task := send())
+    later(monkeypatch, 6 * clock.SECOND)
+    plans.expire()
+    assert tasks.get(task.project_id, task.id).status == "cancelled"
+    with pytest.raises(Gone):
+        plans.decide(Actor.system(task.project_id), plan, Verdict.CONFIRMED)
+
+
+def test_an_idempotency_key_makes_one_task_of_simultaneous_requests(send):
+    with ThreadPoolExecutor(5) as callers:
+        assert len({task.id for task in callers.map(lambda _: send(idempotency_key="once"), range(5))}) == 1
+    with pytest.raises(Conflict):
+        send("Another request", idempotency_key="once")
+
+
+@pytest.mark.settings(max_queued_tasks=2)
+def test_a_full_queue_refuses_and_stores_nothing(send, project_id):
+    send(), send()
+    elsewhere = channels.group(project_id, new_id())
+    with pytest.raises(TooMany):
+        send(to=elsewhere)
+    assert channels.get(elsewhere.id) is None

@@ -1,0 +1,89 @@
+import json
+
+import pytest
+
+from tests.support.api import data, refused
+from tests.support.model import call, script
+from tests.support.waiting import unique
+from webapp.core.columns import new_id
+
+ECHO = {"echo": True}
+
+
+@pytest.fixture
+def workspace():
+    return new_id()
+
+
+def pending(project, agent, workspace):
+    (plan,) = project.plans(agent.channel, workspace, wait=30)
+    return plan
+
+
+def remembered(project, agent, workspace):
+    reader = project.agent("recall_memory")
+    return project.use(reader, "recall_memory", workspace, keyword="planned").count("planned")
+
+
+def test_nothing_with_a_side_effect_is_offered_or_run_before_approval(project, workspace, model):
+    agent, note = project.agent("save_memory", "current_time"), unique("plan")
+    steps = script(call("save_memory", content="planned"), {"say": "ok"}, note=note)
+    task = project.send(agent.channel, steps, workspace, mode="plan")
+    plan = pending(project, agent, workspace)
+    offered = [tool["function"]["name"] for tool in json.loads(model.requests(note)[0]["body"])["tools"]]
+    assert offered == ["current_time", "propose_plan"] and remembered(project, agent, workspace) == 0
+    data(project.decide(plan, workspace))
+    assert project.finish(task)["result_summary"] == "ok" and remembered(project, agent, workspace) == 1
+
+
+def test_asking_for_changes_makes_a_new_revision(project, workspace, model):
+    agent, wish = project.agent(), unique("cheaper")
+    task = project.send(agent.channel, "Plan a trip", workspace, mode="plan")
+    first = pending(project, agent, workspace)
+    assert data(project.decide(first, workspace, False, instead="revise", feedback=wish))["status"] == "revised"
+    second = pending(project, agent, workspace)
+    assert (second["revision"], project.task(task)["plan_id"]) == (2, second["plan_id"]) and model.requests(wish)
+    refused(project.decide(first, workspace), 409)
+    data(project.decide(second, workspace))
+    assert project.finish(task)["status"] == "completed"
+
+
+def test_a_waiting_task_blocks_nothing_and_stopping_it_withdraws_its_plan(project, workspace):
+    agent = project.agent()
+    task = project.send(agent.channel, "Plan a trip", workspace, mode="plan")
+    plan = pending(project, agent, workspace)
+    assert project.ask(agent.channel, script({"say": "meanwhile"}), workspace) == "meanwhile"
+    data(project.api.post(f"/tasks/{task['task_id']}/cancel"))
+    assert project.plans(agent.channel, workspace) == []
+    refused(project.decide(plan, workspace), 409)
+
+
+def test_an_agents_own_toggle_plans_unless_the_mode_is_auto(project, workspace):
+    agent = project.agent(more="plan_mode: true")
+    assert project.ask(agent.channel, "Now", mode="auto") == "done"
+    task = project.send(agent.channel, "Later", workspace)
+    assert task["plan_mode_enabled"] and project.task(task, wait=30)["status"] == "planning"
+    in_group = project.send("work-group", f"@{agent.name} please", workspace)
+    assert project.task(in_group, wait=30)["status"] == "planning"
+
+
+@pytest.mark.parametrize(("answer", "saved"), [({"confirm": True}, 1), ({"confirm": False, "instead": "skip"}, 0)])
+def test_a_tool_that_asks_first_shows_its_arguments_and_can_be_skipped(project, workspace, answer, saved):
+    agent = project.agent("save_memory", "current_time", model="reasoning", more="ask_first: [save_memory]")
+    calls = [call("current_time"), call("save_memory", content="planned")]
+    task = project.send(agent.channel, script({"calls": calls}, ECHO), workspace)
+    plan = pending(project, agent, workspace)
+    assert json.loads(plan["items"][0]["description"]) == {"content": "planned"}
+    data(project.decide(plan, workspace, **answer))
+    assert ("skip" in project.finish(task)["result_summary"]) == (not saved)
+    assert remembered(project, agent, workspace) == saved
+
+
+def test_a_caller_that_blocks_never_waits_for_approval(project):
+    saving = script(call("save_memory", content="x"), ECHO)
+    assert "needs a person's approval" in project.invoke(
+        project.agent("save_memory", more="ask_first: [save_memory]"), saving
+    )
+    assert "approved plan" in project.invoke(
+        project.agent("save_memory", "current_time", more="plan_mode: true"), saving
+    )
