@@ -13,7 +13,7 @@ def text_of(content: bytes, charset: str | None, url: str) -> str:
 
     page = BeautifulSoup(content, "lxml", from_encoding=charset)
     title = page.title.get_text(strip=True) if page.title else ""
-    for element in page.select(f"head, {_FURNITURE}"):
+    for element in page.select(f"title, {_FURNITURE}"):
         element.extract()
     main = page.select_one("main, [role=main]")
     body = main if main and main.get_text(strip=True) else page

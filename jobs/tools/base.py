@@ -128,7 +128,7 @@ def guarded(name: str, run: Run) -> Callable[[Context, dict[str, Any]], Result]:
 
 def _advice(requests: list[access_requests.AccessRequest]) -> str:
     if any(request.status == access_requests.Status.WAITING for request in requests):
-        return "\nAn administrator has been asked to allow this. Do not try again now: tell the person what you need."
+        return "\nAn administrator has been asked to allow this. Until then, do without it or say what you need."
     return "\nAn administrator has declined this. Do without it." if requests else ""
 
 

@@ -63,7 +63,7 @@ def ask(
     for category, value in list(dict.fromkeys(wanted))[:MAX_AT_ONCE]:
         with contextlib.suppress(Invalid), store.transaction():
             value = whitelist.plain(category, value)
-            if value == hosts.ANY:  # a command named * must not pass for a request to allow them all
+            if value in (hosts.ANY, "/"):  # everything is never one click away
                 continue
             if request := _open(project_id, category, value) or _add(project_id, category, value, agent_name, call):
                 requests.append(request)
