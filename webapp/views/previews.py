@@ -12,7 +12,7 @@ from webapp.views.downloads import is_image, suffix_of
 
 LENGTH = 20_000
 ROWS, COLUMNS = 50, 30
-TABLES, DOCUMENTS = (".csv", ".tsv", ".xlsx", ".xls"), (".pdf", ".docx")
+TABLES, DOCUMENTS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls"), (".pdf", ".docx")
 
 
 class Preview(NamedTuple):
