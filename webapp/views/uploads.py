@@ -17,7 +17,7 @@ from webapp.core.scopes import Scope
 
 FOLDER = "uploads"
 MAX_FILES = 20
-ENDPOINTS = ("chats.send", "files.upload")
+ENDPOINTS = ("chats.send", "files.upload", "agent_files.add", "agent_transfer.upload")
 
 
 @contextlib.contextmanager
@@ -53,3 +53,4 @@ def init_app(app: Flask) -> None:
         if endpoint in ENDPOINTS:
             request.max_content_length = settings().max_upload_mb * files.MB
             request.max_form_memory_size = 2 * files.MB
+            request.max_form_parts = 20_000  # an imported folder has a part for each file
