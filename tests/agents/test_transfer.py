@@ -11,6 +11,7 @@ from webapp.core import projects
 from webapp.core.access import Actor
 from webapp.core.agents import bundles, folders, roster, transfer
 from webapp.core.errors import Invalid, Problem, TooLarge
+from webapp.core.schedules import registry
 
 MAIN = "---\nname: scout\ntools: [read_file]\nskills: [knots]\nbootstrap: [SOUL.md]\n---\nLook out.\n"
 MEMORY = "## 核心记忆\n- [2026-01-02 03:04:05] North is up.\n\n## 归档记忆\n"
@@ -63,6 +64,12 @@ def test_a_round_trip_loses_nothing(actor, admin):
     bring(elsewhere, stream.getvalue())
     assert dict(transfer.export(elsewhere)) == exported and exported["agents/scout/MEMORY.md"] == MEMORY.encode()
     assert {outcome.state for outcome in bring(actor, stream.getvalue()).outcomes} == {"unchanged"}
+
+
+def test_a_schedule_that_was_switched_off_is_exported_as_off(actor):
+    folders.save(actor, "owl", {"AGENT.md": "---\nschedules:\n  - id: night\n    cron: '@daily'\n---\n"})
+    registry.switch(actor, registry.named(actor.project_id, "night"), False)
+    assert b"    enabled: false\n" in dict(transfer.export(actor, ["owl"]))["agents/owl/AGENT.md"]
 
 
 @pytest.mark.sqlite_only

@@ -1,6 +1,7 @@
 """What an agent needs that is not there: this changes without the agent changing, so it is worked out when asked."""
 
-from webapp.core import i18n
+from webapp.core import i18n, secrets, tool_list
+from webapp.core.access import Actor
 from webapp.core.agents.tables import Agent
 from webapp.core.i18n import _
 from webapp.core.mcp import catalogue
@@ -14,6 +15,9 @@ class Surroundings:
         self.providers = {provider.name: provider for provider in manage.listing()}
         self.default_provider = next(provider for provider in self.providers.values() if provider.is_default)
         self.servers = catalogue.usable(project_id)
+        self.tools = tool_list.built_in()
+        self.mcp_tools = [tool for server in self.servers for tool in catalogue.tools_of(server)]
+        self.secrets = {secret.name for secret in secrets.listing(Actor.system(project_id))}
 
     def model_of(self, agent: Agent) -> tuple[str, str | None]:
         """The provider and the model that a run would use now."""
@@ -31,4 +35,14 @@ class Surroundings:
         for name in profile["mcp_servers"]:
             if name.casefold() not in servers:
                 found.append(_("The MCP server “%(name)s” is not set up. An administrator can add it.", name=name))
-        return found
+        for name in agent.secrets:
+            if name not in self.secrets:
+                found.append(_("The secret %(name)s is missing. An owner can add it on the Secrets page.", name=name))
+        return found + self._about_tools(profile["tools"], {name.casefold() for name in profile["mcp_servers"]})
+
+    def _about_tools(self, wanted: list[str], servers: set[str]) -> list[str]:
+        if not self.tools:  # no worker has started yet, so nothing is known about them
+            return []
+        installed = {tool.name for tool in self.tools} | {tool.name for tool in self.mcp_tools}
+        installed |= {tool.own_name for tool in self.mcp_tools if tool.server.name.casefold() in servers}
+        return [_("The tool “%(name)s” is not installed.", name=name) for name in wanted if name not in installed]

@@ -84,7 +84,7 @@ def read(name: str, files: Mapping[str, bytes]) -> Reading:
     if top.value("sandbox"):
         reading.notes.append(_("“sandbox” is ignored: every command runs in Crewhall's own sandbox."))
     reading.notes += top.misspellings()
-    used = [profile.instructions, profile.notify_channels, profile.schedules]
+    used = [profile.description, profile.instructions, profile.notify_channels, profile.schedules]
     reading.secrets = sorted(set(SECRET.findall(str(used))))
     return reading
 
@@ -123,7 +123,9 @@ def _read_model(top: Section, settings: Section, reading: Reading) -> None:
         fallback = provider.child(entry, "fallback", "name")
         name, model = fallback.text("name", "provider"), fallback.text("model")
         profile.fallbacks.append({"provider": name or profile.provider, "model": model or None})
-    if (key := provider.text("api_key")) and not SECRET.fullmatch(key):
+    if SECRET.fullmatch(key := provider.text("api_key")):
+        reading.notes.append(_("“api_key: %(key)s” is ignored. An administrator enters keys under Providers.", key=key))
+    elif key:
         reading.notes.append(
             _("“api_key” is ignored, and every member can read it here. Remove it, and enter it under Providers.")
         )

@@ -30,7 +30,7 @@ def teammate(row: Any) -> Teammate:
 def get(project_id: str, agent_id: str) -> Teammate:
     if row := _BY_ID.first(project_id=project_id, id=agent_id):
         return teammate(row)
-    raise _gone()
+    raise gone()
 
 
 def named(project_id: str, name: str) -> Teammate:
@@ -71,7 +71,7 @@ def by_id(project_id: str, agent_id: str) -> Agent:
     """Archived or not."""
     if agent := store.first(select(Agent).filter_by(project_id=project_id, id=agent_id)):
         return agent
-    raise _gone()
+    raise gone()
 
 
 def search(
@@ -97,7 +97,7 @@ def using_provider(provider: str, limit: int = 5) -> list[str]:
     return store.find(select(Agent.name).where(Agent.provider == provider, Agent.archived_at.is_(None)).limit(limit))
 
 
-def _gone() -> NotFound:
+def gone() -> NotFound:
     return NotFound(_("This agent does not exist, or it has been archived."))
 
 

@@ -1,17 +1,31 @@
 """Import and export. What is exported is `agents/NAME/...` with MEMORY.md, which an import takes back whole."""
 
+import contextlib
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from webapp.core import audit, memory, store
 from webapp.core.access import Actor, Right
-from webapp.core.agents import attention, browsing, folders, frontmatter, memory_file, paths, roster
+from webapp.core.agents import (
+    attention,
+    browsing,
+    folders,
+    frontmatter,
+    memory_file,
+    paths,
+    rewriting,
+    roster,
+    timetable,
+)
 from webapp.core.agents.bundles import Bundle
 from webapp.core.agents.finding import Finder, Found
 from webapp.core.agents.tables import Agent
 from webapp.core.errors import Invalid, NotFound, TooLarge
 from webapp.core.i18n import _
+from webapp.core.schedules import registry
+from webapp.core.schedules.tables import Schedule
 
 
 @dataclass(slots=True)
@@ -55,7 +69,14 @@ def export(actor: Actor, names: Iterable[str] = ()) -> Iterator[tuple[str, bytes
 
 
 def _files_of(agent: Agent) -> Iterator[tuple[str, bytes]]:
+    """A schedule that was switched since it was written gets its state in AGENT.md, so that it travels along."""
     files = folders.files_of(agent.id, agent.version)
+    schedules = registry.listing(agent.project_id).where(Schedule.agent_id == agent.id)
+    switched = store.find(schedules.where(Schedule.enabled != Schedule.written_on))
+    for schedule in switched:
+        change = partial(timetable.write, schedule_id=schedule.key, entry={"enabled": schedule.enabled})
+        with contextlib.suppress(Invalid):  # an AGENT.md that cannot be rewritten is still worth having
+            files[paths.MAIN] = rewriting.rewrite(files[paths.MAIN], change)
     if entries := memory_file.stored(agent):
         files[paths.MEMORY] = memory_file.render(entries).encode()
     return ((f"{browsing.ACTIVE}/{agent.name}/{path}", content) for path, content in files.items())

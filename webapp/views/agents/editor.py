@@ -1,0 +1,152 @@
+"""Making an agent from a sentence, a starter or nothing, and changing one in the form."""
+
+import dataclasses
+from typing import Any
+
+from flask import g, render_template, request, url_for
+from pydantic import BaseModel, Field
+
+from webapp.core import providers, sites
+from webapp.core.access import Right
+from webapp.core.agents import drafts, folders, form, gallery, paths, reading, timetable
+from webapp.core.agents.attention import Surroundings
+from webapp.core.agents.profile import Profile
+from webapp.core.agents.tables import Agent
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _, translate
+from webapp.views import locale
+from webapp.views.agents.base import agent_named, bp, destinations, missed, seen
+from webapp.views.base import done, go, needs, read_form, redisplay
+
+
+class AgentForm(BaseModel):
+    title: str = Field("", max_length=reading.MAX_TITLE)
+    description: str = ""
+    instructions: str = ""
+    provider: str = ""
+    model: str = ""
+    tools: list[str] = []
+    ask_first: list[str] = []
+    plan_mode: bool = False
+
+
+@bp.get("/new-agent")
+@needs(Right.WRITE_AGENTS)
+def new() -> str:
+    demo = providers.endpoint(None).kind == providers.MOCK
+    return render_template("agents/new.html", starters=gallery.STARTERS, demo=demo, max_wish=drafts.MAX_WISH)
+
+
+@bp.post("/new-agent")
+@needs(Right.WRITE_AGENTS)
+@redisplay(new)
+def draft() -> Any:
+    text = drafts.make(g.actor, request.form.get("wish", ""), zone=locale.zone())
+    return go(url_for(".review", draft=drafts.keep(g.project.id, text)))
+
+
+@bp.get("/new-agent/review")
+@needs(Right.WRITE_AGENTS)
+def review() -> str:
+    start = _start()
+    return _form_page(
+        "agents/review.html", start or form.BLANK, lost=start is None, proposed=start not in (None, form.BLANK)
+    )
+
+
+@bp.post("/new-agent/review")
+@needs(Right.WRITE_AGENTS)
+@redisplay(review)
+def create() -> Any:
+    name, values = request.form.get("name", "").strip(), _values()
+    if not name and not values.title:
+        raise Invalid(_("Fill this in."), field="title")
+    agent = form.create(g.actor, name, values, _start() or form.BLANK)
+    return done(_("The agent is created."), url_for(".overview", name=agent.name))
+
+
+@bp.get("/agents/<name>/settings")
+@needs(Right.READ_AGENTS)
+def edit(name: str) -> str:
+    agent = agent_named(name)
+    return _form_page(
+        "agents/edit.html", folders.file_of(agent.id, paths.MAIN, agent.version), agent, missed=missed(agent)
+    )
+
+
+@bp.post("/agents/<name>/settings")
+@needs(Right.WRITE_AGENTS)
+@redisplay(edit)
+def save(name: str) -> Any:
+    form.update(g.actor, name, _values(), seen())
+    return done(_("The agent is saved."), url_for(".overview", name=name))
+
+
+def _start() -> bytes | None:
+    """The AGENT.md that a new agent's form begins with. None for a draft that is no longer kept."""
+    if "draft" in request.args:
+        return drafts.kept(g.project.id, request.args["draft"])
+    if not (starter := gallery.STARTERS.get(key := request.args.get("starter", ""))):
+        return form.BLANK
+    schedule = {
+        "id": "",
+        "cron": starter.cron,
+        "zone": locale.zone(),
+        "message": translate(starter.message),
+        "workspace": "",
+    }
+    values = form.Values(translate(starter.title), translate(starter.description), starter.instructions)
+    values.tools, values.schedules = list(starter.tools), [schedule] if starter.cron else []
+    return form.filled(form.BLANK, values, form.free_name(g.project.id, key))
+
+
+def _form_page(template: str, content: bytes, agent: Agent | None = None, **more: Any) -> str:
+    name, values, known = form.stated_name(content), form.values_of(content), Surroundings(g.project.id)
+    profile = reading.read(name, {paths.MAIN: content}).profile
+    if content == form.BLANK:
+        values.tools = list(form.EVERYDAY_TOOLS)
+    return render_template(
+        template,
+        agent=agent,
+        name=name,
+        values=values,
+        profile=profile,
+        known=known,
+        tool_groups=_tool_groups(known, values),
+        # After a refusal the rows are those that were sent, even if someone else has since added or removed one.
+        schedule_ids=request.form.getlist("schedule_id") or [each["id"] for each in values.schedules] + [""],
+        sites=_sites(profile),
+        destinations=destinations(profile),
+        **more,
+    )
+
+
+def _sites(profile: Profile) -> dict[str, bool]:
+    return sites.named_in(g.project.id, sites.text_of(Agent(profile=dataclasses.asdict(profile))))
+
+
+def _tool_groups(known: Surroundings, values: form.Values) -> dict[str, list[dict[str, Any]]]:
+    """A tool that is not installed has a row too, so that saving does not drop it."""
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for tool in known.tools:
+        row = {"name": tool.name, "label": tool.label, "hint": tool.off, "always_asks": tool.ask_first}
+        groups.setdefault(tool.group, []).append(row)
+    for each in known.mcp_tools:
+        row = {"name": each.name, "label": each.own_name, "hint": each.description[:200], "always_asks": each.ask_first}
+        groups.setdefault(_("From %(server)s", server=each.server.name), []).append(row)
+    listed = {row["name"] for rows in groups.values() for row in rows}
+    if others := [name for name in dict.fromkeys(values.tools + values.ask_first) if name not in listed]:
+        groups[_("Also named in its file")] = [{"name": name, "label": name} for name in others]
+    return groups
+
+
+def _values() -> form.Values:
+    sent = {name: value.strip() if isinstance(value, str) else value for name, value in read_form(AgentForm)}
+    schedules = []
+    for row, schedule_id in enumerate(request.form.getlist("schedule_id")[: timetable.MAX_SCHEDULES + 1]):
+        if f"s{row}_kept" in request.form:
+            fields = {
+                key: request.form.get(f"s{row}_{key}", "").replace("\r\n", "\n").strip() for key in form.SCHEDULE_FIELDS
+            }
+            schedules.append(fields | {"id": schedule_id})
+    return form.Values(**sent, schedules=schedules)

@@ -1,0 +1,102 @@
+"""An agent's Files tab, and the browser of all agents' files."""
+
+import io
+from typing import Any
+
+from flask import Response, g, render_template, request, url_for
+
+from webapp.core.access import Right
+from webapp.core.agents import browsing, folders, frontmatter, paths, reading, skills, versions
+from webapp.core.errors import Invalid, NotFound
+from webapp.core.i18n import _
+from webapp.views.agents.base import agent_named, missed, seen
+from webapp.views.base import done, needs, project_blueprint, redisplay
+from webapp.views.downloads import send_untrusted
+
+bp = project_blueprint("agent_files")
+
+
+@bp.get("/agents/<name>/files")
+@needs(Right.READ_AGENTS)
+def index(name: str) -> str:
+    agent, path = agent_named(name), _asked_path()
+    digests = folders.version_of(agent.id, agent.version).digests
+    # Someone may have deleted the file while its editor was typing.
+    content = b"" if "content" in request.form else folders.file_of(agent.id, path, agent.version)
+    return render_template(
+        "agents/files.html",
+        agent=agent,
+        listed=sorted(digests, key=lambda each: (each != paths.MAIN, each)),
+        path=path,
+        text=_shown(content),
+        missed=missed(agent),
+    )
+
+
+@bp.post("/agents/<name>/files")
+@needs(Right.WRITE_AGENTS)
+@redisplay(index)
+def save(name: str) -> Any:
+    path, text = _asked_path(), frontmatter.unix_lines(request.form.get("content", ""))
+
+    def edit(files: folders.Files) -> folders.Files:
+        line_end = "\r\n" if b"\r\n" in files.get(path, b"") else "\n"  # a browser does not keep them
+        return files | {path: text.replace("\n", line_end).encode()}
+
+    folders.change(g.actor, name, edit, seen=seen(), lenient=path != paths.MAIN)
+    return done(_("%(path)s is saved.", path=path), url_for(".index", name=name, path=path))
+
+
+@bp.post("/agents/<name>/files/add")
+@needs(Right.WRITE_AGENTS)
+@redisplay(index)
+def add(name: str) -> Any:
+    upload = request.files.get("upload")
+    if not (typed := request.form.get("path", "").strip() or (upload and upload.filename)):
+        raise Invalid(_("Choose a file to upload, or name a new one."), field="path")
+    path = paths.clean(typed + (upload.filename or "") if upload and typed.endswith("/") else typed)
+    content = upload.read(paths.MAX_BYTES + 1) if upload else None
+
+    def edit(files: folders.Files) -> folders.Files:
+        return files | {path: files.get(path, skills.outline(path)) if content is None else content}
+
+    folders.change(g.actor, name, edit, lenient=path != paths.MAIN)
+    return done(_("%(path)s is saved.", path=path), url_for(".index", name=name, path=path))
+
+
+@bp.post("/agents/<name>/files/delete")
+@needs(Right.WRITE_AGENTS)
+def delete(name: str) -> Any:
+    path = _asked_path()
+    folders.change(g.actor, name, lambda files: {p: files[p] for p in files if p != path}, seen=seen(), lenient=True)
+    said = _("%(path)s is deleted. To bring it back, restore an earlier version.", path=path)
+    return done(said, url_for(".index", name=name))
+
+
+@bp.get("/agent-files")
+@needs(Right.READ_AGENTS)
+def browse() -> str:
+    path = request.args.get("path", "")
+    parts = paths.parts_of(path) if path else ()
+    folder = browsing.tree(g.project.id)
+    for part in parts:
+        if part not in (folder or {}):
+            raise NotFound(_("There is no file “%(path)s”.", path=path[:200]))
+        folder = folder[part]
+    text = _shown(browsing.content_at(g.project.id, path)) if folder is None else None
+    return render_template("agents/browse.html", parts=parts, folder=folder, text=text)
+
+
+@bp.get("/agent-files/download")
+@needs(Right.READ_AGENTS)
+def download() -> Response:
+    path = request.args.get("path", "")
+    return send_untrusted(io.BytesIO(browsing.content_at(g.project.id, path)), path, download=True)
+
+
+def _asked_path() -> str:
+    return paths.clean(request.args.get("path", paths.MAIN))
+
+
+def _shown(content: bytes) -> str | None:
+    return versions.text_of(content) if len(content) <= reading.MAX_MAIN_BYTES else None

@@ -1,0 +1,35 @@
+"""An agent's Versions tab."""
+
+from typing import Any
+
+from flask import g, render_template, request, url_for
+
+from webapp.core.access import Right
+from webapp.core.agents import versions
+from webapp.core.i18n import _
+from webapp.views.agents.base import agent_named, seen
+from webapp.views.base import done, needs, project_blueprint
+
+bp = project_blueprint("agent_versions")
+
+
+@bp.get("/agents/<name>/versions")
+@needs(Right.READ_AGENTS)
+def index(name: str) -> str:
+    agent = agent_named(name)
+    shown = min(max(request.args.get("number", agent.version, int), 1), agent.version)
+    return render_template(
+        "agents/versions.html",
+        agent=agent,
+        page=versions.history(agent, request.args.get("page", 1, int)),
+        shown=shown,
+        changed=versions.changes(agent, shown - 1, shown),
+    )
+
+
+@bp.post("/agents/<name>/versions/<int(max=1000000000):number>/restore")
+@needs(Right.WRITE_AGENTS)
+def restore(name: str, number: int) -> Any:
+    versions.restore(g.actor, name, number, seen=seen())
+    said = _("Version %(number)s is restored. What it replaced is still in the list.", number=number)
+    return done(said, url_for(".index", name=name))

@@ -1,0 +1,41 @@
+"""Browsing sessions. An id may hold any character, so it goes in the query."""
+
+from typing import Any
+
+from flask import g, render_template, request, url_for
+
+from webapp.core import paging, sessions
+from webapp.core.access import Right
+from webapp.core.agents import roster
+from webapp.core.i18n import _
+from webapp.views import chats
+from webapp.views.base import done, needs, project_blueprint
+
+bp = project_blueprint("sessions")
+
+
+@bp.get("/sessions")
+@needs(Right.READ_AGENTS)
+def index() -> str:
+    archived = "archived" in request.args
+    listed = sessions.listing(g.project.id, archived=archived, agent_name=request.args.get("agent"))
+    page = paging.page(listed, request.args.get("page", 1, int))
+    return render_template("sessions/index.html", page=page, archived=archived)
+
+
+@bp.get("/sessions/history")
+@needs(Right.READ_AGENTS)
+def show() -> str:
+    session = sessions.get(g.project.id, request.args.get("id", ""))
+    agent = roster.last_named(g.project.id, session.agent_name)
+    chat = chats.show(sessions.place(session, agent.id), composer=False)
+    return render_template("sessions/show.html", shown=session, agent=agent, chat=chat)
+
+
+@bp.post("/sessions/archive")
+@needs(Right.WRITE_AGENTS)
+def archive() -> Any:
+    session_id, archived = request.args.get("id", ""), "archived" in request.form
+    sessions.set_archived(g.actor, session_id, archived)
+    said = _("The session is archived.") if archived else _("The session is active again.")
+    return done(said, url_for(".show", id=session_id))
