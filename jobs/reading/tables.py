@@ -17,12 +17,7 @@ _SEPARATORS = "\t;,|"  # on a tie the first wins, since commas are also decimal 
 
 
 def separated(content: bytes, encoding: str | None) -> Iterator[str]:
-    import charset_normalizer
-
-    if not encoding:
-        if not (best := charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()):
-            raise Invalid("This file is not text in a usual encoding. Give its encoding, if you know it.")
-        encoding = best.encoding
+    encoding = encoding or _encoding_of(content)
     text = content.decode(encoding, "replace").removeprefix("\ufeff")
     csv.field_size_limit(len(text) + 1)
     if hint := re.match(r'"?sep=(.)"?[\r\n]+', text):
@@ -67,6 +62,18 @@ def old_excel(content: bytes) -> Iterator[str]:
             [_shown(readers[cell.ctype](cell.value) if cell.ctype in readers else cell.value) for cell in row]
             for row in sheet.get_rows()
         )
+
+
+def _encoding_of(content: bytes) -> str:
+    """Whatever can be read as UTF-8 is UTF-8: by its letters alone, a short file may look more like another."""
+    import charset_normalizer
+
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=100)
+    if any("utf_8" in match.could_be_from_charset for match in matches) and b"\0" not in content:
+        return "utf_8"
+    if not (best := matches.best()):
+        raise Invalid("This file is not text in a usual encoding. Give its encoding, if you know it.")
+    return best.encoding
 
 
 def _excel_cell(cell: Any, source: Any) -> str:

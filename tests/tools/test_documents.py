@@ -46,7 +46,7 @@ def test_read_file_reads_a_pdf_in_pages_whatever_the_case_of_its_name(bench):
 
 def test_a_locked_or_damaged_document_says_so():
     (locked := pdf("Private")).encrypt("password")
-    with pytest.raises(Invalid, match="locked with a password. Ask"):
+    with pytest.raises(Invalid, match="This PDF is locked"):
         documents.text_of(saved(locked), ".pdf", None)
     for suffix in (".pdf", ".docx", ".xlsx", ".xls"):
         with pytest.raises(Invalid, match="may be damaged"):
@@ -100,6 +100,11 @@ def test_csv_reads_the_same_however_it_was_saved(content):
 def test_csv_from_a_local_excel_is_read_and_its_encoding_named(text, encoding):
     read = documents.text_of(text.encode(encoding), ".csv", None)
     assert without_notes(read) == text and read.startswith("[Shown with commas. The file itself is in ")
+
+
+def test_utf_8_is_never_taken_for_another_encoding():
+    text = "name,city\nSaë Lötö-Saçfüsü,Köln\nJosé,São Paulo"
+    assert documents.text_of(text.encode(), ".csv", None) == text
 
 
 def test_a_quote_that_is_never_closed_hides_no_row():

@@ -89,7 +89,7 @@ def allow_site(name: str) -> Any:
         whitelist.add(g.actor, Category.HTTP, site)
     if request.headers.get("HX-Request-Type") == "partial":
         return render_template("whitelist/_sites.html", agent_name=agent.name)
-    return done(_("It is allowed now."), url_for("agents.edit", project_id=g.project.id, name=agent.name))
+    return done(_("It is allowed now."), url_for("agents.overview", project_id=g.project.id, name=agent.name))
 
 
 def init_app(app: Flask) -> None:
