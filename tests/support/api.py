@@ -113,9 +113,9 @@ class Project:
         body = {"confirm": confirm, "workspace_id": workspace, **more}
         return self.api.post(f"/plans/{plan['plan_id']}/confirm", json=body)
 
-    def stream(self, channel, workspace, headers=None, **query):
+    def stream(self, channel, workspace, headers=None, timeout=60, **query):
         query |= {"channel": channel, "workspace_id": workspace}
-        return open_stream(self.api, "/channels/stream", params=query, headers=headers)
+        return open_stream(self.api, "/channels/stream", params=query, headers=headers, timeout=timeout)
 
     def invoke(self, agent, content):
         return data(self.v1.post(f"/agents/{agent.name}/invoke", json={"content": content}))["reply"]

@@ -100,7 +100,7 @@ class Hall(contextlib.AbstractContextManager):
     def command(self, *arguments):
         """What a `crewhall` command prints when it succeeds."""
         done = self.run(*arguments)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.strip()
 
     def inside(self, function, *arguments, **keywords):

@@ -22,6 +22,6 @@ not steps, and neither is an assistant message that restates such a value (a pla
 
 The model name picks a dialect (see `rules.DIALECTS`). The API key `bad-key` gets a 401 that quotes it.
 GET /requests?match=TEXT lists the chat requests whose body holds TEXT. POST /sink/... accepts anything
-(answering with the `reply` query value, if given), and GET /sink?match=TEXT lists what it was sent.
+(answering with the `reply` query value, after `wait` seconds), and GET /sink?match=TEXT lists what it was sent.
 GET /text?say=WORD&times=N and GET /redirect?to=URL are pages for the web tools to fetch.
 """

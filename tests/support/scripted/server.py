@@ -97,6 +97,7 @@ async def answer(method, target, headers, body, writer):
         send_json(writer, 200, {"object": "list", "data": [{"id": d, "object": "model"} for d in DIALECTS]})
     elif method == "POST" and url.path.startswith("/sink"):
         sunk.append({"path": target, "headers": headers, "body": body.decode(errors="replace")})
+        await asyncio.sleep(float(query.get("wait", 0)))
         send_json(writer, 200, json.loads(query.get("reply", '{"ok":true,"code":0,"errcode":0}')))
     elif url.path == "/redirect":
         send_json(writer, 302, {}, f"Location: {query['to']}\r\n")

@@ -1,0 +1,45 @@
+"""A real nginx with the example configuration of `deploy/`, on a free port with a certificate of its own."""
+
+import contextlib
+import re
+import socket
+import ssl
+import subprocess
+
+from tests.support.api import http_client
+from tests.support.servers import guard
+from tests.support.waiting import free_port, until
+from webapp.core import programs
+from webapp.core.runtime import ROOT
+
+_CERTIFICATE = "req -x509 -newkey rsa:2048 -nodes -keyout privkey.pem -out fullchain.pem -subj /CN=localhost"
+
+
+@contextlib.contextmanager
+def proxy(folder, upstream_port):
+    """Yields a client of the proxy."""
+    port = free_port()
+    command = ["openssl", *_CERTIFICATE.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    site = (ROOT / "deploy/nginx.conf").read_text()
+    site = site.replace("127.0.0.1:8000", f"127.0.0.1:{upstream_port}").replace(
+        "listen 443", f"listen 127.0.0.1:{port}"
+    )
+    site = re.sub("/etc/ssl/crewhall|/var/log/nginx", str(folder), site)
+    scratch = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    alone = "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}"
+    (folder / "nginx.conf").write_text(f"{alone} http {{ access_log off; {scratch}\n{site} }}")
+    nginx = programs.on_path("nginx", "/usr/sbin/nginx") or programs.from_conda_forge("nginx", "nginx")
+    process = guard.spawn([nginx, "-p", folder, "-c", folder / "nginx.conf", "-e", "stderr"])
+    try:
+        until(lambda: _listens(port))
+        trust = ssl.create_default_context(cafile=folder / "fullchain.pem")
+        with http_client(f"https://127.0.0.1:{port}", verify=trust) as client:
+            yield client
+    finally:
+        guard.kill(process)
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
