@@ -38,7 +38,7 @@ def welcome() -> Any:
 def new(preset: str) -> Any:
     chosen = presets.named(preset)
     return render_template(
-        "providers/new.html",
+        _template("new", "_connect"),
         preset=chosen,
         name=manage.free_name(chosen.name),
         kinds=presets.KINDS,
@@ -66,7 +66,9 @@ def edit(name: str) -> Any:
     provider = manage.get(name)
     models = sorted({*provider.models, provider.default_model or ""} - {""})
     preset = presets.at(provider.base_url)
-    return render_template("providers/edit.html", provider=provider, models=models, preset=preset, kinds=presets.KINDS)
+    return render_template(
+        _template("edit", "_settings"), provider=provider, models=models, preset=preset, kinds=presets.KINDS
+    )
 
 
 @bp.post("/providers/<name>")
@@ -104,6 +106,10 @@ def delete(name: str) -> Any:
     except Invalid as problem:
         return _failed(problem, url_for(".edit", name=name))
     return done(_("“%(name)s” was deleted.", name=name), url_for(".index"))
+
+
+def _template(page: str, form: str) -> str:
+    return f"providers/{form if request.headers.get('HX-Request-Type') == 'partial' else page}.html"
 
 
 def _saved(name: str) -> Any:
