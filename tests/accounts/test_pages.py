@@ -9,7 +9,6 @@ from webapp.core import projects
 from webapp.views import locale
 
 pytestmark = pytest.mark.sqlite_only
-HTMX = {"HX-Request": "true", "HX-Request-Type": "partial"}
 
 
 def test_a_form_needs_the_token_of_its_own_browser(app, client_of, admin, project_id, monkeypatch):
@@ -54,7 +53,7 @@ def test_a_fault_shows_a_page_without_its_details(app, admin_client, project_id,
 
 
 def test_htmx_sends_the_whole_window_to_sign_in_and_back_to_its_page(client, project_id):
-    headers = HTMX | {"HX-Current-URL": f"http://localhost/p/{project_id}/keys"}
+    headers = {"HX-Request": "true", "HX-Current-URL": f"http://localhost/p/{project_id}/keys"}
     response = client.get(f"/p/{project_id}/members", headers=headers)
     assert response.headers["HX-Redirect"] == f"/auth/sign-in?next=/p/{project_id}/keys"
 

@@ -48,7 +48,7 @@ def admin_blueprint(name: str) -> Blueprint:
 
 def go(url: str) -> Response:
     """Send the browser to a whole page, also when htmx asked for a part of one."""
-    if request.headers.get("HX-Request-Type") == "partial":
+    if "HX-Request" in request.headers:
         return current_app.response_class(headers={"HX-Redirect": url})
     return redirect(url, 303)
 

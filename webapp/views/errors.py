@@ -36,7 +36,7 @@ def _is_public() -> bool:
 
 def _to_sign_in() -> Response:
     """Afterwards the person returns to the page that they asked for, or sent a form from."""
-    asked_for_page = request.method == "GET" and request.headers.get("HX-Request-Type") != "partial"
+    asked_for_page = request.method == "GET" and "HX-Request" not in request.headers
     page = request.script_root + request.full_path.rstrip("?") if asked_for_page else _came_from()
     return go(url_for("auth.login", next=None if page == url_for("projects.start") else page))
 

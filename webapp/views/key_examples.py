@@ -14,12 +14,12 @@ _READABLE = {Right.READ_AGENTS: "agents", Right.READ_SYSTEM: "providers"}
 def curl(project_id: str, secret: str, rights: list[str]) -> str:
     lines = [f"URL={shlex.quote(installation.public_url())}", f"KEY={secret}"]
     tasks = f"$URL/openapi/projects/{project_id}/tasks"
-    exchange = f'curl -sS "$URL/openapi/auth/project-key" {_JSON} -d "{{\\"key\\": \\"$KEY\\"}}"'
+    exchange = f'curl -fsS "$URL/openapi/auth/project-key" {_JSON} -d "{{\\"key\\": \\"$KEY\\"}}"'
     sign_in = [f"AUTH=$({exchange})", _field("TOKEN", "AUTH", "token")]
     if Right.WRITE in rights:
         workspace = uuid.uuid5(uuid.UUID(project_id), "example")
         body = f'{{"content": "Hello!", "channel": "work-group", "workspace_id": "{workspace}"}}'
-        send = f'curl -sS "{tasks}" {_BEARER} -H "X-CSRF-Token: $CSRF" {_JSON} \\\n  -d \'{body}\''
+        send = f'curl -fsS "{tasks}" {_BEARER} -H "X-CSRF-Token: $CSRF" {_JSON} \\\n  -d \'{body}\''
         lines += [*sign_in, _field("CSRF", "AUTH", "csrfToken")]
         if Right.READ in rights:
             lines += [f"TASK=$({send})", _field("ID", "TASK", "task_id"), f'curl -sS "{tasks}/$ID?wait=60" {_BEARER}']
@@ -35,4 +35,4 @@ def curl(project_id: str, secret: str, rights: list[str]) -> str:
 
 
 def _field(variable: str, answer: str, name: str) -> str:
-    return f"""{variable}=$(printf %s "${answer}" | sed 's/.*"{name}":"\\([^"]*\\)".*/\\1/')"""
+    return f"""{variable}=$(printf %s "${answer}" | sed -n 's/.*"{name}":"\\([^"]*\\)".*/\\1/p')"""
