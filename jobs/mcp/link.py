@@ -28,10 +28,6 @@ class Link:
         self._last_words, self._refusal = "", 0
         self._holder = _portal().start_task_soon(self._hold)
 
-    @property
-    def alive(self) -> bool:
-        return not self._holder.done()
-
     def close(self) -> None:
         self._holder.cancel()
         self._client.cancel()

@@ -59,7 +59,7 @@ def run(name: str) -> Response:
 
 
 def _all() -> Response:
-    return ok([_schedule(*row) for row in store.rows(registry.listing(g.actor.project_id))])
+    return ok([_schedule(row.Schedule, row.Execution) for row in store.rows(registry.listing(g.actor.project_id))])
 
 
 def _schedule(schedule: Schedule, last: Execution | None) -> dict[str, Any]:

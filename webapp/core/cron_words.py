@@ -64,7 +64,7 @@ def describe(cron: Cron) -> str:
     if len(cron.hours) * len(cron.minutes) * len(cron.seconds) <= _MOST_TIMES:
         times = sorted(itertools.product(cron.hours, cron.minutes, cron.seconds))
         shown = (f"{hour}:{minute:02}" + (f":{second:02}" if second else "") for hour, minute, second in times)
-        words = _("%(days)s at %(times)s", days=_days(cron), times=_listed(shown))
+        words: str = _("%(days)s at %(times)s", days=_days(cron), times=_listed(shown))
     elif _any_day(cron) and _any_weekday(cron):
         words = _often(cron)
     else:

@@ -131,7 +131,8 @@ def _save(
     if not 1 <= seconds <= MAX_SECONDS:
         raise Invalid(_("Enter a number of seconds from 1 to %(limit)s.", limit=MAX_SECONDS), field="seconds")
     others = (other.name.casefold() for other in listing(actor.project_id) if other.id != server.id)
-    if server.name.casefold() in others and (not server.id or shared == bool(server.project_id)):
+    arrives = not server.id or shared != (server.project_id is None)  # it is new, or newly shared or unshared
+    if arrives and server.name.casefold() in others:
         raise Invalid(_("There is already a server named “%(name)s”.", name=server.name), field="name")
     server.project_id, server.seconds = None if shared else actor.project_id, seconds
     server.status = "off" if server.status == "off" else "checking"

@@ -70,7 +70,7 @@ def switch(actor: Actor, schedule: Schedule, on: bool) -> None:
 @signals.agent_saved.connect
 def _follow(agent: Agent) -> None:
     stored = {each.key: each for each in store.find(select(Schedule).filter_by(agent_id=agent.id).with_for_update())}
-    kept = [_in_step(stored.pop(entry["id"], None) or Schedule(), agent, entry) for entry in agent.profile["schedules"]]
+    kept = [_in_step(stored.pop(entry["id"], Schedule()), agent, entry) for entry in agent.profile["schedules"]]
     for gone in stored.values():
         store.remove(gone)
     store.save(*kept)
