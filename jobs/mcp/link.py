@@ -1,5 +1,6 @@
 """One open connection to a server. The SDK is asynchronous, so all links share one event loop in a greenlet."""
 
+import atexit
 import contextlib
 import functools
 import os
@@ -100,12 +101,10 @@ class Link:
 
 @functools.cache
 def _portal() -> Any:
-    return _loop().__enter__()
-
-
-@functools.cache
-def _loop() -> Any:
-    """Held for the life of the process: the loop would stop if this were collected."""
     from anyio.from_thread import start_blocking_portal
 
-    return start_blocking_portal()
+    stack = contextlib.ExitStack()
+    portal = stack.enter_context(start_blocking_portal())
+    stack.callback(portal.call, portal.stop, True)  # cancelling the links ends the programs that they started
+    atexit.register(stack.close)
+    return portal
