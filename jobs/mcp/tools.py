@@ -7,7 +7,7 @@ import mimetypes
 from typing import Any
 
 from jobs.mcp import links
-from jobs.tools.base import TOOLS, Context, Result, Tool, source
+from jobs.tools.base import TOOLS, Context, Result, Tool, guarded, source
 from webapp.core import files
 from webapp.core.errors import Upstream
 from webapp.core.mcp import catalogue
@@ -36,7 +36,8 @@ def _tool(found: catalogue.McpTool) -> Tool:
             parts = [json.dumps(answer.structured_content, ensure_ascii=False)]
         return Result(link.connection.hide("\n".join(parts)) or "Done.", failed=answer.is_error, files=made)
 
-    return Tool(found.name, found.description, lambda: found.schema, run, found.read_only, found.ask_first)
+    traits = (found.read_only, found.ask_first)
+    return Tool(found.name, found.description, lambda: found.schema, guarded(found.name, run), *traits)
 
 
 def _text_of(block: Any, context: Context, made: list[str]) -> str:

@@ -52,7 +52,7 @@ def deliver(
     try:
         whole = send(rules, channel.target, text, notice_id=notice_id, pauses=pauses)
     except Problem as problem:
-        channels.record_delivery(channel.id, problem.message)
+        channels.record_delivery(channel.id, problem)
         raise
     channels.record_delivery(channel.id, None)
     return whole

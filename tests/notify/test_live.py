@@ -45,7 +45,6 @@ def test_a_view_sent_back_keeps_its_secrets(hall, project, receiver):
 
 
 def test_an_owner_adds_a_channel_tests_it_and_gets_the_inbox_there(page, project, receiver):
-    project.allow("http", "127.0.0.1")
     receiver.answers.insert(0, (200, {"errcode": 310000, "errmsg": "sign not match"}))
     page.goto(project.url("notify"))
     page.get_by_role("link", name="DingTalk").click()
@@ -53,6 +52,8 @@ def test_an_owner_adds_a_channel_tests_it_and_gets_the_inbox_there(page, project
     page.get_by_label("Webhook address").fill(f"{receiver.url}/send?access_token=abc")
     page.get_by_label("Also send this project’s Inbox here").check()
     page.get_by_role("button", name="Save and send a test").click()
+    page.get_by_role("button", name="Allow and test again").click()
+    page.get_by_role("dialog").get_by_role("button", name="Allow and test again").click()
     expect(page.locator("#channels")).to_contain_text("sign not match")
     page.get_by_role("button", name="Send a test").click()
     expect(page.locator("#channels")).to_contain_text("Delivered")

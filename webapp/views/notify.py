@@ -40,9 +40,11 @@ def index() -> str:
 @needs(Right.MANAGE)
 def new(kind: str) -> str:
     try:
-        return render_template("notify/form.html", kind=kinds.named(kind), channel=None, target=Target(kind))
+        chosen = kinds.named(kind)
     except Invalid as problem:
         raise NotFound(problem.message) from None
+    first = not channels.summaries(g.project.id)
+    return render_template("notify/form.html", kind=chosen, channel=None, target=Target(kind), first=first)
 
 
 @bp.post("/notify/new/<kind>")
@@ -78,8 +80,15 @@ def test(name: str) -> Any:
         channels.send_test(g.actor, name)
     except Problem as problem:
         flash(translate(problem.message), "error")
-        return go(url_for(".index"))
-    return done(_("The test was delivered to %(name)s.", name=name), url_for(".index"))
+        return go(url_for(".index", agent=request.args.get("agent")))
+    return done(_("The test was delivered to %(name)s.", name=name), _back())
+
+
+@bp.post("/notify/channels/<name>/allow")
+@needs(Right.WRITE_SYSTEM)
+def allow(name: str) -> Any:
+    channels.allow_site(g.actor, name)
+    return test(name=name)
 
 
 @bp.post("/notify/channels/<name>/delete")
@@ -90,4 +99,10 @@ def delete(name: str) -> Any:
 
 
 def _saved(name: str) -> Any:
-    return test(name) if "test" in request.form else done(_("The channel is saved."), url_for(".index"))
+    return test(name=name) if "test" in request.form else done(_("The channel is saved."), _back())
+
+
+def _back() -> str:
+    """To the agent that the person came from, if any."""
+    agent = request.args.get("agent")
+    return url_for("agents.overview", name=agent) if agent else url_for(".index")

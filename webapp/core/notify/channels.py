@@ -6,10 +6,10 @@ import orjson
 from sqlalchemy import Index, bindparam, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import audit, clock, crypto, i18n, names, projects, remote, store
+from webapp.core import audit, clock, crypto, i18n, names, projects, remote, store, whitelist
 from webapp.core.access import Actor, Right
 from webapp.core.columns import Base, InProject, Json, Now, Uuid
-from webapp.core.errors import Invalid, NotFound
+from webapp.core.errors import Invalid, NotFound, Problem
 from webapp.core.i18n import _
 from webapp.core.notify import targets
 from webapp.core.notify.base import MASK, Target
@@ -33,6 +33,7 @@ class NotifyChannel(Base):
     gets_inbox: Mapped[bool]
     tried_at: Mapped[int | None]
     failure: Mapped[object] = mapped_column(Json, nullable=True)  # of the last delivery, as a packed message
+    refused_site: Mapped[str | None]  # a private address that stopped the last delivery
     created_at: Mapped[Now]
 
     @property
@@ -113,8 +114,14 @@ def send_test(actor: Actor, name: str) -> None:
     remote.ask("notify.test", seconds=40, channel_id=named(actor.project_id, name).id, text=text)
 
 
-def record_delivery(channel_id: str, failure: str | None) -> None:
-    values = {"tried_at": clock.now(), "failure": failure and i18n.pack(failure)}
+def allow_site(actor: Actor, name: str) -> None:
+    if site := named(actor.project_id, name).refused_site:
+        whitelist.add(actor, whitelist.Category.HTTP, site)
+
+
+def record_delivery(channel_id: str, problem: Problem | None) -> None:
+    site = problem.values[0] if isinstance(problem, whitelist.Refused) else None
+    values = {"tried_at": clock.now(), "failure": problem and i18n.pack(problem.message), "refused_site": site}
     store.execute(update(NotifyChannel).filter_by(id=channel_id).values(values))
 
 
