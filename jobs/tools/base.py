@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError, create_model
@@ -66,7 +66,8 @@ def tool(**traits: Any) -> Callable[[Function], Function]:
     """Installs `def name(context, ...)`. Describe a parameter with `Annotated[str, Field(description=...)]`."""
 
     def install(function: Function) -> Function:
-        TOOLS[function.__name__] = from_function(function, **traits)
+        plain = from_function(function, **traits)
+        TOOLS[plain.name] = replace(plain, run=guarded(plain.name, plain.run))
         return function
 
     return install
@@ -100,7 +101,7 @@ def from_function(function: Callable[..., Any], **traits: Any) -> Tool:
         return function(context, **dict(checked))
 
     name, description = function.__name__, " ".join((function.__doc__ or "").split())
-    return Tool(name, description, parameters, guarded(name, run), **traits)
+    return Tool(name, description, parameters, run, **traits)
 
 
 def guarded(name: str, run: Run) -> Callable[[Context, dict[str, Any]], Result]:
