@@ -1,0 +1,63 @@
+"""From one sentence to a scheduled agent whose notice reaches the team's chat."""
+
+import json
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.model import call, script
+from tests.support.waiting import unique, until
+
+JARGON = re.compile(r"yaml|\bcron\b|whitelist", re.IGNORECASE)
+SENTENCE = "Every weekday at 8, summarise this site and send it to our team chat."
+
+
+def draft_for(site, summary):
+    steps = script(call("fetch_webpage", url=site), call("notify", content=summary), {"echo": True})
+    return (
+        "---\nname: site-digest\ntitle: Site digest\ndescription: Summarises a site for the team.\n"
+        "tools: [fetch_webpage, notify]\n"
+        'schedules:\n  - {id: morning, cron: "0 8 * * MON-FRI", zone: Europe/Paris, message: Send the summary.}\n'
+        f"---\n\nRead {site} and send a summary to the team chat.\n\n{steps}\n"
+    )
+
+
+def test_one_sentence_becomes_a_scheduled_agent_whose_notice_reaches_a_webhook(page, project, model):
+    headline, summary = unique("headline"), unique("summary")
+    # The escape keeps the scripted model from playing the agent's script while it drafts.
+    answer = json.dumps([{"say": draft_for(f"{model.url}/text?say={headline}&times=1", summary)}])
+    wish = f"{SENTENCE} SCRIPT:" + answer.replace("SCRIPT:", "SCRIPT\\u003a")
+
+    def sees(words):
+        expect(page.locator("main")).to_contain_text(words)
+        assert not JARGON.search(page.locator("main").inner_text())
+
+    page.goto(project.url("agents"))
+    page.get_by_role("link", name="New agent").click()
+    sees("What should it do?")
+    page.get_by_label("What should it do?").fill(wish)
+    page.get_by_role("button", name="Draft the agent").click()
+
+    sees("Review the new agent")
+    page.reload()
+    review = page.locator("#summary")
+    expect(review).to_contain_text("Every weekday at 8:00")
+    expect(review).to_contain_text(f"127.0.0.1:{model.port}")
+    review.get_by_role("button", name="Create the agent").click()
+
+    sees("Not allowed yet")
+    page.get_by_role("button", name="Allow 127.0.0.1").click()
+    sees("Allowed")
+    page.get_by_role("link", name="webhook").click()
+    page.get_by_label("Name").fill("Team chat")
+    page.get_by_label("address").fill(f"{model.url}/sink/team")
+    page.get_by_role("button", name="Save and send a test").click()
+    sees("Team chat")
+
+    page.goto(project.url("agents/site-digest"))
+    sees("Every weekday at 8:00")
+    page.get_by_role("button", name="Run now").click()
+    (notice,) = until(lambda: model.sunk(summary), 45)
+    assert (notice["path"], json.loads(notice["body"])["content"]) == ("/sink/team", summary)
+    messages = json.loads(model.requests(summary)[-1]["body"])["messages"]
+    assert any(message["role"] == "tool" and headline in message["content"] for message in messages)
