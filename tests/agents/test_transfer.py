@@ -22,6 +22,7 @@ TREE = {
     "agents/scout/.DS_Store": "",
     "skills/tides/SKILL.md": "---\ndescription: Tides\n---\nHigh, low.",
     "skills/knots/SKILL.md": "---\ndescription: Knots\n---\nOver, under.",
+    "skills/spare/SKILL.md": "Unused.",
     "archive/old/AGENT.md": "Retired.",
     "SOUL.md": "Be kind.",
     "private.key": "not for agents",
@@ -53,7 +54,7 @@ def test_a_zip_brings_memory_and_linked_skills_but_nothing_else_that_a_link_name
     report = bring(actor, zip_of(TREE, LINKS))
     (outcome,) = report.outcomes
     assert (outcome.state, outcome.memories, set(files_of(actor))) == ("created", 1, GATHERED)
-    assert "link key" in outcome.notes[0] and "archive" in report.notes[0]
+    assert "link key" in outcome.notes[0] and "archive" in report.notes[0] and "“spare”" in report.notes[1]
 
 
 def test_a_round_trip_loses_nothing(actor, admin):

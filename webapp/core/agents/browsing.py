@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from webapp.core import store
+from webapp.core import store, threads
 from webapp.core.access import Actor
 from webapp.core.agents import folders, frontmatter, memory_file, paths, roster
 from webapp.core.agents.tables import Agent, AgentVersion
@@ -58,7 +58,7 @@ def write(actor: Actor, path: str, text: str) -> None:
 def save(actor: Actor, name: str, files: Mapping[str, str]) -> Agent:
     """Like `folders.save`, where a MEMORY.md replaces the agent's memory."""
     files = {paths.clean(path): text for path, text in files.items()}
-    remembered = memory_file.parse(files.pop(paths.MEMORY)) if paths.MEMORY in files else None
+    remembered = threads.run(memory_file.parse, files.pop(paths.MEMORY)) if paths.MEMORY in files else None
     agent = folders.save(actor, name, files)
     if remembered is not None:
         memory_file.replace(actor, agent, remembered)

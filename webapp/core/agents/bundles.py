@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from webapp.core import files
+from webapp.core import files, threads
 from webapp.core.agents import paths
 from webapp.core.errors import Invalid, TooLarge
 from webapp.core.i18n import _
@@ -82,7 +82,7 @@ def zipped(tree: Iterable[tuple[str, bytes]], target: IO[bytes]) -> None:
         for path, content in tree:
             entry = zipfile.ZipInfo(path)
             entry.external_attr = (stat.S_IFREG | mode_of(content)) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            threads.run(archive.writestr, entry, content, zipfile.ZIP_DEFLATED)
 
 
 def mode_of(content: bytes) -> int:

@@ -1,8 +1,10 @@
 """Changes to an agent from people who never see its AGENT.md."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from webapp.core import threads
 from webapp.core.access import Actor
 from webapp.core.agents import folders, paths, reading, rewriting, timetable
 from webapp.core.agents.tables import Agent
@@ -14,12 +16,12 @@ def change_main(actor: Actor, name: str, edit: Callable[[bytes], bytes], *, seen
 
     def edited(before: folders.Files) -> folders.Files:
         after = before | {paths.MAIN: edit(before[paths.MAIN])}
-        known = reading.read(name, before).faults
-        if fault := next((fault for fault in reading.read(name, after).faults if fault not in known), None):
+        known, faults = (reading.read(name, {paths.MAIN: files[paths.MAIN]}).faults for files in (before, after))
+        if fault := next((fault for fault in faults if fault not in known), None):
             raise Invalid(fault, field="schedules")
         return after
 
-    return folders.change(actor, name, edited, seen=seen, lenient=True)
+    return folders.change(actor, name, partial(threads.run, edited), seen=seen, lenient=True)
 
 
 def set_schedule(actor: Actor, name: str, schedule_id: str | None, entry: dict[str, Any] | None) -> str:

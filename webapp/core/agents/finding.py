@@ -4,7 +4,7 @@ import bisect
 import posixpath
 from dataclasses import dataclass, field
 
-from webapp.core.agents import paths, reading
+from webapp.core.agents import paths, reading, skills
 from webapp.core.agents.bundles import Bundle
 from webapp.core.agents.section import Section
 from webapp.core.errors import Invalid
@@ -25,7 +25,9 @@ class Finder:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.files, self.links = sorted(bundle.sizes), sorted(bundle.links)
-        self.notes: list[str] = []
+        self._notes: list[str] = []
+        self._roots: set[str] = set()
+        self._taken: set[str] = set()
 
     def mains(self) -> list[str]:
         """The path of each agent's AGENT.md. With none, each loose Markdown file is taken for one."""
@@ -36,13 +38,13 @@ class Finder:
         ]
         found = [path for path in outermost if path.split("/")[-3:-2] != ["archive"]]
         if len(found) < len(outermost):
-            self.notes.append(_("The agents in the folder “archive” were left out. Import one by itself to keep it."))
+            self._notes.append(_("The agents in the folder “archive” were left out. Import one by itself to keep it."))
         found = found or [path for path in inside if self._is_loose_agent(path)]
         if not found:
             raise Invalid(_("No agent was found. Choose a folder or a zip that holds a file named AGENT.md."))
         if len(found) > MAX_AGENTS:
             raise Invalid(_("An import can hold %(limit)s agents at most.", limit=MAX_AGENTS))
-        self._note_leftovers(_root_of(posixpath.dirname(found[0])))
+        self._roots = {_root_of(posixpath.dirname(path)) for path in found}
         return found
 
     def agent(self, main: str) -> Found:
@@ -64,7 +66,30 @@ class Finder:
         sources = {paths.clean(path): source for path, source in sources.items() if source != main}
         paths.check_size([self.bundle.sizes[source] for path, source in sources.items() if path != paths.MEMORY])
         found.files = {path: self.bundle.read(source) for path, source in sources.items()} | {paths.MAIN: content}
+        self._taken.update(sources.values())
         return found
+
+    def left_out(self) -> list[str]:
+        """Notes on what none of the agents so far has taken."""
+        notes, unused = (
+            list(self._notes),
+            [path for path in _below(self.files, self.bundle.only) if path not in self._taken],
+        )
+        for root in sorted(self._roots):
+            for path in (each.removeprefix(f"{root}/") for each in _below(unused, root)):
+                if path == "mcp_servers.yaml":
+                    notes.append(_("mcp_servers.yaml was left out. An administrator can add its servers under MCP."))
+                elif path == "memory/MEMORY.md":
+                    notes.append(_("memory/MEMORY.md belongs to no agent, so it was left out."))
+                elif match := skills.MANIFEST.fullmatch(path):
+                    notes.append(
+                        _(
+                            "No agent links to the shared skill “%(name)s”, so it was left out. A browser may drop "
+                            "a folder's links: if one should, import a zip of the folder.",
+                            name=match[1],
+                        )
+                    )
+        return notes
 
     def _own(self, folder: str, notes: list[str]) -> dict[str, str]:
         """Where in the bundle each of an agent's files comes from. A link is replaced by what it leads to."""
@@ -92,12 +117,6 @@ class Finder:
         if len(self.files) == 1:
             return True
         return not path.lower().endswith("skill.md") and b"---" in self.bundle.read(path)[:10]
-
-    def _note_leftovers(self, root: str) -> None:
-        if posixpath.join(root, "mcp_servers.yaml") in self.bundle.sizes:
-            self.notes.append(_("mcp_servers.yaml was not imported. An administrator can add its servers under MCP."))
-        if posixpath.join(root, "memory", paths.MEMORY) in self.bundle.sizes:
-            self.notes.append(_("memory/MEMORY.md belongs to no agent, so it was not imported."))
 
 
 def _is_main(path: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from sqlalchemy import select, update
 
-from webapp.core import audit, clock, i18n, signals, store
+from webapp.core import audit, clock, i18n, signals, store, threads
 from webapp.core.access import Actor, Right
 from webapp.core.agents import paths, reading, roster
 from webapp.core.agents.tables import Agent, AgentContent, AgentVersion
@@ -131,7 +131,7 @@ def _cleaned(files: Mapping[str, bytes | str]) -> Files:
 
 def _columns(name: str, files: Files, lenient: bool) -> dict[str, object]:
     paths.check_folder(files)
-    read = reading.read(name, files)
+    read = threads.run(reading.read, name, files)
     if read.faults and not lenient:
         raise Invalid(read.faults[0], field="schedules")
     return {

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import textwrap
+import time
 from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from webapp.core.scopes import DEFAULT_USER, Scope
 MAX_ENTRIES = 50_000
 MAX_CHARACTERS = 10_000_000
 
+_BATCH = 500
 _TITLES = {True: "核心记忆", False: "归档记忆"}
 _HEADING = re.compile(
     r"#+ ?(?:(?P<core>核心记忆|core(?: memory)?)|归档记忆|archiv(?:e|al)(?: memory)?)(?: \(user: (?P<user>.+)\))?", re.I
@@ -92,13 +94,11 @@ def add(actor: Actor, agent: Agent, entries: list[Entry]) -> int:
         if spare[entry] < 0 and entry not in texts:
             when = clock.now() if entry.created_at is None else entry.created_at
             fresh.append(memory.entry(scope_of(agent, entry.user), entry.text, is_core=entry.is_core, created_at=when))
-    with store.transaction():
-        for user in {entry.user for entry in entries} - {
-            DEFAULT_USER,
-            *sessions.users_of(agent.project_id, agent.name),
-        }:
-            sessions.open_for(actor, agent.name, user)
-        store.save(*fresh)
+    for user in {entry.user for entry in entries} - {DEFAULT_USER, *sessions.users_of(agent.project_id, agent.name)}:
+        sessions.open_for(actor, agent.name, user)
+    for start in range(0, len(fresh), _BATCH):
+        store.save(*fresh[start : start + _BATCH])
+        time.sleep(0.001)  # lets others write in between
     return len(fresh)
 
 

@@ -11,12 +11,12 @@ MAX_SKILLS = 100
 MAX_HEAD = 8_000
 MAX_DESCRIPTION = 1_024
 
-_MANIFEST = re.compile(r"skills/([^/]+)/SKILL\.md", re.IGNORECASE)
+MANIFEST = re.compile(r"skills/([^/]+)/SKILL\.md", re.IGNORECASE)
 
 
 def read(files: Mapping[str, bytes], wanted: list[str], notes: list[str]) -> list[dict[str, str]]:
     """`wanted` are those that AGENT.md names. A skill that cannot be read is left out, with a note."""
-    paths = {match[1]: path for path in sorted(files) if (match := _MANIFEST.fullmatch(path))}
+    paths = {match[1]: path for path in sorted(files) if (match := MANIFEST.fullmatch(path))}
     if len(paths) > MAX_SKILLS:
         raise Invalid(_("An agent can have %(limit)s skills at most.", limit=MAX_SKILLS))
     for name in wanted:
@@ -33,7 +33,7 @@ def read(files: Mapping[str, bytes], wanted: list[str], notes: list[str]) -> lis
 
 def outline(path: str) -> bytes:
     """What a new file starts with: for a skill, the parts to fill in."""
-    if not _MANIFEST.fullmatch(path):
+    if not MANIFEST.fullmatch(path):
         return b""
     return b"---\ndescription: Say here when to use this skill.\n---\n\nList its steps here.\n"
 

@@ -1,12 +1,11 @@
 """Import and export. What is exported is `agents/NAME/...` with MEMORY.md, which an import takes back whole."""
 
 import contextlib
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from webapp.core import audit, memory, store
+from webapp.core import audit, memory, store, threads
 from webapp.core.access import Actor, Right
 from webapp.core.agents import (
     attention,
@@ -56,8 +55,7 @@ def bring_in(actor: Actor, bundle: Bundle) -> Report:
         except (Invalid, NotFound, TooLarge) as problem:
             outcome = Outcome(main, "refused", notes=[problem.message])
         outcomes.append(outcome)
-        time.sleep(0.001)  # lets other requests in
-    return Report(outcomes, finder.notes)
+    return Report(outcomes, finder.left_out())
 
 
 def export(actor: Actor, names: Iterable[str] = ()) -> Iterator[tuple[str, bytes]]:
@@ -83,9 +81,12 @@ def _files_of(agent: Agent) -> Iterator[tuple[str, bytes]]:
 
 
 def _take(actor: Actor, source: str, found: Found, known: attention.Surroundings) -> Outcome:
-    entries = memory_file.parse(frontmatter.decode(paths.MEMORY, found.files.pop(paths.MEMORY, b"")))
+    entries = threads.run(memory_file.parse, frontmatter.decode(paths.MEMORY, found.files.pop(paths.MEMORY, b"")))
     if earlier := roster.find(actor.project_id, found.name):
         agent = folders.change(actor, found.name, lambda _current: found.files, lenient=True)
+        if dropped := sorted(folders.version_of(agent.id, earlier.version).digests.keys() - found.files.keys()):
+            paths_shown = ", ".join(dropped[:10])
+            found.notes.append(_("These files are now only in the version before: %(paths)s", paths=paths_shown))
     else:
         agent = folders.create(actor, found.name, found.files, lenient=True)
     added = memory_file.add(actor, agent, entries)

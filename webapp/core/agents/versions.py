@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from webapp.core import paging
+from webapp.core import paging, threads
 from webapp.core.access import Actor
 from webapp.core.agents import folders, frontmatter, roster
 from webapp.core.agents.tables import Agent, AgentVersion
@@ -37,7 +37,7 @@ def changes(agent: Agent, since: int, until: int) -> list[Change]:
             found.append(Change(path, kind, None))
             continue
         room -= size
-        compared = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))
+        compared = threads.run(list, difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))
         found.append(Change(path, kind, "\n".join(compared[2:])))
     return found
 

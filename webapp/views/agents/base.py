@@ -27,13 +27,13 @@ def missed(agent: Agent) -> list[versions.Change]:
 
 
 def destinations(profile: Profile) -> list[str] | None:
-    """Where an agent's notices would go: the channels that it names, or else any. None if it sends none."""
+    """Where an agent's notices would go: the channels that it names, or else the first. None if it sends none."""
     if "notify" not in profile.tools:
         return None
     text = "\n".join([profile.instructions, *(schedule["message"] for schedule in profile.schedules)]).casefold()
     known = [channel.name for channel in channels.summaries(g.project.id)]
     own = [target["name"] or target["type"] for target in profile.notify_channels]
-    return [name for name in known if name.casefold() in text] or own or known
+    return [name for name in known if name.casefold() in text] or (own + known)[:1]
 
 
 def init_app(app: Flask) -> None:
