@@ -34,12 +34,12 @@ class Bundle:
     _bytes_read: int = 0
 
     def add(self, path: str, size: int, reader: Callable[[], bytes]) -> None:
-        if path := self._admitted(path):
-            self.sizes[path], self._readers[path] = size, reader
+        if inside := self._admitted(path):
+            self.sizes[inside], self._readers[inside] = size, reader
 
     def link(self, path: str, target: str) -> None:
-        if path := self._admitted(path):
-            self.links[path] = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+        if inside := self._admitted(path):
+            self.links[inside] = posixpath.normpath(posixpath.join(posixpath.dirname(inside), target))
 
     def read(self, path: str) -> bytes:
         """Links can make one file count many times, so the limit holds for what is read as well."""

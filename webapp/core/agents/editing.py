@@ -1,7 +1,6 @@
 """Changes to an agent from people who never see its AGENT.md."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from webapp.core import threads
@@ -21,7 +20,7 @@ def change_main(actor: Actor, name: str, edit: Callable[[bytes], bytes], *, seen
             raise Invalid(fault, field="schedules")
         return after
 
-    return folders.change(actor, name, partial(threads.run, edited), seen=seen, lenient=True)
+    return folders.change(actor, name, lambda files: threads.run(edited, files), seen=seen, lenient=True)
 
 
 def set_schedule(actor: Actor, name: str, schedule_id: str | None, entry: dict[str, Any] | None) -> str:

@@ -38,7 +38,7 @@ def written(top: Section) -> list[dict[str, Any]]:
 
 def read(top: Section, faults: list[str]) -> list[dict[str, Any]]:
     """The schedules that can run. Each of the others leaves a fault that names it."""
-    found, seen = [], set()
+    found, seen = [], set[str]()
     for entry in written(top):
         section = top.child(entry, KEY[0])
         schedule: dict[str, Any] = {field: section.text(*names) for field, names in SPELLINGS.items()}

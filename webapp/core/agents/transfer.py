@@ -70,7 +70,7 @@ def _files_of(agent: Agent) -> Iterator[tuple[str, bytes]]:
     """A schedule that was switched since it was written gets its state in AGENT.md, so that it travels along."""
     files = folders.files_of(agent.id, agent.version)
     schedules = registry.listing(agent.project_id).where(Schedule.agent_id == agent.id)
-    switched = store.find(schedules.where(Schedule.enabled != Schedule.written_on))
+    switched: list[Schedule] = store.find(schedules.where(Schedule.enabled != Schedule.written_on))
     for schedule in switched:
         change = partial(timetable.write, schedule_id=schedule.key, entry={"enabled": schedule.enabled})
         with contextlib.suppress(Invalid):  # an AGENT.md that cannot be rewritten is still worth having

@@ -141,7 +141,9 @@ def _tool_groups(known: Surroundings, values: form.Values) -> dict[str, list[dic
 
 
 def _values() -> form.Values:
-    sent = {name: value.strip() if isinstance(value, str) else value for name, value in read_form(AgentForm)}
+    sent: dict[str, Any] = {
+        name: value.strip() if isinstance(value, str) else value for name, value in read_form(AgentForm)
+    }
     schedules = []
     for row, schedule_id in enumerate(request.form.getlist("schedule_id")[: timetable.MAX_SCHEDULES + 1]):
         if f"s{row}_kept" in request.form:
