@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, select
 
-from webapp.core import channels, events, store, tasks, workspaces
+from webapp.core import channels, events, secrets, store, tasks, workspaces
 from webapp.core.access import Actor
 from webapp.core.agents import roster
 from webapp.core.channels import Place
@@ -54,6 +54,7 @@ def accept(
     `attended` never waits for approval. `attachments` are paths in the channel's working folder.
     """
     _check_content(content)
+    content = secrets.Vault(place.project_id).mask(content)
     assignee_id = place.agent_id or assignee_id or (reply_to and _replied_to(place, reply_to))
     agent = roster.get(place.project_id, assignee_id) if assignee_id else None
     with store.transaction():
