@@ -3,17 +3,17 @@
 import contextlib
 import functools
 import http.client
-import ssl
 import time
 import urllib.parse
 import urllib.request
 from collections.abc import Iterator
 from typing import Any
 
-import certifi
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import HTTPError
+
+from jobs.net.client import tls
 
 IDLE_CONNECTIONS = 1000  # for each host; more calls than this still run at once
 MAX_BYTES = 128 * 2**20  # a streamed token takes some 300 bytes
@@ -75,13 +75,6 @@ class _TlsConnection(HTTPSConnection):
     response_class = BulkResponse
 
 
-@functools.cache
-def _trust() -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())  # some builds of Python know no system store
-    return context
-
-
 @functools.lru_cache(maxsize=128)
 def _route(url: str) -> tuple[urllib3.HTTPConnectionPool, str]:
     parts = urllib3.util.parse_url(url)
@@ -92,7 +85,7 @@ def _route(url: str) -> tuple[urllib3.HTTPConnectionPool, str]:
 def _pool(origin: str) -> urllib3.HTTPConnectionPool:
     parts = urllib3.util.parse_url(origin)
     secure = parts.scheme == "https"
-    options: dict[str, Any] = {"maxsize": IDLE_CONNECTIONS, "ssl_context": _trust() if secure else None}
+    options: dict[str, Any] = {"maxsize": IDLE_CONNECTIONS, "ssl_context": tls() if secure else None}
     proxy = urllib.request.getproxies().get("https")
     if secure and proxy and not urllib.request.proxy_bypass(parts.netloc or ""):
         proxy = proxy if "://" in proxy else f"http://{proxy}"

@@ -1,10 +1,13 @@
+import contextlib
 import io
 import json
 import random
+import ssl
 import subprocess
 import sys
 import threading
 import time
+import urllib.request
 from types import SimpleNamespace
 
 import pytest
@@ -141,6 +144,29 @@ def test_a_dropped_connection_is_a_passing_failure(provider, sent):
     with pytest.raises(ModelError, match="broke") as caught:
         provider.ask(lambda socket: socket.sendall(sent))
     assert caught.value.retry
+
+
+def test_https_goes_through_the_machines_proxy_and_checks_the_certificate(provider, tmp_path, monkeypatch):
+    make = "openssl req -x509 -newkey ed25519 -nodes -keyout key -out certificate -subj /CN=test"
+    subprocess.run([*make.split(), "-addext", "subjectAltName=DNS:right.test"], cwd=tmp_path, check=True)
+    (site := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(tmp_path / "certificate", tmp_path / "key")
+
+    def tunnel(socket):
+        socket.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        with contextlib.suppress(OSError), site.wrap_socket(socket, server_side=True) as secure:
+            provider.finish_request(secure, None)
+
+    monkeypatch.setattr(transport, "tls", lambda: ssl.create_default_context(cafile=tmp_path / "certificate"))
+    monkeypatch.setattr(urllib.request, "getproxies", lambda: {"https": f"me:p%40ss@{address}"})
+    monkeypatch.setattr(urllib.request, "proxy_bypass", lambda _host: False)
+    address, provider.url = provider.url.split("/")[2], "https://right.test/v1"
+    assert provider.ask(tunnel, chat("ok")).text == "ok"
+    connect, post = provider.seen
+    assert (connect.path, connect.headers["proxy-authorization"]) == ("right.test:443", "Basic bWU6cEBzcw==")
+    assert "authorization" not in connect.headers and "proxy-authorization" not in post.headers
+    provider.url = "https://wrong.test/v1"
+    with pytest.raises(ModelError, match="No secure connection"):
+        provider.ask(tunnel)
 
 
 def endless(piece):
