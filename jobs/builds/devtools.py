@@ -6,18 +6,20 @@ import json
 import os
 import shutil
 import signal
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import gevent
-import gevent.subprocess
 import orjson
+from gevent import subprocess
 from gevent.event import AsyncResult
 from gevent.lock import Semaphore
 from gevent.pool import Group
 
+from jobs.sandbox import choice, commands, process
+from jobs.sandbox.kinds import Bubblewrap, Command
 from webapp.core.config import settings
 from webapp.core.errors import Unavailable, Upstream
 from webapp.core.i18n import _
@@ -42,14 +44,15 @@ FLAGS = (
 )
 # Chromium wants its pipe on descriptors 3 and 4.
 _LAUNCH = 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null'
+_PIPES: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
 
 Listener = Callable[["Tab", str, dict[str, Any]], None]
 
 
-def program() -> str:
+def program() -> Path:
     chosen = settings().chromium
     if found := next(filter(None, map(shutil.which, [chosen] if chosen else PROGRAMS)), None):
-        return found
+        return Path(found).absolute()
     raise Unavailable(
         _("There are no screenshots, because Chromium is not installed. An administrator can install it on the server.")
     )
@@ -58,8 +61,8 @@ def program() -> str:
 class Tab:
     """Calls go out in order. Each event reaches the listener in a greenlet of its own, so it may make calls too."""
 
-    def __init__(self, process: Any, listener: Listener) -> None:
-        self._process, self._listener = process, listener
+    def __init__(self, browser: Any, listener: Listener) -> None:
+        self._browser, self._listener = browser, listener
         self._numbers, self._writing = itertools.count(1), Semaphore()
         self._waiting: dict[int, AsyncResult] = {}
         self._session: dict[str, str] = {}
@@ -74,9 +77,9 @@ class Tab:
         number = next(self._numbers)
         answer = self._waiting[number] = AsyncResult()
         with self._writing, contextlib.suppress(BrokenPipeError):
-            self._process.stdin.write(orjson.dumps({"id": number, "method": method, "params": params, **self._session}))
-            self._process.stdin.write(b"\0")
-            self._process.stdin.flush()
+            self._browser.stdin.write(orjson.dumps({"id": number, "method": method, "params": params, **self._session}))
+            self._browser.stdin.write(b"\0")
+            self._browser.stdin.flush()
         gevent.wait([answer, self._reader], count=1)
         if not answer.ready():
             raise Unavailable(
@@ -88,7 +91,7 @@ class Tab:
 
     def _read(self) -> None:
         unread = bytearray()
-        while block := self._process.stdout.read1(1 << 20):
+        while block := self._browser.stdout.read1(1 << 20):
             unread += block
             if b"\0" not in block:
                 continue
@@ -106,25 +109,39 @@ class Tab:
 
 @contextlib.contextmanager
 def open_tab(listener: Listener) -> Iterator[Tab]:
-    # Chromium refuses to run its own sandbox as root.
-    flags = [*FLAGS, *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+    process.scratch_folder().mkdir(exist_ok=True)
     with (
-        tempfile.TemporaryDirectory(prefix="crewhall-browser-", ignore_cleanup_errors=True) as home,
-        gevent.subprocess.Popen(
-            ["/bin/sh", "-c", _LAUNCH, "sh", program(), *flags, f"--user-data-dir={home}"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            cwd=home,
-            env={"PATH": os.environ.get("PATH", os.defpath), "HOME": home, "TMPDIR": home},
-            start_new_session=True,
-        ) as process,
+        tempfile.TemporaryDirectory(dir=process.scratch_folder(), ignore_cleanup_errors=True) as profile,
+        (_confined if choice.state().name == Bubblewrap.name else _unconfined)(Path(profile)) as browser,
     ):
-        tab = Tab(process, listener)
+        tab = Tab(browser, listener)
         try:
             tab.attach()
             yield tab
         finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
             tab.greenlets.kill()
+
+
+def _command_line(*flags: str) -> list[str]:
+    return ["/bin/sh", "-c", _LAUNCH, "sh", str(program()), *FLAGS, *flags, "--user-data-dir=."]
+
+
+@contextlib.contextmanager
+def _confined(profile: Path) -> Iterator[Any]:
+    """Chromium's own sandbox cannot start inside this one, which has no network at all."""
+    command = Command(_command_line("--no-sandbox"), profile, readable=[program().parent, program().resolve().parent])
+    with commands.start(command, **_PIPES) as running:
+        yield running.process
+
+
+@contextlib.contextmanager
+def _unconfined(profile: Path) -> Iterator[Any]:
+    """Chromium relies on its own sandbox, which it cannot have as root."""
+    argv = _command_line("--no-sandbox") if os.geteuid() == 0 else _command_line()
+    environment = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(profile)}
+    with subprocess.Popen(argv, cwd=profile, env=environment, start_new_session=True, **_PIPES) as browser:
+        try:
+            yield browser
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(browser.pid, signal.SIGKILL)

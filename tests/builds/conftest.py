@@ -1,5 +1,8 @@
+import functools
+
 import pytest
 
+from tests.support.builds import RemoteBuild
 from webapp.core import files
 from webapp.core.builds import history
 from webapp.core.columns import new_id
@@ -24,3 +27,13 @@ class Folder:
 @pytest.fixture
 def folder(core):
     return Folder()
+
+
+@pytest.fixture(scope="session")
+def owner(hall):
+    return hall.sign_in()
+
+
+@pytest.fixture
+def new_build(hall, owner):
+    return functools.partial(RemoteBuild, hall, owner)

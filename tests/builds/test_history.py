@@ -6,7 +6,6 @@ import pytest
 
 from webapp.core import files
 from webapp.core.builds import diffs, history, privacy
-from webapp.core.errors import TooLarge
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -55,8 +54,9 @@ def test_limits_name_what_is_too_much(folder, monkeypatch):
     monkeypatch.setattr(history, "MAX_FILES", 2)
     assert list(folder.commit({"film.mp4": bytes(files.MB + 1), "a": "a", "b": "b"})) == ["a", "b"]
     assert folder.snapshot.too_large == ["film.mp4"]
-    with pytest.raises(TooLarge, match="at most 2 files"):
-        folder.commit({"c": "c"})
+    assert not folder.snapshot.overflows
+    folder.commit({"c": "c"})
+    assert folder.snapshot.overflows
 
 
 def test_a_diff_shows_what_was_added_changed_and_removed(folder):

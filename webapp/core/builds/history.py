@@ -5,8 +5,6 @@ Pages, the preview, screenshots and the zip all read commits, and so can show no
 """
 
 import functools
-import os
-import stat
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -17,7 +15,7 @@ from typing import IO, Any, NamedTuple
 from webapp.core import clock, files
 from webapp.core.builds import privacy
 from webapp.core.config import settings
-from webapp.core.errors import NotFound, Problem, TooLarge
+from webapp.core.errors import NotFound, Problem
 from webapp.core.i18n import _
 from webapp.core.scopes import Scope
 
@@ -29,6 +27,7 @@ SKIPPED_FOLDERS = files.DEPENDENCY_FOLDERS | {
     *("site-packages", "bower_components", ".npm", ".pnpm-store", ".yarn", ".turbo", ".astro", ".nuxt", ".svelte-kit"),
     *(".parcel-cache", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".ssh", ".gnupg", ".aws"),
 }
+PRIVATE_FOLDERS = ("uploads/", ".results/")  # attachments and long tool results belong to the workspace's chats
 _PLAIN, _EXECUTABLE = 0o100644, 0o100755
 _SECRET_FILE_BYTES = 64 * 1024
 
@@ -48,19 +47,20 @@ class Snapshot:
     tree: dict[str, Stored] = field(default_factory=dict)
     secrets: set[str] = field(default_factory=set)  # found in the files that were left out
     too_large: list[str] = field(default_factory=list)
+    overflows: bool = False  # there is more than a commit may hold, so the tree is not whole
 
 
 def folder_of(project_id: str) -> Path:
     return settings().files / project_id / "build"
 
 
-def take_snapshot(scope: Scope, private_folders: tuple[str, ...] = ()) -> Snapshot:
+def take_snapshot(scope: Scope) -> Snapshot:
     """Stores the contents of the working folder. It reads every file, so call it in a thread."""
     from dulwich.objects import Blob
 
     snapshot = Snapshot()
     with _for_writing(scope.project_id) as repository:
-        for path, content, mode in _contents(scope, private_folders, snapshot):
+        for path, content, mode in _contents(scope, snapshot):
             repository.object_store.add_object(blob := Blob.from_string(content))
             snapshot.tree[path] = Stored(blob.id.decode(), mode)
     return snapshot
@@ -119,26 +119,26 @@ def archive(project_id: str, tree: Tree, folder: str) -> IO[bytes]:
     return result
 
 
-def _contents(scope: Scope, private_folders: tuple[str, ...], snapshot: Snapshot) -> Iterator[tuple[str, bytes, int]]:
+def _contents(scope: Scope, snapshot: Snapshot) -> Iterator[tuple[str, bytes, int]]:
     total = 0
     for entry in files.walk(scope, skip=SKIPPED_FOLDERS):
-        if entry.path.startswith(private_folders) or not _can_be_unpacked(entry.path):
+        if entry.path.startswith(PRIVATE_FOLDERS) or not _can_be_unpacked(entry.path):
             continue
         if entry.size > MAX_FILE_MB * files.MB:
             snapshot.too_large.append(entry.path)
             continue
         try:
             with files.open_file(scope, entry.path) as file:
-                content, mode = file.read(MAX_FILE_MB * files.MB), os.fstat(file.fileno()).st_mode
+                content = file.read(MAX_FILE_MB * files.MB)
         except Problem:  # it went, or became a link, after it was listed
             continue
         if privacy.is_secret_file(entry.path) or privacy.holds_private_key(content.decode(errors="replace")):
             snapshot.secrets.update(privacy.secrets_in(content[:_SECRET_FILE_BYTES].decode("utf-8-sig", "replace")))
             continue
         if (total := total + len(content)) > MAX_TOTAL_MB * files.MB or len(snapshot.tree) >= MAX_FILES:
-            limits = {"count": MAX_FILES, "size": MAX_TOTAL_MB}
-            raise TooLarge(_("A build keeps at most %(count)s files and %(size)s MB. Delete some to go on.", **limits))
-        yield entry.path, content, _EXECUTABLE if mode & stat.S_IXUSR else _PLAIN
+            snapshot.overflows = True
+            return
+        yield entry.path, content, _EXECUTABLE if entry.executable else _PLAIN
 
 
 def _can_be_unpacked(path: str) -> bool:

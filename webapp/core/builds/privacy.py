@@ -1,7 +1,7 @@
 """What a build never shows: files that hold credentials, the values in them, and paths of the server."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 MASK = "****"
@@ -49,14 +49,25 @@ class Scrubber:
         self._swaps = sorted(swaps.items(), key=lambda swap: -len(swap[0]))
 
     def text(self, text: str) -> str:
-        text = _PRIVATE_KEY.sub(MASK, text)
+        """Text that has nothing to hide comes back itself, so that it can still be translated."""
+        clean = _PRIVATE_KEY.sub(MASK, text)
         for hidden, shown in self._swaps:
-            text = text.replace(hidden, shown)
-        return text
+            clean = clean.replace(hidden, shown)
+        return text if clean == text else clean
+
+    def content(self, content: bytes) -> bytes:
+        """Binary files stay as they are."""
+        if b"\0" in content:
+            return content
+        return self.text(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
     def data(self, data: Any) -> Any:
-        if isinstance(data, dict):
-            return {self.text(name): self.data(value) for name, value in data.items()}
-        if isinstance(data, list):
-            return [self.data(value) for value in data]
-        return self.text(data) if isinstance(data, str) else data
+        return each_text(data, self.text)
+
+
+def each_text(data: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(data, dict):
+        return {name: each_text(value, change) for name, value in data.items()}
+    if isinstance(data, list):
+        return [each_text(value, change) for value in data]
+    return change(data) if isinstance(data, str) else data

@@ -17,7 +17,7 @@ _LINK = r"""\b(?:href|src|srcset|action|poster)=["']?"""
 _DOCUMENT_START = re.compile(r"\A\ufeff?(?:\s|<!--.*?-->)*+(?:<!doctype[^>]*>)?", re.IGNORECASE | re.DOTALL)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Site:
     project_id: str
     folder: str
@@ -73,7 +73,7 @@ def type_of(path: str) -> str:
 
 def is_text(path: str) -> bool:
     kind = type_of(path)
-    return kind.startswith("text/") or kind.endswith(("json", "xml")) or kind == "application/octet-stream"
+    return kind.startswith("text/") or kind.endswith(("json", "xml"))
 
 
 def with_script(page: str, script: str) -> str:

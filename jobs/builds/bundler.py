@@ -1,0 +1,86 @@
+"""Runs a site's own build step in the sandbox, and finds the hosts that packages come from."""
+
+import contextlib
+import functools
+import posixpath
+import re
+import tempfile
+from pathlib import Path
+
+import gevent
+import orjson
+
+from jobs.registry import job
+from jobs.sandbox import choice, commands, process, programs
+from jobs.sandbox.kinds import Command
+from jobs.tools.base import Context, Result
+from webapp.core import files, hosts, whitelist
+from webapp.core.builds import history, site
+from webapp.core.errors import NotFound, Problem
+from webapp.core.scopes import Scope
+from webapp.core.whitelist import Category, Refused
+
+SECONDS = 600
+MANIFEST = "package.json"
+_BUILD = 'cd -- "$0" && npm install && npm run build'
+_QUIET = {"NEXT_TELEMETRY_DISABLED": "1", "ASTRO_TELEMETRY_DISABLED": "1", "DO_NOT_TRACK": "1", "NO_COLOR": "1"}
+# Each tool is asked, since only it knows its default. pip names that in its help alone.
+_SHOW_INDEXES = "npm config get registry; COLUMNS=500 python3 -m pip install --help | grep -e '--index-url <'"
+
+
+def build(context: Context) -> Result:
+    if (folder := _project_folder(context.scope, _entries(context.scope))) is None:
+        raise NotFound(f"There is no {MANIFEST} with a build script. A plain site needs no build.")
+    programs.require(["npm"], whitelist.entries(context.project_id, Category.SHELL))
+    outcome = commands.run(context, ["bash", "-c", _BUILD, f"./{folder}"], SECONDS, _QUIET)
+    if outcome.stopped:
+        fault = f"The build was stopped at its {outcome.stopped} limit."
+    elif outcome.code:
+        fault = f"The build failed with exit code {outcome.code}."
+    elif not _built_at(folder, _entries(context.scope)):
+        fault = f"The build left no {site.INDEX} in any of: {', '.join(site.OUTPUT_FOLDERS)}. Make it a static export."
+    else:
+        fault = ""
+    notes = [fault or "The site is built.", *(problem.message for problem in outcome.refusals)]
+    refusals = [problem for problem in outcome.refusals if isinstance(problem, Refused)]
+    return Result("\n".join([*notes, outcome.output[-3000:]]), failed=bool(fault), refusals=refusals)
+
+
+def is_stale(scope: Scope) -> bool:
+    """Whether there is a build step, and a source file that is newer than its output."""
+    if (folder := _project_folder(scope, entries := _entries(scope))) is None:
+        return False
+    not_sources = tuple(posixpath.join(folder, name, "") for name in site.OUTPUT_FOLDERS) + history.PRIVATE_FOLDERS
+    sources = (entry for entry in entries if not entry.path.startswith(not_sources) and entry.name != "README.md")
+    return max(entry.modified_at for entry in sources) > _built_at(folder, entries)
+
+
+def _entries(scope: Scope) -> list[files.Entry]:
+    return list(gevent.get_hub().threadpool.apply(list, (files.walk(scope, skip=history.SKIPPED_FOLDERS),)))
+
+
+def _project_folder(scope: Scope, entries: list[files.Entry]) -> str | None:
+    """The topmost folder whose package.json has a build script."""
+    manifests = (e.path for e in entries if e.name == MANIFEST and not e.path.startswith(history.PRIVATE_FOLDERS))
+    for path in sorted(manifests, key=lambda path: path.count("/")):
+        with contextlib.suppress(Problem, orjson.JSONDecodeError):
+            match orjson.loads(files.read(scope, path, files.MB).decode("utf-8-sig", "replace")):
+                case {"scripts": {"build": str()}}:
+                    return posixpath.dirname(path)
+    return None
+
+
+def _built_at(folder: str, entries: list[files.Entry]) -> int:
+    pages = {posixpath.join(folder, name, site.INDEX) for name in site.OUTPUT_FOLDERS}
+    return max((entry.modified_at for entry in entries if entry.path in pages), default=0)
+
+
+@job("package_hosts")
+@functools.cache
+def package_hosts() -> list[str]:
+    """Where npm and pip fetch from, as they see it inside the sandbox, which has the machine's own settings."""
+    if not choice.state().name:
+        return []
+    with tempfile.TemporaryDirectory(dir=process.scratch_folder()) as folder:
+        said = process.run(choice.required(), Command(["bash", "-c", _SHOW_INDEXES], Path(folder)), 60).output
+    return list(dict.fromkeys(map(hosts.pattern, re.findall(r"https?://[^\s)]+", said))))

@@ -1,0 +1,115 @@
+"""What a build adds to an ordinary run: the brief, a commit after each change, and a built site and its picture."""
+
+import contextlib
+from collections.abc import Iterator
+
+import gevent
+from sqlalchemy import update
+
+from jobs.builds import bundler, tools
+from jobs.engine import hooks, toolbox
+from jobs.engine.run import Run
+from jobs.tools.base import Result, Tool
+from webapp.core import store
+from webapp.core.builds import catalog, commits, history, milestones, pictures, site
+from webapp.core.builds.tables import SOURCE, Build, Commit, Screenshot
+from webapp.core.errors import Problem
+from webapp.core.events import Event, Kind
+from webapp.core.i18n import _
+from webapp.core.plans import Plan
+
+NAMED_FILES = 3
+
+
+@hooks.register(SOURCE)
+class BuildHooks(hooks.Hooks):
+    announces_plan = True
+
+    def briefing(self, run: Run) -> str:
+        listing = catalog.of_project(run.task.project_id)
+        audience = "Anyone can watch this build and read its files." if run.context.public else "This build is private."
+        return f"You work on the build “{listing.title}”. {audience} Its brief, word for word:\n\n{listing.build.brief}"
+
+    def planned(self, run: Run, plan: Plan) -> None:
+        milestones.planned(plan)
+
+    def after_tool(self, run: Run, response: Event) -> None:
+        if picture := response.data.get("extra", {}).get("screenshot"):
+            _show(run, **picture)
+        with _carrying_on(run):
+            _commit(run)
+
+    def before_end(self, run: Run) -> None:
+        with _carrying_on(run):
+            _build_site(run)
+        with _carrying_on(run):
+            _commit(run)
+        with _carrying_on(run):
+            _take_cover(run)
+
+
+@contextlib.contextmanager
+def _carrying_on(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except Problem as problem:
+        _say_once(run, problem.message)
+
+
+def _say_once(run: Run, message: str) -> None:
+    if all(event.text != message for event in run.journal.of_kind(Kind.ERROR)):
+        run.log(Kind.ERROR, message, recoverable=True)
+
+
+def _commit(run: Run) -> None:
+    """The database names the newest commit. One that a crash left unannounced is simply made again."""
+    build, in_thread = catalog.of_project(run.task.project_id).build, gevent.get_hub().threadpool.apply
+    snapshot = in_thread(history.take_snapshot, (run.scope,))
+    commits.hide(build, snapshot.secrets)
+    for path in snapshot.too_large[:NAMED_FILES]:
+        _say_once(run, _("%(path)s is over %(size)s MB, so it is not kept.", path=path, size=history.MAX_FILE_MB))
+    if snapshot.overflows:
+        limits = {"count": history.MAX_FILES, "size": history.MAX_TOTAL_MB}
+        _say_once(run, _("Changes are not saved while the build has over %(count)s files or %(size)s MB.", **limits))
+        return
+    before = history.tree_of(build.project_id, build.head)
+    if not (changed := history.changed(before, snapshot.tree)):
+        return
+    message, author = _describe(changed, before, snapshot.tree), run.agent.name
+    sha = in_thread(history.commit, (build.project_id, build.head, snapshot.tree, message, author))
+    run.log(Kind.COMMIT, message, sha=sha, files=changed)
+    made = Commit(project_id=build.project_id, sha=sha, parent=build.head, message=message, author=author)
+    run.journal.also(lambda: commits.record(made))
+    run.commit()
+
+
+def _describe(changed: list[str], before: history.Tree, after: history.Tree) -> str:
+    verb = "Add" if not any(map(before.get, changed)) else "Update" if any(map(after.get, changed)) else "Remove"
+    named = ", ".join(changed) if len(changed) <= NAMED_FILES else f"{len(changed)} files"
+    return " ".join(f"{verb} {named}".split())[:200]
+
+
+def _build_site(run: Run) -> None:
+    """Only what the agent could have done itself, without asking anyone."""
+    tool = toolbox.listed(run).get("build_site")
+    if not isinstance(tool, Tool) or tool.name in run.agent.profile.ask_first or not bundler.is_stale(run.scope):
+        return
+    run.log(Kind.PROGRESS, _("Building the site. This can take a few minutes."))
+    run.commit()
+    if isinstance(result := tool.run(run.context, {}), Result) and result.failed:
+        _say_once(run, _("The site could not be built. %(reason)s", reason=result.text))
+
+
+def _take_cover(run: Run) -> None:
+    build = catalog.of_project(run.task.project_id).build
+    if not site.of(build.project_id, build.head) or any(e.data.get("cover") for e in run.journal.events):
+        return
+    picture_id = pictures.keep(build.project_id, tools.photograph(run.context).png)
+    run.journal.also(lambda: store.execute(update(Build).filter_by(slug=build.slug).values(cover_id=picture_id)))
+    _show(run, picture_id, site.INDEX, cover=True)
+
+
+def _show(run: Run, picture_id: str, caption: str, cover: bool = False) -> None:
+    run.log(Kind.SCREENSHOT, caption, picture=picture_id, cover=cover)
+    run.journal.also(lambda: store.save(Screenshot(id=picture_id, project_id=run.task.project_id, caption=caption)))
+    run.commit()

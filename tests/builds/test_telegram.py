@@ -1,0 +1,142 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from sqlalchemy import select, update
+
+from jobs.builds import telegram as worker
+from tests.support import backstage
+from webapp.core import bus, clock, inbox, members, remote, store, tasks, users
+from webapp.core.builds import catalog, milestones, runs, telegram
+from webapp.core.builds.tables import TelegramLink, TelegramMessage
+from webapp.core.errors import Invalid
+from webapp.core.options import Option
+
+TOKEN = "123456:ABC-def_0123456789"
+
+
+class BotApi(BaseHTTPRequestHandler):
+    """The four methods of the Bot API that Crewhall uses."""
+
+    def do_POST(self):
+        bot = self.server
+        given = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        token, method = self.path.removeprefix("/bot").split("/")
+        if token != TOKEN:
+            return self.answer(401, ok=False, error_code=401, description="Unauthorized")
+        if method == "sendMessage" and bot.refusal:
+            return self.answer(bot.refusal["error_code"], ok=False, **bot.refusal)
+        if method == "sendMessage":
+            bot.sent.append((int(given["chat_id"]), given["text"]))
+        bot.updates = [each for each in bot.updates if each["update_id"] >= given.get("offset", 0)]
+        results = {
+            "getMe": {"id": 123456, "is_bot": True, "username": "hall_bot"},
+            "getWebhookInfo": {"url": bot.webhook},
+            "getUpdates": bot.updates[: given.get("limit", 100)],
+            "sendMessage": {"message_id": len(bot.sent)},
+        }
+        return self.answer(200, ok=True, result=results[method])
+
+    def answer(self, status, **body):
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def bot(admin, monkeypatch):
+    """The stand-in. The worker's side runs in this process."""
+    monkeypatch.setattr(remote, "ask", lambda _job, **fields: worker.username(**fields))
+    with ThreadingHTTPServer(("127.0.0.1", 0), BotApi) as server:
+        server.sent, server.updates, server.webhook, server.refusal = [], [], "", None
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        telegram.set_bot(users.actor_of(admin), f" {TOKEN}\n", server.url)
+        yield server
+        server.shutdown()
+
+
+def press_start(bot, link, chat_id, kind="private"):
+    message = {"text": f"/start {link.rpartition('=')[2]}", "chat": {"id": chat_id, "type": kind}}
+    bot.updates.append({"update_id": chat_id % 1000, "message": message})
+    bus.client().delete(f"{bus.PREFIX}telegram")  # the pause between two turns is over
+    worker.tend()
+
+
+def followed_build(admin, follower):
+    listing = catalog.create(admin, "Bakery", "A site", "fullstack-builder", public=True)
+    milestones.subscribe(follower, listing.build.project_id)
+    return members.actor_for(admin, listing.build.project_id), listing.build
+
+
+def test_a_link_works_once_and_milestones_follow_in_order(bot, admin):
+    link = telegram.invite(admin)
+    assert link.startswith("https://t.me/hall_bot?start=") and len(link.rpartition("=")[2]) <= 64
+    press_start(bot, link, 7_000_000_001)
+    assert telegram.is_linked(admin) and not bot.updates
+    telegram.invite(backstage.add_user("other@example.com"))  # so that the worker still listens
+    press_start(bot, link, 2)
+    actor, build = followed_build(admin, admin)
+    tasks.move(runs.start(actor, build), tasks.Status.FAILED, "No model")
+    tasks.move(runs.start(actor, build), tasks.Status.COMPLETED, "Done")
+    worker.tend()
+    news = ["“Bakery” has started.", "“Bakery” has failed.", "“Bakery” has started.", "“Bakery” has finished."]
+    assert bot.sent[1:] == [(7_000_000_001, f"{text}\nhttp://127.0.0.1:8000/projects/bakery") for text in news]
+    assert [item.title for item in reversed(inbox.listed(actor)) if item.kind == "milestone"] == news
+
+
+def test_an_expired_link_or_a_group_links_nothing(bot, admin):
+    press_start(bot, link := telegram.invite(admin), -5, "group")
+    store.execute(update(TelegramLink).values(code_expires_at=clock.now() - 1))
+    telegram.invite(backstage.add_user("other@example.com"))
+    press_start(bot, link, 6)
+    assert not telegram.is_linked(admin) and not bot.sent
+
+
+def test_a_stranger_hears_nothing_once_the_build_is_private(bot, admin):
+    stranger = backstage.add_user("stranger@example.com")
+    press_start(bot, telegram.invite(stranger), 3)
+    actor, build = followed_build(admin, stranger)
+    catalog.publish(actor, public=False, listed=False)
+    runs.start(actor, build)
+    worker.tend()
+    assert len(bot.sent) == 1 and not store.find(select(inbox.InboxItem))
+
+
+@pytest.mark.sqlite_only
+def test_a_throttled_message_is_sent_later_and_a_refused_one_is_dropped(bot, admin):
+    bot.refusal = {"error_code": 429, "description": "Too Many Requests", "parameters": {"retry_after": 40}}
+    press_start(bot, telegram.invite(admin), 4)
+    bot.refusal = None
+    store.execute(update(TelegramMessage).values(due_at=0))
+    worker.tend()
+    assert len(bot.sent) == 1
+    bot.refusal = {"error_code": 403, "description": "Forbidden: bot was blocked by the user"}
+    runs.start(*followed_build(admin, admin))
+    worker.tend()
+    assert not store.find(select(TelegramMessage))
+
+
+@pytest.mark.sqlite_only
+def test_a_wrong_token_or_a_bot_in_use_is_refused_and_the_token_is_never_shown(bot, admin, admin_client):
+    refused = admin_client.post("/admin/telegram", data={"secret": "1:wrong", "url": bot.url})
+    assert refused.status_code == 422 and "does not know this token" in refused.text
+    bot.webhook = "https://example.com/hook"
+    with pytest.raises(Invalid, match="already uses this bot"):
+        telegram.set_bot(users.actor_of(admin), TOKEN, bot.url)
+    page = admin_client.get("/admin/telegram").text
+    assert "@hall_bot" in page and TOKEN not in page + str(store.find(select(Option.value)))
+
+
+@pytest.mark.sqlite_only
+def test_the_page_leads_from_the_link_to_unlinking(bot, admin, admin_client):
+    page = admin_client.post("/account/telegram", follow_redirects=True).text
+    assert admin_client.get("/account/telegram/progress").status_code == 204
+    press_start(bot, page.partition("https://t.me/")[2].partition('"')[0], 9)
+    assert "Your account is linked" in admin_client.get("/account/telegram/progress", follow_redirects=True).text
+    admin_client.post("/account/telegram/unlink")
+    assert not telegram.is_linked(admin)

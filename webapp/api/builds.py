@@ -1,0 +1,185 @@
+"""The builds API: plain JSON under /projects and /tokens, for callers that send the sign-in cookie."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+import gevent
+from flask import Blueprint, Response, make_response, request, send_file
+from pydantic import BaseModel, Field
+
+from webapp.actions import streams
+from webapp.actions.builds import visit, wants_page
+from webapp.actions.guard import public, require_user, signed_in
+from webapp.api.inputs import read_json
+from webapp.core import clock, installation
+from webapp.core.builds import catalog, commits, feed, history, milestones, runs, scenes, tokens
+from webapp.core.builds.tables import Token
+from webapp.core.errors import Forbidden, Problem
+from webapp.core.i18n import _, translate
+
+bp = Blueprint("builds_api", __name__)
+
+ROOTS = ("projects", "tokens")
+_READS = ("GET", "HEAD", "OPTIONS")
+_CODES = {401: "unauthorized", 403: "forbidden", 404: "not_found", 429: "too_many"}
+
+
+class Claim(BaseModel):
+    slug: str
+
+
+class NewBuild(BaseModel):
+    slug: str = Field(alias="tokenSlug")
+    title: str
+    brief: str
+    template: str = Field(alias="agentTemplate")
+    private: bool = False
+
+
+class Start(BaseModel):
+    message: str | None = None
+
+
+@bp.before_request
+def _refuse_other_sites() -> None:
+    """These routes take a cookie without a CSRF token. Programs send neither header; browsers always send one."""
+    if request.method in _READS:
+        return
+    origin, own_hosts = request.origin, (request.host, urlsplit(installation.public_url()).netloc)
+    if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none") or (
+        origin is not None and origin.partition("://")[2] not in own_hosts
+    ):
+        raise Forbidden(_("Another site cannot do this in your name."))
+
+
+@bp.after_request
+def _allow_any_origin(response: Response) -> Response:
+    """Without Allow-Credentials, another origin reads only what a stranger can."""
+    if request.method in _READS:
+        response.headers.update({"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Last-Event-ID"})
+        response.vary.add("Accept")
+    return response
+
+
+def render_problem(problem: Problem) -> Response | None:
+    is_ours = request.blueprint == bp.name or (not request.blueprint and request.path.split("/")[1] in ROOTS)
+    if not is_ours or wants_page():
+        return None
+    code = problem.code or _CODES.get(problem.status, "invalid" if problem.status < 500 else "server_error")
+    return make_response({"error": code, "message": translate(problem.message)}, problem.status)
+
+
+@bp.post("/tokens")
+@signed_in
+def claim_token() -> Any:
+    slug = tokens.claim(user := require_user(), read_json(Claim).slug)
+    return next(_token(*row) for row in tokens.of(user) if row.Token.slug == slug)
+
+
+@bp.get("/tokens")
+@signed_in
+def list_tokens() -> Any:
+    return {"tokens": [_token(*row) for row in tokens.of(require_user())]}
+
+
+@bp.post("/projects")
+@signed_in
+def create() -> Any:
+    new = read_json(NewBuild)
+    return _build(catalog.create(require_user(), new.title, new.brief, new.template, public=not new.private, slug=new.slug))
+
+
+@bp.get("/projects/<slug>")
+@public
+def show(slug: str) -> Any:
+    """A browser never gets here: `views.builds.watch` gives it the live page."""
+    return _build(visit(slug).listing)
+
+
+@bp.post("/projects/<slug>/start")
+@signed_in
+def start(slug: str) -> Any:
+    viewer = visit(slug)
+    message = read_json(Start).message
+    return {"runId": runs.public_id(runs.start(viewer.member(), viewer.build, message or "").id)}
+
+
+@bp.post("/projects/<slug>/stop")
+@signed_in
+def stop(slug: str) -> Any:
+    viewer = visit(slug)
+    runs.stop(viewer.member(), viewer.build)
+    return _build(catalog.get(slug))
+
+
+@bp.post("/projects/<slug>/subscribe")
+@signed_in
+def subscribe(slug: str) -> Any:
+    milestones.subscribe(require_user(), visit(slug).build.project_id)
+    return {"subscribed": True}
+
+
+@bp.delete("/projects/<slug>/subscribe")
+@signed_in
+def unsubscribe(slug: str) -> Any:
+    """It works also for someone who may no longer see the build."""
+    milestones.unsubscribe(require_user(), catalog.get(slug).build.project_id)
+    return {"subscribed": False}
+
+
+@bp.get("/projects/<slug>/archive.zip")
+@signed_in
+def archive(slug: str) -> Response:
+    viewer = visit(slug)
+    project_id, name = viewer.member().project_id, viewer.build.slug
+    tree = history.tree_of(project_id, viewer.build.head)
+    zipped = gevent.get_hub().threadpool.apply(history.archive, (project_id, tree, name))
+    return send_file(zipped, "application/zip", as_attachment=True, download_name=f"{name}.zip")
+
+
+@bp.get("/projects/<slug>/stream")
+@public
+def stream(slug: str) -> Response:
+    viewer, after = visit(slug), streams.last_event_id()
+    return streams.respond(_frames(viewer, feed.start_of_newest_run(viewer.build) if after is None else after))
+
+
+def _frames(viewer: catalog.Viewer, after: int) -> Iterator[bytes]:
+    for entries in feed.follow(viewer, after):
+        yield b"".join(map(_frame, entries)) or streams.COMMENT
+
+
+def _frame(entry: feed.Entry) -> bytes:
+    if "api" not in entry.rendered:
+        scene = next((scene for scene in entry.scenes if scene.name in scenes.PUBLIC_NAMES), None)
+        entry.rendered["api"] = streams.frame(scene.name, scene.data, entry.id) if scene else b""
+    return bytes(entry.rendered["api"])
+
+
+def _project_id(project_id: str) -> str:
+    return f"prj_{project_id.replace('-', '')}"
+
+
+def _token(token: Token, project_id: str | None) -> dict[str, Any]:
+    return {
+        "slug": token.slug,
+        "projectId": project_id and _project_id(project_id),
+        "createdAt": clock.iso(token.created_at, "seconds"),
+    }
+
+
+def _build(listing: catalog.Listing) -> dict[str, Any]:
+    build = listing.build
+    return {
+        "id": _project_id(build.project_id),
+        "slug": build.slug,
+        "tokenSlug": build.slug,
+        "title": listing.title,
+        "brief": commits.scrubber(build).text(build.brief),
+        "agentTemplate": build.template,
+        "private": not listing.is_public,
+        "status": listing.status,
+        "runId": build.run_id and runs.public_id(build.run_id),
+        "createdAt": clock.iso(build.created_at, "seconds"),
+    }

@@ -1,0 +1,156 @@
+"""Making and finding builds, and deciding who may watch one."""
+
+import contextlib
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, bindparam, func, select, update
+
+from webapp.core import access, audit, channels, installation, members, names, paging, projects, sign_ins, store, workspaces
+from webapp.core.access import Actor, Right
+from webapp.core.builds import templates, tokens
+from webapp.core.builds.tables import Build, Subscription
+from webapp.core.errors import Conflict, Forbidden, Invalid, NotFound, Unauthorized
+from webapp.core.i18n import _
+from webapp.core.members import Member
+from webapp.core.projects import Project
+from webapp.core.query import Query
+from webapp.core.tasks import FINAL, Task
+from webapp.core.users import User
+
+MAX_BRIEF = 20_000
+
+
+class Listing(NamedTuple):
+    """A build, with what its project and its newest run say about it."""
+
+    build: Build
+    title: str
+    is_public: bool
+    task_status: str | None
+
+    @property
+    def status(self) -> str:
+        return status_for(self.task_status)
+
+    @property
+    def path(self) -> str:
+        return f"/projects/{self.build.slug}"
+
+
+def status_for(task_status: str | None) -> str:
+    return "idle" if task_status is None else task_status if task_status in FINAL else "running"
+
+
+def create(user: User, title: str, brief: str, template: str, *, public: bool, slug: str | None = None) -> Listing:
+    """Without a slug, one is claimed for the user."""
+    with store.transaction():
+        slug = tokens.claim_for(user, title) if slug is None else tokens.plain(slug)
+        tokens.use(user, slug)
+        installation.require_creator(user, "builds")
+        templates.named(template)
+        if store.first(select(Build.slug).where(Build.slug == slug)):
+            raise Conflict(_("This slug already has a build. Delete it, or claim another slug."), code="project_locked")
+        if not brief.strip() or len(brief) > MAX_BRIEF:
+            raise Invalid(_("Say what to build, in at most %(limit)s characters.", limit=MAX_BRIEF), field="brief")
+        project = projects.create(user, names.clean(title, "title"), starter=False)
+        actor = members.actor_for(user, project.id)
+        templates.hire(actor, template)
+        workspace = workspaces.create(actor, project.name)
+        build = Build(project_id=project.id, slug=slug, template=template, brief=brief, workspace_id=workspace.id)
+        store.save(build)
+        channels.ensure(build.place)
+        publish(actor, public=public, listed=False)
+    return get(slug)
+
+
+def publish(actor: Actor, *, public: bool, listed: bool) -> None:
+    """Making a build private ends the streams of strangers, and takes it off the list."""
+    actor.require(Right.MANAGE)
+    with store.transaction():
+        channels.lock(of_project(actor.project_id).build.place.id)
+        listing = of_project(actor.project_id)
+        if public and not listing.is_public and listing.status == "running":
+            # That run may use secrets and private hosts until it ends.
+            raise Conflict(_("Stop the build, or wait for it to end, before you make it public."), field="visibility")
+        store.execute(update(Project).where(Project.id == actor.project_id).values(is_public=public))
+        store.execute(update(Build).where(Build.project_id == actor.project_id).values(listed=listed and public))
+        audit.record(actor, "build.published" if public else "build.hidden", listing.build.slug)
+        if not public:
+            access.announce_change()
+
+
+def _listings() -> Select[Any]:
+    status = func.coalesce(Task.status, Build.outcome)
+    columns = select(Build, Project.name, Project.is_public, status).select_from(Build).join(Project)
+    return columns.outerjoin(Task, Task.id == Build.run_id).order_by(Build.created_at.desc())
+
+
+def _one(condition: Any) -> Listing:
+    for row in store.rows(_listings().where(condition)):
+        return Listing(*row)
+    raise NotFound(_("There is no such build. Check the link, or ask its owner whether it was deleted."))
+
+
+def get(slug: str) -> Listing:
+    return _one(Build.slug == tokens.plain(slug))
+
+
+def of_project(project_id: str) -> Listing:
+    return _one(Build.project_id == project_id)
+
+
+def _page(condition: Any, number: int) -> paging.Page:
+    found = paging.page(_listings().where(condition), number)
+    rows: Any = [Listing(*row) for row in found.rows]
+    return found._replace(rows=rows)
+
+
+def showcase(number: int) -> paging.Page:
+    """Public builds whose owners asked for them to be listed."""
+    return _page(Build.listed & Project.is_public, number)
+
+
+def of_user(user: User, number: int) -> paging.Page:
+    """The builds that the user belongs to, and the public ones that they follow."""
+    joined = Project.id.in_(select(Member.project_id).where(Member.user_id == user.id))
+    followed = Project.id.in_(select(Subscription.project_id).where(Subscription.user_id == user.id))
+    return _page(joined | (followed & Project.is_public), number)
+
+
+_IS_PUBLIC = Query(lambda: select(Project.is_public).where(Project.id == bindparam("project_id")))
+
+
+class Viewer(NamedTuple):
+    """Someone who may see a build. A stranger has no actor, and a visitor who is not signed in has no user."""
+
+    listing: Listing
+    user: User | None
+    actor: Actor | None
+
+    @property
+    def build(self) -> Build:
+        return self.listing.build
+
+    def can(self, right: str) -> bool:
+        return self.actor is not None and self.actor.can(right)
+
+    def member(self) -> Actor:
+        if self.actor:
+            return self.actor
+        if self.user is None:
+            raise Unauthorized(_("Sign in first."))
+        raise Forbidden(_("Only the people of this build can do that."))
+
+    def still_allowed(self) -> bool:
+        project = _IS_PUBLIC.first(project_id=self.build.project_id)
+        return bool(project and (project.is_public or (self.actor and sign_ins.still_allowed(self.actor))))
+
+
+def visit(slug: str, user: User | None) -> Viewer:
+    listing, actor = get(slug), None
+    if user:
+        with contextlib.suppress(NotFound):
+            actor = members.actor_for(user, listing.build.project_id)
+    if not (listing.is_public or actor):
+        raise Forbidden(_("This build is private. Ask its owner to invite you."), code="private_forbidden")
+    return Viewer(listing, user, actor)

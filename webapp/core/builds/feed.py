@@ -1,0 +1,104 @@
+"""What viewers see of a build's event log: its runs alone, without secrets, reasoning or the server's paths.
+
+All the viewers in a process share one `Feed`, so an event is worked out once however many people watch.
+"""
+
+import contextlib
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import select
+
+from webapp.core import events, live, store
+from webapp.core.builds import catalog, commits, runs
+from webapp.core.builds.privacy import Scrubber
+from webapp.core.builds.scenes import Director, Scene
+from webapp.core.builds.tables import SOURCE, Build
+from webapp.core.events import Event, Kind
+from webapp.core.tasks import Task
+
+REMEMBERED = 2000
+PAGE_EVENTS = 400
+
+
+@dataclass(slots=True)
+class Entry:
+    """An event as viewers see it. Whoever renders it may leave the result in `rendered` for the others."""
+
+    id: int
+    scenes: list[Scene]
+    rendered: dict[str, Any] = field(default_factory=dict)
+
+
+class Feed:
+    def __init__(self, build: Build) -> None:
+        self._project_id, self._director, self._lock = build.project_id, Director(build), threading.Lock()
+        self._entries: dict[int, Entry] = {}
+        self._scrubber = commits.scrubber(build)
+
+    def use(self, scrubber: Scrubber) -> None:
+        """What was worked out before a secret was known may hold it."""
+        if scrubber is not self._scrubber:
+            self._scrubber, self._entries = scrubber, {}
+
+    def entries(self, batch: Sequence[Event]) -> list[Entry]:
+        found = [self._entries.get(event.id) for event in batch]
+        if not all(found):
+            with self._lock:
+                found = [*self._work_out(batch)]
+        return [entry for entry in found if entry and entry.scenes]
+
+    def _work_out(self, batch: Sequence[Event]) -> list[Entry]:
+        if all(event.id in self._entries for event in batch):  # another viewer did it meanwhile
+            return [self._entries[event.id] for event in batch]
+        if build := store.get(Build, self._project_id):
+            self.use(commits.scrubber(build))
+        task_ids = {event.task_id for event in batch}
+        run_ids = set(store.find(select(Task.id).where(Task.id.in_(task_ids), Task.source == SOURCE)))
+        found = []
+        for event in batch:
+            if event.id not in self._entries:
+                scenes = self._director.scenes(event, self._scrubber) if event.task_id in run_ids else []
+                self._entries[event.id] = Entry(event.id, scenes)
+            found.append(self._entries[event.id])
+        while len(self._entries) > REMEMBERED:
+            del self._entries[next(iter(self._entries))]
+        return found
+
+
+_feeds: weakref.WeakValueDictionary[str, Feed] = weakref.WeakValueDictionary()
+
+
+def of(build: Build) -> Feed:
+    feed = _feeds.setdefault(build.project_id, Feed(build))
+    feed.use(commits.scrubber(build))
+    return feed
+
+
+def start_of_newest_run(build: Build) -> int:
+    run = runs.newest(build)
+    return run.first_event_id - 1 if run else 0
+
+
+def follow(viewer: catalog.Viewer, after: int) -> Iterator[list[Entry]]:
+    """Batches of what happens after a cursor, some of them empty, for as long as the viewer may watch."""
+    feed = of(viewer.build)
+    batches: Any = live.follow(viewer.build.place.id, after, allowed=viewer.still_allowed)
+    with contextlib.closing(batches):
+        yield from map(feed.entries, batches)
+
+
+def page(build: Build, before: int) -> tuple[list[Entry], int | None]:
+    """The newest entries before a cursor, and the cursor of older ones if there are any."""
+    found, has_older = events.page(build.place.id, before=before, limit=PAGE_EVENTS)
+    return of(build).entries(found), found[0].id if has_older else None
+
+
+def plan(build: Build) -> Scene | None:
+    """The newest run's plan as it stands."""
+    found = [event for event in events.page(build.place.id, kinds=[Kind.PLAN])[0] if event.task_id == build.run_id]
+    entries = of(build).entries(found)
+    return entries[-1].scenes[0] if entries else None

@@ -1,0 +1,63 @@
+"""Following a build: its milestones reach each follower's Inbox, and their Telegram once they have linked it."""
+
+from typing import Any
+
+from sqlalchemy import delete, exists, insert, literal, select, true
+
+from webapp.core import clock, i18n, installation, signals, store, tasks
+from webapp.core.builds import catalog
+from webapp.core.builds.tables import SOURCE, Subscription, TelegramLink, TelegramMessage
+from webapp.core.i18n import _
+from webapp.core.inbox import InboxItem
+from webapp.core.members import Member
+from webapp.core.tasks import Status
+from webapp.core.users import User
+
+
+def subscribe(user: User, project_id: str) -> None:
+    store.execute(store.upsert(Subscription).values(project_id=project_id, user_id=user.id).on_conflict_do_nothing())
+
+
+def unsubscribe(user: User, project_id: str) -> None:
+    store.execute(delete(Subscription).filter_by(project_id=project_id, user_id=user.id))
+
+
+def is_subscribed(user: User, project_id: str) -> bool:
+    return store.get(Subscription, (project_id, user.id)) is not None
+
+
+def started(listing: catalog.Listing) -> None:
+    _announce(listing, _("“%(title)s” has started.", title=listing.title))
+
+
+@signals.plan_proposed.connect
+def planned(plan: Any) -> None:
+    """The engine sends the signal for a plan that waits, and a build's run calls this for one that goes ahead."""
+    if plan.call is None and tasks.get(plan.project_id, plan.task_id).source == SOURCE:
+        listing = catalog.of_project(plan.project_id)
+        text = _("“%(title)s” has a plan.", title=listing.title)
+        _announce(listing, text if plan.revision == 1 else _("“%(title)s” has a new plan.", title=listing.title))
+
+
+def ended(listing: catalog.Listing) -> None:
+    if listing.status == Status.COMPLETED:
+        _announce(listing, _("“%(title)s” has finished.", title=listing.title))
+    elif listing.status == Status.FAILED:
+        _announce(listing, _("“%(title)s” has failed.", title=listing.title))
+
+
+def _announce(listing: catalog.Listing, text: str) -> None:
+    """Two statements, however many people follow. Those who may no longer see the build hear nothing."""
+    project_id = listing.build.project_id
+    belongs = User.is_admin | exists().where(Member.project_id == project_id, Member.user_id == User.id)
+    followers = select(User.id).join(Subscription).where(Subscription.project_id == project_id)
+    followers = followers.where(User.disabled_at.is_(None), true() if listing.is_public else belongs)
+    item = {"project_id": project_id, "kind": "milestone", "wording": i18n.pack(text), "link": listing.path}
+    _copy_to(followers, InboxItem, **item, admins_only=False, created_at=clock.now())
+    linked = followers.join(TelegramLink).where(TelegramLink.chat_id.is_not(None))
+    _copy_to(linked, TelegramMessage, text=f"{text}\n{installation.public_url()}{listing.path}")
+
+
+def _copy_to(people: Any, table: Any, **values: Any) -> None:
+    constants = (literal(value, getattr(table, name).type) for name, value in values.items())
+    store.execute(insert(table).from_select(["user_id", *values], people.add_columns(*constants)))

@@ -1,0 +1,67 @@
+"""What a build's template needs before it can do its best, and allowing that in one step."""
+
+from typing import NamedTuple
+
+from webapp.core import hosts, options, providers, remote, store, web_search, whitelist
+from webapp.core.access import Actor, Right
+from webapp.core.builds import templates
+from webapp.core.builds.tables import Build
+from webapp.core.i18n import _
+from webapp.core.whitelist import Category
+
+
+class Need(NamedTuple):
+    label: str
+    detail: str
+    met: bool
+    entries: tuple[tuple[Category, str], ...] = ()  # what the whitelist lacks for it
+    page: str | None = None  # the endpoint where an administrator sets it up, if entries cannot
+
+
+def of(build: Build) -> list[Need]:
+    makers = {"shell": _shell, "packages": _packages, "search": _search, "web": _web}
+    found = (_model(), *(makers[name](build) for name in templates.named(build.template).needs))
+    return [need for need in found if need]
+
+
+def allow(actor: Actor, build: Build) -> None:
+    actor.require(Right.WRITE_SYSTEM)
+    wanted = [entry for need in of(build) for entry in need.entries]
+    with store.transaction():
+        for category, value in wanted:
+            whitelist.add(actor, category, value)
+
+
+def _model() -> Need | None:
+    if providers.endpoint(None).name != "mock":
+        return None
+    return Need(_("A real model"), _("The demo model cannot build anything."), False, page="providers.index")
+
+
+def _shell(build: Build) -> Need:
+    if not options.get("sandbox", {}).get("name", True):
+        return Need(_("Running commands"), _("This server has no working sandbox, so commands are off."), False)
+    commands = templates.named(build.template).commands
+    allowed = whitelist.entries(build.project_id, Category.SHELL)
+    lacking = tuple((Category.SHELL, name) for name in commands if name not in allowed and hosts.ANY not in allowed)
+    detail = _("To build and test its work, in a sandbox: %(commands)s.", commands=", ".join(commands))
+    return Need(_("Running commands"), detail, not lacking, lacking)
+
+
+def _packages(build: Build) -> Need | None:
+    if not (sites := remote.ask("package_hosts", seconds=60)):
+        return None
+    allowed = whitelist.entries(build.project_id, Category.HTTP)
+    lacking = tuple((Category.HTTP, site) for site in sites if site not in allowed)
+    detail = _("To fetch frameworks and libraries from %(sites)s.", sites=", ".join(sites))
+    return Need(_("Installing packages"), detail, not lacking, lacking)
+
+
+def _search(_build: Build) -> Need:
+    return Need(_("Searching the web"), _("To find sources."), bool(web_search.service()), page="web_search.index")
+
+
+def _web(build: Build) -> Need:
+    met = hosts.ANY in whitelist.entries(build.project_id, Category.HTTP)
+    detail = _("To read and check sources on any public site.")
+    return Need(_("Opening web pages"), detail, met, () if met else ((Category.HTTP, hosts.ANY),))

@@ -1,0 +1,55 @@
+"""Starting and stopping a build. A run is a task in its workspace's group chat."""
+
+from typing import Any
+
+from sqlalchemy import update
+
+from webapp.core import channels, intake, signals, store, tasks
+from webapp.core.access import Actor, Right
+from webapp.core.agents import roster
+from webapp.core.builds import catalog, milestones, templates
+from webapp.core.builds.tables import SOURCE, Build
+from webapp.core.errors import Conflict, Invalid
+from webapp.core.i18n import _
+
+
+
+
+def public_id(task_id: str) -> str:
+    return f"run_{task_id.replace('-', '')}"
+
+
+def start(actor: Actor, build: Build, message: str = "") -> Any:
+    """Runs the follow-up, or without one the brief. Returns the task."""
+    actor.require(Right.MANAGE)
+    if len(message) > catalog.MAX_BRIEF:
+        raise Invalid(_("Use at most %(limit)s characters.", limit=catalog.MAX_BRIEF), field="message")
+    lead = roster.find(build.project_id, templates.named(build.template).agents[0])
+    with store.transaction():
+        channels.lock(build.place.id)
+        listing = catalog.of_project(build.project_id)
+        if listing.status == "running":
+            raise Conflict(_("This build is running. Wait for it to end, or stop it first."), code="already_running")
+        content = message if message.strip() else build.brief
+        task = intake.accept(actor, build.place, content, source=SOURCE, assignee_id=lead.id if lead else None)
+        store.execute(update(Build).where(Build.project_id == build.project_id).values(run_id=task.id))
+        milestones.started(listing)
+    return task
+
+
+def stop(actor: Actor, build: Build) -> None:
+    """Stopping a build that does not run is harmless."""
+    actor.require(Right.MANAGE)
+    tasks.cancel_all(tasks.Task.id == build.run_id, reason=_("The build was stopped."))
+
+
+def newest(build: Build) -> Any:
+    """The task of the newest run, or None."""
+    return store.get(tasks.Task, build.run_id) if build.run_id else None
+
+
+@signals.task_ended.connect
+def _ended(task: Any, **_details: Any) -> None:
+    if task.source == SOURCE:
+        store.execute(update(Build).where(Build.project_id == task.project_id).values(outcome=task.status))
+        milestones.ended(catalog.of_project(task.project_id))

@@ -1,0 +1,46 @@
+"""What the pages of one build share."""
+
+from typing import Any
+
+from flask import Blueprint, g, render_template
+
+from webapp.actions.builds import visit
+from webapp.core import installation, projects
+from webapp.core.builds import milestones, site, templates
+
+
+def build_blueprint(name: str) -> Blueprint:
+    """Pages under /projects/<slug>, for whoever may watch that build. Views find `g.viewer`, and get no `slug`."""
+    blueprint = Blueprint(name, __name__, url_prefix="/projects/<slug>")
+    blueprint.url_value_preprocessor(_take_slug)
+    blueprint.url_defaults(_fill_slug)
+    blueprint.before_request(lambda: enter(g.slug))
+    return blueprint
+
+
+def enter(slug: str) -> None:
+    g.viewer = visit(slug)
+    if g.viewer.actor:  # its people get the project's sidebar
+        g.actor, g.project = g.viewer.actor, projects.get(g.viewer.build.project_id)
+
+
+def render_page(name: str, **values: Any) -> str:
+    listing, user = g.viewer.listing, g.viewer.user
+    return render_template(
+        f"builds/{name}.html",
+        template=templates.named(listing.build.template),
+        has_site=site.of(listing.build.project_id, listing.build.head) is not None,
+        following=user and milestones.is_subscribed(user, listing.build.project_id),
+        share_url=installation.public_url() + listing.path,
+        is_loopback=installation.is_loopback(),
+        **values,
+    )
+
+
+def _take_slug(_endpoint: str | None, values: dict[str, Any] | None) -> None:
+    g.slug = (values or {}).pop("slug")
+
+
+def _fill_slug(_endpoint: str, values: dict[str, Any]) -> None:
+    if "viewer" in g:
+        values.setdefault("slug", g.viewer.build.slug)

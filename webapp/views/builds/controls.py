@@ -1,0 +1,95 @@
+"""What the people of a build, and its followers, can change."""
+
+from typing import Any, Literal
+
+from flask import g, render_template, url_for
+from pydantic import BaseModel
+
+from webapp.actions.guard import require_user
+from webapp.core import projects
+from webapp.core.access import Right
+from webapp.core.builds import catalog, milestones, needs, runs, telegram
+from webapp.core.i18n import _
+from webapp.views.base import done, go, read_form, redisplay, signed_in
+from webapp.views.builds import watch
+from webapp.views.builds.base import build_blueprint, render_page
+
+bp = build_blueprint("build_controls")
+
+
+class FollowUp(BaseModel):
+    message: str = ""
+
+
+class Sharing(BaseModel):
+    visibility: Literal["public", "private"]
+    listed: bool = False
+
+
+@bp.post("/run")
+@signed_in
+@redisplay(watch.show)
+def start() -> Any:
+    runs.start(g.viewer.member(), g.viewer.build, read_form(FollowUp).message)
+    return go(g.viewer.listing.path)
+
+
+@bp.post("/halt")
+@signed_in
+def stop() -> Any:
+    runs.stop(g.viewer.member(), g.viewer.build)
+    return go(g.viewer.listing.path)
+
+
+@bp.get("/needs")
+@signed_in
+def list_needs() -> str:
+    g.viewer.member()
+    return render_template("builds/_needs.html", needs=needs.of(g.viewer.build))
+
+
+@bp.post("/needs")
+@signed_in
+def allow_needs() -> Any:
+    needs.allow(g.viewer.member(), g.viewer.build)
+    return done(_("Allowed, for this build only."), g.viewer.listing.path)
+
+
+@bp.post("/follow")
+@signed_in
+def follow() -> Any:
+    milestones.subscribe(user := require_user(), g.viewer.build.project_id)
+    if telegram.bot() and not telegram.is_linked(user):
+        return done(_("You follow this build. Link Telegram to get its news there too."), url_for("telegram_link.index"))
+    return done(_("You follow this build. Its news will reach your Inbox."), g.viewer.listing.path)
+
+
+@bp.post("/unfollow")
+@signed_in
+def unfollow() -> Any:
+    milestones.unsubscribe(require_user(), g.viewer.build.project_id)
+    return done(_("You no longer follow this build."), g.viewer.listing.path)
+
+
+@bp.get("/settings")
+@signed_in
+def settings() -> str:
+    g.viewer.member().require(Right.MANAGE)
+    return render_page("settings")
+
+
+@bp.post("/settings")
+@signed_in
+@redisplay(settings)
+def save() -> Any:
+    g.viewer.member().require(Right.MANAGE)
+    form = read_form(Sharing)
+    catalog.publish(g.viewer.member(), public=form.visibility == "public", listed=form.listed)
+    return done(_("The settings are saved."), url_for(".settings"))
+
+
+@bp.post("/delete")
+@signed_in
+def delete() -> Any:
+    projects.remove(g.viewer.member())
+    return done(_("The build is deleted."), url_for("builds.index"))

@@ -1,0 +1,57 @@
+"""The list of builds, and the form for a new one."""
+
+from typing import Any, Literal
+
+from flask import Blueprint, render_template, request
+from flask_login import current_user
+from pydantic import BaseModel
+
+from webapp.actions.guard import require_user
+from webapp.core import installation
+from webapp.core.builds import catalog, commits, templates
+from webapp.views.base import go, public, read_form, redisplay, signed_in
+
+bp = Blueprint("builds", __name__, url_prefix="/builds")
+
+
+class NewBuild(BaseModel):
+    title: str
+    brief: str
+    template: str
+    visibility: Literal["public", "private"]
+
+
+@bp.get("")
+@public
+def index() -> str:
+    if not current_user.is_authenticated:
+        return showcase()
+    return _directory(catalog.of_user(require_user(), request.args.get("page", 1, int)), own=True)
+
+
+@bp.get("/public")
+@public
+def showcase() -> str:
+    return _directory(catalog.showcase(request.args.get("page", 1, int)), own=False)
+
+
+@bp.get("/new")
+@signed_in
+def new() -> str:
+    installation.require_creator(require_user(), "builds")
+    return render_template("builds/new.html", templates=templates.TEMPLATES)
+
+
+@bp.post("/new")
+@signed_in
+@redisplay(new)
+def create() -> Any:
+    installation.require_creator(user := require_user(), "builds")
+    form = read_form(NewBuild)
+    return go(catalog.create(user, form.title, form.brief, form.template, public=form.visibility == "public").path)
+
+
+def _directory(page: Any, *, own: bool) -> str:
+    may_create = current_user.is_authenticated and installation.may_create(require_user(), "builds")
+    values = {"templates": templates.TEMPLATES, "scrubber": commits.scrubber}
+    return render_template("builds/index.html", page=page, own=own, may_create=may_create, **values)

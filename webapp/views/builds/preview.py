@@ -1,0 +1,110 @@
+"""Serves a build's site in a sandboxed origin, where it has no cookies and can load nothing else of Crewhall.
+
+Requests from there carry no cookie either. So the address holds a pass: a fixed word for a public build, and
+for a private one a signature that lasts as long as its viewer's sign-in and membership.
+"""
+
+import functools
+from typing import Any
+
+from flask import Blueprint, Response, redirect, render_template, request, url_for
+from itsdangerous import BadSignature, Signer
+
+from webapp.actions.builds import visit
+from webapp.core import crypto, hosts, installation, sign_ins, whitelist
+from webapp.core.builds import catalog, commits, site
+from webapp.core.builds.privacy import Scrubber
+from webapp.core.errors import NotFound, Problem
+from webapp.core.i18n import _, translate
+from webapp.core.users import User
+from webapp.views.base import public
+
+bp = Blueprint("build_preview", __name__, url_prefix="/projects/<slug>/preview")
+
+PUBLIC_PASS = "site"
+MAX_SOURCES = 30  # proxies refuse very long headers
+_SANDBOX = "sandbox allow-scripts allow-forms allow-modals; form-action 'none'; frame-ancestors 'self'"
+
+
+@bp.get("")
+@public
+def enter(slug: str) -> Any:
+    viewer = visit(slug)
+    sign_in = None if viewer.listing.is_public else viewer.member().sign_in
+    key = _signer(viewer.build.slug).sign(sign_in).decode() if sign_in else PUBLIC_PASS
+    return redirect(url_for(".serve", slug=viewer.build.slug, key=key, path=""))
+
+
+@bp.get("/<key>/", defaults={"path": ""})
+@bp.get("/<key>/<path:path>")
+@public
+def serve(slug: str, key: str, path: str) -> Any:
+    try:
+        viewer = catalog.visit(slug, _holder(slug, key))
+        response = _answer(viewer, url_for(".serve", slug=slug, key=key, path=""), path)
+    except Problem as problem:  # an ordinary error page refuses to be framed
+        response = Response(translate(problem.message), problem.status, mimetype="text/plain")
+        response.headers["Content-Security-Policy"] = f"{_SANDBOX}; default-src 'none'"
+    response.headers.update({"Cache-Control": "private, no-cache", "Referrer-Policy": "no-referrer"})
+    return response
+
+
+@bp.after_request
+def _open_to_the_sandbox(response: Response) -> Response:
+    """To a page without an origin, even its own scripts, fonts and data are those of another site."""
+    if request.endpoint == "build_preview.serve":
+        response.headers.update({"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*"})
+    return response
+
+
+def _answer(viewer: catalog.Viewer, prefix: str, path: str) -> Any:
+    build = viewer.build
+    found = site.of(build.project_id, build.head)
+    if found and found.lacks_slash(path):
+        return redirect(url_for(".serve", **{**(request.view_args or {}), "path": f"{path}/"}))
+    if not found or not (name := found.find(path) or found.find("404.html")):
+        raise NotFound(_("The site has no such page."))
+    status = 200 if found.find(path) else 404
+    content = _moved(found, name, prefix, commits.scrubber(build)) if site.is_text(name) else found.read(name)
+    response = Response(content, status, mimetype=site.type_of(name))
+    allowed = " ".join([*(base + prefix for base in _own_addresses()), *_allowed_sites(viewer)])
+    policy = f"{_SANDBOX}; default-src 'unsafe-inline' 'unsafe-eval' data: blob: {allowed}"
+    response.headers["Content-Security-Policy"] = policy
+    response.add_etag()
+    return response.make_conditional(request) if status == 200 else response
+
+
+@functools.lru_cache(maxsize=32)
+def _moved(found: site.Site, name: str, prefix: str, scrubber: Scrubber) -> bytes:
+    text = found.below(prefix, name, scrubber.content(found.read(name)).decode(errors="surrogateescape"))
+    if site.type_of(name) == "text/html":
+        text = site.with_script(text, render_template("builds/_preview.js", prefix=prefix))
+    return text.encode(errors="surrogateescape")
+
+
+def _own_addresses() -> set[str]:
+    return {f"{request.scheme}://{request.host}", installation.public_url()}
+
+
+def _allowed_sites(viewer: catalog.Viewer) -> list[str]:
+    """The named hosts on the whitelist, such as one for fonts. `*` would take in Crewhall itself, so it is left out."""
+    own = [hosts.pattern(address) for address in _own_addresses()]
+    return [
+        f"https://{pattern}"
+        for pattern in whitelist.entries(viewer.build.project_id, whitelist.Category.HTTP)
+        if "." in pattern
+        and ":" not in pattern
+        and not hosts.address_of(pattern)
+        and not any(hosts.covers([pattern], host, 443) for host in own)
+    ][:MAX_SOURCES]
+
+
+def _signer(slug: str) -> Signer:
+    return Signer(crypto.key_for("preview"), salt=slug)
+
+
+def _holder(slug: str, key: str) -> User | None:
+    try:
+        return sign_ins.user_of(_signer(slug).unsign(key).decode())
+    except BadSignature:
+        return None

@@ -1,0 +1,71 @@
+"""What a build has made: its files, its commits and its screenshots."""
+
+import io
+import posixpath
+from typing import Any
+
+import gevent
+from flask import g, request
+
+from webapp.core.builds import commits, diffs, history, pictures
+from webapp.views.base import public
+from webapp.views.builds.base import build_blueprint, render_page
+from webapp.views.downloads import is_image, send_untrusted
+
+bp = build_blueprint("build_record")
+
+
+def _tree() -> history.Tree:
+    return history.tree_of(g.viewer.build.project_id, g.viewer.build.head)
+
+
+@bp.get("/files/", defaults={"path": ""})
+@bp.get("/files/<path:path>")
+@public
+def files(path: str) -> str:
+    start, tree = posixpath.join(path, ""), _tree()
+    # A folder's name keeps its slash.
+    names = {"".join(name.removeprefix(start).partition("/")[:2]) for name in tree if name.startswith(start)}
+    if names or not path:
+        ordered = sorted(names, key=lambda name: (not name.endswith("/"), name.lower()))
+        return render_page("files", path=start, names=ordered)
+    text = diffs.as_text(history.read(g.viewer.build.project_id, tree, path))
+    return render_page("file", path=path, is_image=is_image(path), text=text and _scrubbed(text))
+
+
+@bp.get("/raw/<path:path>")
+@public
+def raw(path: str) -> Any:
+    content = history.read(g.viewer.build.project_id, _tree(), path)
+    return send_untrusted(io.BytesIO(commits.scrubber(g.viewer.build).content(content)), path)
+
+
+@bp.get("/changes")
+@public
+def changes() -> str:
+    page = commits.page(g.viewer.build.project_id, request.args.get("page", 1, int))
+    return render_page("changes", page=page, scrubbed=_scrubbed)
+
+
+@bp.get("/changes/<sha>")
+@public
+def change(sha: str) -> str:
+    commit = commits.get(g.viewer.build.project_id, sha)
+    found = gevent.get_hub().threadpool.apply(diffs.between, (commit.project_id, commit.parent, commit.sha))
+    return render_page("change", commit=commit, changes=found, scrubbed=_scrubbed, tree=_tree())
+
+
+@bp.get("/screenshots")
+@public
+def screenshots() -> str:
+    return render_page("screenshots", page=pictures.page(g.viewer.build.project_id, request.args.get("page", 1, int)))
+
+
+@bp.get("/screenshots/<picture_id>.png")
+@public
+def screenshot(picture_id: str) -> Any:
+    return send_untrusted(pictures.open_file(g.viewer.build.project_id, picture_id), f"{picture_id}.png")
+
+
+def _scrubbed(text: str) -> str:
+    return commits.scrubber(g.viewer.build).text(text)

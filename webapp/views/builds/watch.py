@@ -1,0 +1,117 @@
+"""The live page of a build, and the stream that keeps it current."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from flask import g, get_template_attribute, request, stream_with_context
+from flask_babel import get_locale
+
+from webapp.actions import streams
+from webapp.actions.builds import wants_page
+from webapp.core import channels, events, plans
+from webapp.core.access import Right
+from webapp.core.builds import catalog, commits, feed, history, site
+from webapp.core.builds.feed import Entry
+from webapp.core.builds.scenes import Scene
+from webapp.core.i18n import translate
+from webapp.views.base import public
+from webapp.views.builds.base import build_blueprint, enter, render_page
+
+bp = build_blueprint("build_watch")
+
+
+
+@bp.before_app_request
+def _page_for_browsers() -> str | None:
+    """The address that people share is also the API's, where programs get JSON."""
+    if request.endpoint != "builds_api.show" or request.method == "OPTIONS" or not wants_page():
+        return None
+    enter((request.view_args or {})["slug"])
+    return show()
+
+
+@bp.get("/activity")
+@public
+def show() -> str:
+    cursor = channels.last_event_id(g.viewer.build.place.id)
+    g.viewer = _afresh()  # read after the cursor, so that the stream brings whatever this misses
+    build, before = g.viewer.build, _cursor("before")
+    entries, older = feed.page(build, before or cursor + 1)
+    # A tool's result takes the place of its call.
+    rows = {
+        scene.data.get("callId", (entry.id, scene.name)): _row(entry, scene)
+        for entry in entries
+        for scene in entry.scenes
+    }
+    return render_page(
+        "live",
+        rows=[row for row in rows.values() if row],
+        brief=commits.scrubber(build).text(build.brief),
+        older=older,
+        cursor=None if before else cursor,
+        plan=feed.plan(build),
+        result=_result(build.head),
+        waiting=_waiting_plan(),
+    )
+
+
+@bp.get("/live")
+@public
+def live() -> Any:
+    return streams.respond(stream_with_context(_updates(streams.last_event_id() or _cursor("after") or 0)))
+
+
+def _cursor(name: str) -> int | None:
+    given = request.args.get(name, type=int)
+    return given and min(max(given, 0), events.LATEST)
+
+
+def _updates(after: int) -> Iterator[bytes]:
+    language, is_member = str(get_locale()), g.viewer.actor is not None
+    for entries in feed.follow(g.viewer, after):
+        frames = [_frame(entry, language) for entry in entries]
+        if is_member and any(scene.name == "status" for entry in entries for scene in entry.scenes):
+            g.viewer = _afresh()
+            frames.append(_html_frame(_part("controls_update")(_waiting_plan())))
+        yield b"".join(frames) or streams.COMMENT
+    yield streams.frame("closed", None)
+
+
+def _frame(entry: Entry, language: str) -> bytes:
+    if language not in entry.rendered:
+        html = "".join(_update(entry, scene) for scene in entry.scenes)
+        entry.rendered[language] = b"id: %d\n%s" % (entry.id, _html_frame(html))
+    return bytes(entry.rendered[language])
+
+
+def _html_frame(html: str) -> bytes:
+    return b"".join(b"data: %s\n" % line for line in html.encode().splitlines()) + b"\n"
+
+
+def _update(entry: Entry, scene: Scene) -> str:
+    result = _result(scene.data["sha"]) if scene.name == "commit" else None
+    return str(_part("update")(scene, _row(entry, scene), result))
+
+
+def _row(entry: Entry, scene: Scene) -> Any:
+    if (key := f"{get_locale()} {scene.name}") not in entry.rendered:
+        entry.rendered[key] = _part("row")(scene, translate).strip()
+    return entry.rendered[key]
+
+
+def _result(sha: str | None) -> Any:
+    project_id = g.viewer.build.project_id
+    return _part("result")(site.of(project_id, sha) is not None, sorted(history.tree_of(project_id, sha)))
+
+
+def _waiting_plan() -> plans.Plan | None:
+    waiting = plans.waiting_in(g.viewer.build.place.id) if g.viewer.can(Right.READ) else []
+    return next((plan for plan in waiting if plan.task_id == g.viewer.build.run_id), None)
+
+
+def _afresh() -> catalog.Viewer:
+    return g.viewer._replace(listing=catalog.of_project(g.viewer.build.project_id))
+
+
+def _part(name: str) -> Any:
+    return get_template_attribute("builds/_parts.html", name)
