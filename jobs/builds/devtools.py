@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 import os
-import shutil
 import signal
 import tempfile
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ from gevent.pool import Group
 
 from jobs.sandbox import choice, commands, process
 from jobs.sandbox.kinds import Bubblewrap, Command
+from webapp.core import programs
 from webapp.core.config import settings
 from webapp.core.errors import Unavailable, Upstream
 from webapp.core.i18n import _
@@ -51,8 +51,8 @@ Listener = Callable[["Tab", str, dict[str, Any]], None]
 
 def program() -> Path:
     chosen = settings().chromium
-    if found := next(filter(None, map(shutil.which, [chosen] if chosen else PROGRAMS)), None):
-        return Path(found).absolute()
+    if found := programs.on_path(*([chosen] if chosen else PROGRAMS)):
+        return found.absolute()
     raise Unavailable(
         _("There are no screenshots, because Chromium is not installed. An administrator can install it on the server.")
     )

@@ -31,7 +31,9 @@ log = logging.getLogger(__name__)
 def _call(bot: Bot, method: str, **parameters: Any) -> Any:
     token = bot.target().secret
     url = f"{bot.server}/bot{token}/{method}"
-    reply = client.request(Rules.for_service(bot.server), "POST", url, json=parameters, seconds=CALL_SECONDS, redirects=0)
+    reply = client.request(
+        Rules.for_service(bot.server), "POST", url, json=parameters, seconds=CALL_SECONDS, redirects=0
+    )
     if (answer := fields_of(reply.text)).get("ok") is True:
         return answer["result"]
     if reply.status in (401, 404) and "description" in answer:

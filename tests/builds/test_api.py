@@ -74,7 +74,11 @@ def test_only_an_owner_changes_a_build(build, client, stranger, client_of):
         assert client.post(f"/projects/bakery/{action}").status_code in (303, 401), action
         assert stranger.post(f"/projects/bakery/{action}").status_code == 403, action
         assert member.post(f"/projects/bakery/{action}").status_code == 403, action
-    assert [each.get("/projects/bakery/archive.zip").status_code for each in (client, stranger, member)] == [401, 403, 200]
+    assert [each.get("/projects/bakery/archive.zip").status_code for each in (client, stranger, member)] == [
+        401,
+        403,
+        200,
+    ]
     assert catalog.get("bakery").status == "idle"
 
 

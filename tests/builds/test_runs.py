@@ -6,9 +6,8 @@ import zipfile
 
 import pytest
 
-from tests.support.builds import named, write
+from tests.support.builds import inbox_of, make_private, named, write
 from tests.support.model import call
-from tests.support.builds import inbox_of, make_private
 from webapp.core.builds import catalog
 
 needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
@@ -53,14 +52,16 @@ def test_a_follow_up_is_a_new_run_and_the_stream_starts_with_it(new_build):
     assert [each["text"] for each in named(second, "message")] == ["Second."]
     assert named(second, "commit")[0]["message"] == "Remove a.md"
     assert named(first, "done") != named(second, "done")
-    assert {each["callId"] for each in named(first, "tool_call")}.isdisjoint(e["callId"] for e in named(second, "tool_call"))
+    assert {each["callId"] for each in named(first, "tool_call")}.isdisjoint(
+        e["callId"] for e in named(second, "tool_call")
+    )
 
 
 def test_strangers_see_no_secret_and_no_other_chat(new_build, hall):
     build = new_build({"say": "Ready."})
     key, workspace = "sk-live-0123456789", hall.inside(catalog.get, build.slug).build.workspace_id
     first = build.run()
-    build.project.ask("group", "@site-builder the launch date is confidential", workspace)
+    build.project.ask("work-group", "@site-builder the launch date is confidential", workspace)
     build.owner.post(f"{build.path}/start", json={"message": "Go on"})
     with build.stream(**{"Last-Event-ID": first[-1].id}) as stream:
         seen = stream.read_until("done")

@@ -22,7 +22,8 @@ STEPS = (
     {"say": "The site is **ready**."},
 )
 READ_AS_THE_VIEWER = """async (url) => [
-    origin, document.cookie, await browserFetch(url, {credentials: "include"}).then((r) => r.text(), () => "blocked")]"""
+    origin, document.cookie,
+    await browserFetch(url, {credentials: "include"}).then((r) => r.text(), () => "blocked")]"""
 
 
 def test_a_visitor_watches_a_build_from_its_start_to_its_preview(hall, page, browsing):

@@ -87,7 +87,9 @@ def list_tokens() -> Any:
 @signed_in
 def create() -> Any:
     new = read_json(NewBuild)
-    return _build(catalog.create(require_user(), new.title, new.brief, new.template, public=not new.private, slug=new.slug))
+    return _build(
+        catalog.create(require_user(), new.title, new.brief, new.template, public=not new.private, slug=new.slug)
+    )
 
 
 @bp.get("/projects/<slug>")

@@ -5,7 +5,19 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, func, select, update
 
-from webapp.core import access, audit, channels, installation, members, names, paging, projects, sign_ins, store, workspaces
+from webapp.core import (
+    access,
+    audit,
+    channels,
+    installation,
+    members,
+    names,
+    paging,
+    projects,
+    sign_ins,
+    store,
+    workspaces,
+)
 from webapp.core.access import Actor, Right
 from webapp.core.builds import templates, tokens
 from webapp.core.builds.tables import Build, Subscription

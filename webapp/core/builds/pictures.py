@@ -30,7 +30,9 @@ def open_file(project_id: str, picture_id: str) -> BinaryIO:
 
 
 def page(project_id: str, number: int) -> paging.Page:
-    return paging.page(select(Screenshot).filter_by(project_id=project_id).order_by(Screenshot.created_at.desc()), number)
+    return paging.page(
+        select(Screenshot).filter_by(project_id=project_id).order_by(Screenshot.created_at.desc()), number
+    )
 
 
 def url_of(slug: str, picture_id: str) -> str:

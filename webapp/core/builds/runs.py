@@ -13,8 +13,6 @@ from webapp.core.errors import Conflict, Invalid
 from webapp.core.i18n import _
 
 
-
-
 def public_id(task_id: str) -> str:
     return f"run_{task_id.replace('-', '')}"
 

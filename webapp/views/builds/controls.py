@@ -6,7 +6,7 @@ from flask import g, render_template, url_for
 from pydantic import BaseModel
 
 from webapp.actions.guard import require_user
-from webapp.core import projects
+from webapp.core import project_deletion
 from webapp.core.access import Right
 from webapp.core.builds import catalog, milestones, needs, runs, telegram
 from webapp.core.i18n import _
@@ -60,7 +60,9 @@ def allow_needs() -> Any:
 def follow() -> Any:
     milestones.subscribe(user := require_user(), g.viewer.build.project_id)
     if telegram.bot() and not telegram.is_linked(user):
-        return done(_("You follow this build. Link Telegram to get its news there too."), url_for("telegram_link.index"))
+        return done(
+            _("You follow this build. Link Telegram to get its news there too."), url_for("telegram_link.index")
+        )
     return done(_("You follow this build. Its news will reach your Inbox."), g.viewer.listing.path)
 
 
@@ -91,5 +93,5 @@ def save() -> Any:
 @bp.post("/delete")
 @signed_in
 def delete() -> Any:
-    projects.remove(g.viewer.member())
+    project_deletion.delete_project(g.viewer.member())
     return done(_("The build is deleted."), url_for("builds.index"))

@@ -35,7 +35,11 @@ def invite() -> Any:
 @bp.get("/progress")
 @signed_in
 def progress() -> Any:
-    return done(_("Telegram is linked."), url_for(".index")) if telegram.is_linked(require_user()) else Response(status=204)
+    return (
+        done(_("Telegram is linked."), url_for(".index"))
+        if telegram.is_linked(require_user())
+        else Response(status=204)
+    )
 
 
 @bp.post("/unlink")

@@ -20,7 +20,6 @@ from webapp.views.builds.base import build_blueprint, enter, render_page
 bp = build_blueprint("build_watch")
 
 
-
 @bp.before_app_request
 def _page_for_browsers() -> str | None:
     """The address that people share is also the API's, where programs get JSON."""
