@@ -18,7 +18,7 @@ from gevent.lock import Semaphore
 from gevent.pool import Group
 
 from jobs.sandbox import choice, commands, process
-from jobs.sandbox.kinds import Bubblewrap, Command
+from jobs.sandbox.kinds import Command
 from webapp.core import programs
 from webapp.core.config import settings
 from webapp.core.errors import Unavailable, Upstream
@@ -112,7 +112,7 @@ def open_tab(listener: Listener) -> Iterator[Tab]:
     process.scratch_folder().mkdir(exist_ok=True)
     with (
         tempfile.TemporaryDirectory(dir=process.scratch_folder(), ignore_cleanup_errors=True) as profile,
-        (_confined if choice.state().name == Bubblewrap.name else _unconfined)(Path(profile)) as browser,
+        (_confined if choice.state().name else _unconfined)(Path(profile)) as browser,
     ):
         tab = Tab(browser, listener)
         try:
@@ -129,14 +129,16 @@ def _command_line(*flags: str) -> list[str]:
 @contextlib.contextmanager
 def _confined(profile: Path) -> Iterator[Any]:
     """Chromium's own sandbox cannot start inside this one, which has no network at all."""
-    command = Command(_command_line("--no-sandbox"), profile, readable=[program().parent, program().resolve().parent])
+    its_files = [program().parent, program().resolve().parent]
+    short = {"TMPDIR": "."}  # it makes a socket there, whose path may have only about 100 bytes
+    command = Command(_command_line("--no-sandbox"), profile, readable=its_files, environment=short)
     with commands.start(command, **_PIPES) as running:
         yield running.process
 
 
 @contextlib.contextmanager
 def _unconfined(profile: Path) -> Iterator[Any]:
-    """Chromium relies on its own sandbox, which it cannot have as root."""
+    """On a machine where Crewhall has no sandbox, Chromium relies on its own, which it cannot have as root."""
     argv = _command_line("--no-sandbox") if os.geteuid() == 0 else _command_line()
     environment = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(profile)}
     with subprocess.Popen(argv, cwd=profile, env=environment, start_new_session=True, **_PIPES) as browser:
