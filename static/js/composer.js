@@ -116,7 +116,7 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 }
 
 function typedName() {
-  return box.value.slice(0, box.selectionStart).match(/(?<![\w.])@([^\s@]*)$/)?.[1];
+  return box.value.slice(0, box.selectionStart).match(/(?<![\w.])[@＠]([^\s@＠]*)$/)?.[1];
 }
 
 function closeNames() {

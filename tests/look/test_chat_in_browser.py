@@ -185,3 +185,18 @@ def test_older_messages_come_on_demand_and_new_ones_do_not_move_a_reader(page, p
 
     press(page, "Jump to the newest")
     expect(page.get_by_text(newest)).to_be_in_viewport()
+
+
+def test_reasoning_is_folded_and_an_administrator_can_allow_a_refused_site(page, model, project, open_chat):
+    open_chat(project.agent("http_get", model="reasoning"))
+    say(page, script(call("http_get", url=f"{model.url}/text?say=hello"), {"say": "I may not"}))
+    expect(answers(page)).to_have_text(["I may not"])
+    expect(page.locator(".step")).to_contain_text("Failed")
+
+    fold = page.locator(".fold", has_text="Reasoning").first
+    expect(fold.locator("p")).to_have_count(0)
+    fold.locator("summary").click()
+    expect(fold.locator("p")).not_to_be_empty()
+
+    press(page, "Allow")
+    expect(page.locator(".reply")).to_contain_text("Ask the agent to try again")

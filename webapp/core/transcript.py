@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import case, select
+from sqlalchemy import case, func, select
 
 from webapp.core import events, store, words
 from webapp.core.channels import Channel
@@ -15,6 +15,7 @@ from webapp.core.i18n import _
 from webapp.core.tasks import ACTIVE, Status
 
 PAGE = 20
+QUESTION_SHOWN = 4000  # characters; the rest is read on demand
 _SHOWN_AS_THEY_ARE = (Kind.ROUTE, Kind.HAND_OFF, Kind.HAND_BACK, Kind.PROGRESS, Kind.ANSWER)
 
 
@@ -42,6 +43,10 @@ class Turn:
         return self.question.task_id
 
     @property
+    def question_is_cut(self) -> bool:
+        return len(self.question.text) > QUESTION_SHOWN
+
+    @property
     def state(self) -> str:
         return str(self.status.data["status"])
 
@@ -57,8 +62,9 @@ def page(channel_id: str, before: int) -> tuple[list[Turn], bool]:
 
 
 def turns(channel_id: str, task_ids: Sequence[str]) -> list[Turn]:
-    """Tools' results are left out, since they are large and read one at a time. So are deleted turns."""
-    text = case((EventRow.kind == Kind.TOOL_RESPONSE.value, ""), else_=EventRow.text)
+    """Tools' results and the ends of long questions are left out, for `step` to read. So are deleted turns."""
+    shortened = {Kind.TOOL_RESPONSE.value: "", Kind.QUESTION.value: func.substr(EventRow.text, 1, QUESTION_SHOWN + 1)}
+    text = case(shortened, value=EventRow.kind, else_=EventRow.text)
     columns = [text if column.name == "text" else column for column in events.COLUMNS]
     floor = store.first(select(Channel.floor).where(Channel.id == channel_id)) or 0
     rows = store.rows(select(*columns).where(EventRow.task_id.in_(task_ids)).order_by(EventRow.task_id, EventRow.id))
@@ -70,17 +76,14 @@ def turns(channel_id: str, task_ids: Sequence[str]) -> list[Turn]:
     return folded
 
 
-def tool_call(channel_id: str, call_id: int, result_id: int | None) -> Step:
-    """One call with all of its result."""
-    return Step(
-        _event(channel_id, call_id, Kind.TOOL_CALL),
-        _event(channel_id, result_id, Kind.TOOL_RESPONSE) if result_id else None,
-    )
+def step(channel_id: str, event_id: int, result_id: int) -> Step:
+    """One step with all of its text. A `result_id` of 0 stands for no result."""
+    return Step(_event(channel_id, event_id), _event(channel_id, result_id) if result_id else None)
 
 
-def _event(channel_id: str, event_id: int, kind: Kind) -> Event:
-    found = events.since(channel_id, event_id - 1, 1) if 0 < event_id < events.LATEST else []
-    if not found or (found[0].id, found[0].kind) != (event_id, kind):
+def _event(channel_id: str, event_id: int) -> Event:
+    found = events.since(channel_id, event_id - 1, 1)
+    if not found or found[0].id != event_id:
         raise NotFound(_("This step is no longer in the chat."))
     return found[0]
 

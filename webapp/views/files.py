@@ -40,7 +40,9 @@ def preview(scope: str) -> str:
     root, _owner = scopes.opened(scope)
     entry = files.find(root, _path())
     shown = previews.of(root, entry.path) if entry and not entry.is_folder else None
-    return render_template("files/_preview.html", scope=scope, entry=entry, preview=shown, brief="whole" not in request.args)
+    return render_template(
+        "files/_preview.html", scope=scope, entry=entry, preview=shown, brief="whole" not in request.args
+    )
 
 
 @bp.get("/files/<scope>/content")

@@ -23,6 +23,10 @@ class Area(NamedTuple):
     icon: str | None = None
     right: Right = Right.READ
 
+    @property
+    def blueprint(self) -> str:
+        return self.endpoint.partition(".")[0]
+
 
 class Link(NamedTuple):
     url: str
@@ -66,16 +70,13 @@ BUILDS = (Area("builds.index", _("Builds"), "hammer"),)
 ALL_PROJECTS = (Area("projects.index", _("All projects"), "folder"),)
 NEW_PROJECT = (Area("projects.new", _("New project"), "plus"),)
 PERSONAL = (Area("account.index", _("Your account"), "user"),)
+PARTS_OF = {"agent_files": "agents", "agent_versions": "agents", "agent_transfer": "agents", "prices": "providers"}
 
 
-def _links(areas: Iterable[Area], **values: str) -> list[Link]:
+def _links(areas: Iterable[Area], **values: Any) -> list[Link]:
+    here = PARTS_OF.get(request.blueprint or "", request.blueprint)
     return [
-        Link(
-            url_for(area.endpoint, **values),
-            area.label,
-            area.icon,
-            area.endpoint.partition(".")[0] == request.blueprint,
-        )
+        Link(url_for(area.endpoint, **values), area.label, area.icon, area.blueprint == here, area.endpoint)
         for area in areas
         if area.endpoint in current_app.view_functions
     ]
@@ -110,7 +111,6 @@ def _switcher() -> list[Link]:
     links = [
         Link(url_for("home.index", project_id=project.id), project.name)
         for project in members.projects_of(current_user)[:SHOWN]
-        if "home.index" in current_app.view_functions
     ]
     return links + _links(ALL_PROJECTS + (NEW_PROJECT if installation.may_create(current_user, "projects") else ()))
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 from flask import Flask, request
+from flask_login import current_user
 
 from webapp.core import files
 from webapp.core.config import settings
@@ -50,7 +51,7 @@ def _free_path(scope: Scope, folder: str, filename: str) -> str:
 def init_app(app: Flask) -> None:
     @app.url_value_preprocessor  # runs before the CSRF check, which reads the form
     def raise_limit(endpoint: str | None, _values: object) -> None:
-        if endpoint in ENDPOINTS:
+        if endpoint in ENDPOINTS and current_user.is_authenticated:
             request.max_content_length = settings().max_upload_mb * files.MB
             request.max_form_memory_size = 2 * files.MB
             request.max_form_parts = 20_000  # an imported folder has a part for each file

@@ -1,4 +1,4 @@
-"""Reading a chat: its live stream, older turns, a tool call's details, and names to mention."""
+"""Reading a chat: its live stream, older turns, a step's details, and names to mention."""
 
 import contextlib
 import re
@@ -38,11 +38,11 @@ def older(token: str) -> str:
     return render_template("chat/_turns.html", chat=chat, turns=turns, more=more)
 
 
-@bp.get("/chats/<token>/call")
+@bp.get("/chats/<token>/step")
 @needs(Right.READ)
-def call(token: str) -> str:
-    step = transcript.tool_call(Chat.named(token).place.id, _cursor("call"), _cursor("result"))
-    return render_template("chat/_call.html", step=step)
+def details(token: str) -> str:
+    step = transcript.step(Chat.named(token).place.id, _cursor("event"), _cursor("result"))
+    return render_template("chat/_details.html", step=step)
 
 
 @bp.get("/chats/names")

@@ -1,9 +1,10 @@
 """Markdown and code from people and models, as HTML that can run nothing and fetches nothing."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+import gevent
 from flask import Flask, get_template_attribute
 from markupsafe import Markup, escape
 
@@ -11,8 +12,8 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-# Parsing holds up the whole process, so longer text is shown as it was written.
-MARKDOWN_LIMIT = 50_000
+QUICK_LENGTH = 3000  # longer text is parsed in a thread, so that it holds up no other request
+MARKDOWN_LIMIT = 50_000  # longer text is shown as it was written
 HIGHLIGHT_LIMIT = 10_000
 # Lexers are regular expressions, and some of the rarer ones can be made to run for minutes.
 LANGUAGES = {
@@ -49,8 +50,7 @@ def _image_as_link(_renderer: Any, tokens: Sequence["Token"], index: int, *_rest
     return str(Markup('<a href="{0}">{1}</a>').format(token.attrs["src"], token.content or token.attrs["src"]))
 
 
-@cache
-def _parser() -> "MarkdownIt":
+def _new_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True, "linkify": True})
@@ -64,20 +64,32 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
-def markdown(text: str | None) -> Markup:
+_shared_parser = cache(_new_parser)
+
+
+@lru_cache(maxsize=32)  # everyone who watches a chat asks for the same text
+def _to_html(text: str) -> str:
     import nh3
 
-    text = text or ""
-    if len(text) > MARKDOWN_LIMIT:
-        return Markup('<div class="prose pre-wrap">{}</div>').format(text)
-    html = nh3.clean(
-        _parser().render(text),
+    if len(text) <= QUICK_LENGTH:
+        html = _shared_parser().render(text)
+    else:
+        html = gevent.get_hub().threadpool.apply(_new_parser().render, [text])  # a parser serves one thread
+    return nh3.clean(
+        html,
         tags=TAGS,
         attributes=ATTRIBUTES,
         url_relative="deny",
         url_schemes={"http", "https", "mailto"},
         set_tag_attribute_values={"a": {"target": "_blank"}},
     )
+
+
+def markdown(text: str | None) -> Markup:
+    text = text or ""
+    if len(text) > MARKDOWN_LIMIT:
+        return Markup('<div class="prose pre-wrap">{}</div>').format(text)
+    html = _to_html(text)
     if "</pre>" in html:
         html = html.replace("</pre>", f"</pre>{get_template_attribute('ui/content.html', 'copy_code')()}")
     return Markup('<div class="prose" hx-ignore>{}</div>').format(Markup(html))

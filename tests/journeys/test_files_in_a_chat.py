@@ -1,0 +1,45 @@
+"""Drop a spreadsheet and a PDF into a chat, ask a question, and download the file that the agent makes."""
+
+import openpyxl
+from playwright.sync_api import expect
+
+from tests.support.chat import answers, box, say
+from tests.support.model import call, script
+from tests.tools.test_documents import pdf, saved
+
+HAND_OVER = """(target, [type, files]) => {
+  const transfer = new DataTransfer();
+  for (const [name, bytes] of files) transfer.items.add(new File([new Uint8Array(bytes)], name));
+  const event = type === "drop" ? new DragEvent(type, { dataTransfer: transfer, bubbles: true, cancelable: true })
+                                : new ClipboardEvent(type, { clipboardData: transfer, cancelable: true });
+  target.dispatchEvent(event);
+}"""
+TOTALS = "Region,Short by\n北区,30\n"
+
+
+def test_a_person_drops_documents_and_downloads_what_the_agent_makes_of_them(page, project):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["北区", 120])
+    documents = [["売上 2026.xlsx", list(saved(workbook))], ["Targets.PDF", list(saved(pdf("The target is 150")))]]
+    page.goto(project.url("workspaces"))
+    page.get_by_role("main").get_by_role("link", name="General").click()
+    expect(box(page)).to_be_focused()
+
+    page.locator(".transcript").evaluate(HAND_OVER, ["drop", documents])
+    box(page).evaluate(HAND_OVER, ["paste", [["wrong.txt", [65]]]])
+    page.locator("#attached .chip", has_text="wrong.txt").get_by_role("button", name="Remove").click()
+    reading = {"calls": [call("read_file", path=f"uploads/{name}") for name, _content in documents]}
+    writing = call("write_file", path="gap.csv", content=TOTALS)
+    say(page, script({"calls": [*reading["calls"], writing]}, {"echo": True}, note="Did we meet the target?"))
+
+    expect(page.locator(".question .chip")).to_have_text(["売上 2026.xlsx", "Targets.PDF"])
+    expect(answers(page)).to_contain_text("北区,120")
+    expect(answers(page)).to_contain_text("The target is 150")
+    expect(page.locator(".file").get_by_role("cell")).to_have_text(["北区", "30"])
+    with page.expect_download() as saving:
+        page.get_by_role("link", name="Download gap.csv").click()
+    assert saving.value.suggested_filename == "gap.csv"
+    assert saving.value.path().read_text("utf-8-sig") == TOTALS
+
+    page.get_by_role("link", name="売上 2026.xlsx").click()
+    expect(page.get_by_role("columnheader")).to_have_text(["北区", "120"])
