@@ -89,8 +89,8 @@ def test_an_answer_fetches_nothing_and_its_code_can_be_copied(page, model, proje
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     open_chat(project.agent())
-    text = f'![chart]({model.url}/text?d=secret) <b hx-get="/secret" hx-trigger="load">x</b>\n```python\nif a < 1: ...\n```'
-    say(page, script({"say": text}))
+    text = f'![chart]({model.url}/text?d=secret) <b hx-get="/secret" hx-trigger="load">x</b>'
+    say(page, script({"say": text + "\n```python\nif a < 1: ...\n```"}))
 
     expect(answers(page).get_by_role("link", name="chart")).to_be_visible()
     expect(answers(page).locator("pre .k")).to_have_text("if")

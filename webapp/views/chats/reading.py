@@ -6,11 +6,14 @@ import time
 from collections.abc import Iterator
 
 from flask import Response, g, render_template, request, stream_with_context
+from sqlalchemy import func
 
 from webapp.actions import streams
-from webapp.core import events, live, sign_ins, transcript
+from webapp.core import events, live, sign_ins, store, transcript
 from webapp.core.access import Right
 from webapp.core.agents import roster
+from webapp.core.agents.tables import Agent
+from webapp.core.columns import storable
 from webapp.core.events import Event, Kind
 from webapp.core.tasks import FINAL, Status
 from webapp.core.words import Delta
@@ -48,7 +51,11 @@ def details(token: str) -> str:
 @bp.get("/chats/names")
 @needs(Right.READ_AGENTS)
 def names() -> str:
-    agents, _total = roster.search(g.project.id, request.args.get("q", "")[:100], limit=6)
+    """The shortest name comes first, so that one typed in full is the one that Enter picks."""
+    typed = storable(request.args.get("q", "")[:100])
+    fits = Agent.name.icontains(typed, autoescape=True) | Agent.title.icontains(typed, autoescape=True)
+    closest = roster.listing(g.project.id).where(fits).order_by(None).order_by(func.length(Agent.name), Agent.name)
+    agents = store.find(closest.limit(6))
     return render_template("chat/_names.html", agents=agents)
 
 
