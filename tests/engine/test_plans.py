@@ -16,7 +16,7 @@ def workspace():
 
 
 def pending(project, agent, workspace):
-    (plan,) = project.plans(agent.channel, workspace, wait=30)
+    (plan,) = project.plans(agent.channel, workspace, wait=15)
     return plan
 
 
@@ -62,9 +62,9 @@ def test_an_agents_own_toggle_plans_unless_the_mode_is_auto(project, workspace):
     agent = project.agent(more="plan_mode: true")
     assert project.ask(agent.channel, "Now", mode="auto") == "done"
     task = project.send(agent.channel, "Later", workspace)
-    assert task["plan_mode_enabled"] and project.task(task, wait=30)["status"] == "planning"
+    assert task["plan_mode_enabled"] and project.task(task, wait=15)["status"] == "planning"
     in_group = project.send("work-group", f"@{agent.name} please", workspace)
-    assert project.task(in_group, wait=30)["status"] == "planning"
+    assert project.task(in_group, wait=15)["status"] == "planning"
 
 
 @pytest.mark.parametrize(("answer", "saved"), [({"confirm": True}, 1), ({"confirm": False, "instead": "skip"}, 0)])

@@ -46,7 +46,7 @@ def test_a_teammate_works_with_its_own_tools_and_approvals_and_reports_back(proj
     steps = [call("hand_off", agent=mate.name, request=request), {"echo": True}]
     # Escaped, so that the model takes only the outer script for its own.
     task = project.send(GROUP, f"@{lead.name} SCRIPT:" + json.dumps(steps).replace("SCRIPT", "\\u0053CRIPT"), workspace)
-    (plan,) = project.plans(GROUP, workspace, wait=30)
+    (plan,) = project.plans(GROUP, workspace, wait=15)
     assert plan["agent_id"] == mate.id
     data(project.decide(plan, workspace))
     assert project.finish(task)["result_summary"] == "RESULTS: The mate saved it"
@@ -66,7 +66,7 @@ def test_one_hop_limit_covers_a_circle_of_hand_offs(project):
 def test_the_steps_of_a_plan_tick_off_and_a_teammate_does_its_own(project):
     lead, mate, workspace = project.agent(), project.agent(), new_id()
     task = project.send(GROUP, f"@{lead.name} PICK:{mate.name}", workspace, mode="plan")
-    (plan,) = project.plans(GROUP, workspace, wait=30)
+    (plan,) = project.plans(GROUP, workspace, wait=15)
     assert [item["agent_name"] for item in plan["items"]] == [mate.name] * 2
     data(project.decide(plan, workspace))
     assert project.finish(task)["status"] == "completed"

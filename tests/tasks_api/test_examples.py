@@ -16,6 +16,7 @@ def test_the_manuals_walk_through_works_as_pasted(hall, project):
 def test_the_manuals_event_source_works_from_another_origin(hall, project, model, page):
     (follow,) = examples("tasks-api.md", "js")
     workspace = new_id()
+    page.route("**/favicon.ico", lambda route: route.fulfill(status=204))
     page.goto(f"{model.url}/v1/models")
     task = project.send("work-group", script({"words": 5, "gap": 0.1}), workspace)
     arguments = [f"{hall.url}/openapi/projects/{project.id}", project.auth["token"], workspace, task["task_id"]]

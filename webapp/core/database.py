@@ -4,6 +4,7 @@ A connection is held only for one read or one transaction, so a greenlet that wa
 """
 
 import contextlib
+import os
 import sqlite3
 import threading
 import time
@@ -12,6 +13,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+import gevent
 from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
 from sqlalchemy import URL, Connection, Engine, event, make_url
@@ -28,6 +30,7 @@ _POSTGRES_OPTIONS = {
     "connect_args": {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=10s"},
 }
 
+_sync = getattr(os, "fdatasync", os.fsync)  # macOS has only the second
 db = SQLAlchemy(metadata=Base.metadata)
 
 
@@ -35,6 +38,7 @@ db = SQLAlchemy(metadata=Base.metadata)
 class Transaction:
     connection: Connection
     after_commit: list[Callable[[], object]] = field(default_factory=list)
+    outgoing: list[Any] = field(default_factory=list)  # commands for Redis
 
 
 current: ContextVar[Transaction | None] = ContextVar("transaction", default=None)
@@ -55,13 +59,16 @@ class _Postgres:
                     connection.invalidate()
                 raise
 
+    def reach_disk(self) -> None:
+        """The commit has."""
+
 
 class _Sqlite:
     """One writer for the process. It sleeps while another process writes: SQLite's own wait stalls greenlets."""
 
     def __init__(self, engine: Engine) -> None:
         event.listen(engine, "connect", self._prepare)
-        self.engine, self.lock, self.durable = engine, threading.Lock(), True
+        self.engine, self.lock = engine, threading.Lock()
         self.writer: Connection | None = None
 
     @staticmethod
@@ -72,14 +79,20 @@ class _Sqlite:
     def begin(self, durable: bool) -> Iterator[Connection]:
         with self.lock:
             if self.writer is None or self.writer.invalidated:
-                self.writer, self.durable = self.engine.connect(), True
-                driver(self.writer).execute("PRAGMA busy_timeout=0")
-            if durable != self.durable:
-                driver(self.writer).execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
-                self.durable = durable
+                self.writer = self.engine.connect()
+                tuning = "PRAGMA busy_timeout=0; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=4000"
+                driver(self.writer).executescript(tuning)
             self._take_write_lock(driver(self.writer))
             with self.writer.begin():
                 yield self.writer
+
+    def reach_disk(self) -> None:
+        """The one step that `synchronous=FULL` adds, but in a thread and after the write lock is free again."""
+        gevent.get_hub().threadpool.apply(self._sync_log)
+
+    def _sync_log(self) -> None:
+        with open(f"{self.engine.url.database}-wal", "rb", buffering=0) as log:  # noqa: PTH123
+            _sync(log.fileno())
 
     @staticmethod
     def _take_write_lock(connection: sqlite3.Connection) -> None:
@@ -148,6 +161,8 @@ def transaction(*, durable: bool = True) -> Iterator[Transaction]:
             current.reset(token)
     for action in opened.after_commit:
         action()
+    if durable:
+        _backend.reach_disk()
 
 
 def after_commit(action: Callable[[], object]) -> None:

@@ -10,7 +10,6 @@ from rq.serializers import JSONSerializer
 
 from webapp.core import bus, i18n
 from webapp.core.columns import new_id
-from webapp.core.database import after_commit
 from webapp.core.errors import BY_STATUS, Unavailable
 from webapp.core.i18n import _
 
@@ -23,19 +22,14 @@ def queue() -> Queue:
 
 def start(job: str, /, **arguments: Any) -> None:
     """Queue a job once the open transaction has committed. Redis may lose it: what matters needs a row and a sweep."""
-
-    def send() -> None:
-        with bus.best_effort():
-            _enqueue(job, arguments)
-
-    after_commit(send)
+    bus.send(*_enqueuing(job, arguments))
 
 
 def ask(job: str, /, *, seconds: float = 30, **arguments: Any) -> Any:
     """Run a short job and wait for its JSON result. A `Problem` that it raises is raised here."""
     reply_key = f"{bus.PREFIX}reply:{new_id()}"
+    bus.send(*_enqueuing(job, arguments, reply_key))
     try:
-        _enqueue(job, arguments, reply_key)
         waits = (bus.client().blpop([reply_key], 1) for _second in range(max(1, round(seconds))))
         answer = next(filter(None, waits), None)
     except redis.RedisError:
@@ -48,12 +42,8 @@ def ask(job: str, /, *, seconds: float = 30, **arguments: Any) -> Any:
     return reply["result"]
 
 
-def _enqueue(name: str, arguments: dict[str, Any], reply_key: str | None = None) -> None:
-    target = queue()
-    job = Job.create(
-        name, [reply_key], arguments, connection=target.connection, serializer=JSONSerializer, description=name
-    )
-    with target.connection.pipeline(transaction=False) as pipeline:
-        job.save(pipeline=pipeline)
-        target.push_job_id(job.id, pipeline=pipeline)
-        pipeline.execute()
+def _enqueuing(name: str, arguments: dict[str, Any], reply_key: str | None = None) -> list[bus.Command]:
+    """What `Queue.enqueue` sends, less the registries that nothing here reads."""
+    job = Job.create(name, [reply_key], arguments, connection=bus.client(), serializer=JSONSerializer, description=name)
+    fields = (part for field in job.to_dict().items() if field[1] for part in field)
+    return [("HSET", job.key, *fields), ("RPUSH", Queue.redis_queue_namespace_prefix + QUEUE, job.id)]

@@ -24,23 +24,24 @@ def _key(channel_id: str, call_id: int) -> str:
 def send(channel_id: str, call_id: int, whole: str, offset: int) -> None:
     """Announce `whole[offset:]`, and keep the text so far for a page that loads later."""
     key, fresh = _key(channel_id, call_id), whole[offset:]
-    with bus.best_effort(), bus.client().pipeline(transaction=False) as pipeline:
-        pipeline.append(key, fresh)
-        pipeline.publish(*bus.packet(events.topic(channel_id), {"call": call_id, "offset": offset, "text": fresh}))
-        kept_bytes = pipeline.execute()[0]
-        if kept_bytes == len(fresh.encode()):  # a new key: the first words, or Redis lost the earlier ones
-            bus.client().set(key, whole, ex=KEEP_SECONDS)
+    # Each piece carries its offset, so that a reader can tell if Redis has lost the ones before it.
+    keep = [("RPUSH", key, f"{offset} {fresh}"), ("EXPIRE", key, KEEP_SECONDS)]
+    bus.send(*keep, bus.announcement(events.topic(channel_id), {"call": call_id, "offset": offset, "text": fresh}))
 
 
 def forget(channel_id: str, call_id: int) -> None:
-    with bus.best_effort():
-        bus.client().delete(_key(channel_id, call_id))
+    bus.send(("DEL", _key(channel_id, call_id)))
 
 
 def so_far(channel_id: str, call_id: int) -> str:
+    whole = ""
     with bus.best_effort():
-        return (bus.client().get(_key(channel_id, call_id)) or b"").decode()
-    return ""
+        for piece in bus.client().lrange(_key(channel_id, call_id), 0, -1):
+            offset, _space, text = piece.decode().partition(" ")
+            if int(offset) != len(whole):
+                break
+            whole += text
+    return whole
 
 
 def open_call(channel_id: str, through: int = events.LATEST) -> Event | None:
@@ -60,6 +61,7 @@ class Reader:
     def __init__(self, channel_id: str, after: int) -> None:
         self.channel_id, self.seen = channel_id, ""
         self.call = open_call(channel_id, after)
+        self.stalled: Event | None = None
         self.reset = self.call is not None  # whoever joins mid-answer may already hold a part of it
 
     def catch_up(self) -> list[Delta]:
@@ -70,7 +72,9 @@ class Reader:
         if not self.call or call_id != self.call.id:
             return []
         if offset > len(self.seen):
-            return self.catch_up()
+            missed = [] if self.stalled is self.call else self.catch_up()
+            self.stalled = None if missed else self.call  # the rest comes with the response
+            return missed
         return self._advance(self.seen + text[len(self.seen) - offset :])
 
     def before(self, event: Event) -> list[Delta]:

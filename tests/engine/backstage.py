@@ -1,0 +1,38 @@
+"""States that only a crash leaves behind, set up inside a running installation."""
+
+from sqlalchemy import update
+
+from webapp.core import channels, events, intake, store, tasks
+from webapp.core.access import Actor
+from webapp.core.agents import roster
+from webapp.core.columns import new_id
+from webapp.core.events import Kind
+from webapp.core.tasks import Task
+
+
+def _accept(project_id, agent_id, content, workspace=None):
+    place = channels.private(project_id, workspace or new_id(), agent_id)
+    return intake.accept(Actor.system(project_id), place, content, source="api")
+
+
+def after_crashes(project_id, agent_id, content, crashes):
+    with store.transaction():
+        task = _accept(project_id, agent_id, content)
+        store.execute(update(Task).where(Task.id == task.id).values(crashes=crashes))
+    return task._asdict()
+
+
+def in_mid_call(project_id, agent_id, workspace, content, name, arguments):
+    """A task whose worker died after a tool began."""
+    call = {"ref": "0.0", "call_id": "call_1", "name": name, "arguments": arguments}
+    reply = {"provider": "scripted", "calls": [call], "usage": {"input": 1, "output": 1}}
+    with store.transaction():
+        task, agent = _accept(project_id, agent_id, content, workspace), roster.get(project_id, agent_id)
+        began = events.draft(task.id, Kind.TOOL_CALL, name, agent, control=False, **call)
+        events.append(task.channel_id, [events.draft(task.id, Kind.LLM_RESPONSE, "", agent, **reply), began])
+    return task._asdict()
+
+
+def outcome(project_id, task_id):
+    task = tasks.get(project_id, task_id)
+    return task.result_summary and (task.status, task.result_summary)
