@@ -61,6 +61,7 @@ def pieces(answer: urllib3.BaseHTTPResponse, limit: int) -> Iterator[bytes]:
         if (size := size + len(piece)) > limit:
             raise TooLarge(_("The answer is larger than %(size)s MB.", size=f"{limit / MB:.4g}"))
         yield piece
+        gevent.sleep(0)  # a fast download must not starve other greenlets
 
 
 @contextlib.contextmanager

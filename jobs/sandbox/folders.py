@@ -83,8 +83,8 @@ def _made(folder: Path, fill: Callable[[Path], None]) -> Path:
     if not folder.exists():
         for above in (folder.parent, scratch_folder()):
             above.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=scratch_folder()) as above:
-            (draft := Path(above, "draft")).mkdir()
+        with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
+            (draft := Path(scratch, "draft")).mkdir()
             fill(draft)
             with contextlib.suppress(OSError):  # another worker was first
                 draft.rename(folder)

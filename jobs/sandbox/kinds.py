@@ -93,11 +93,10 @@ class Bubblewrap:
         argv = [program, "--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
         argv += ["--die-with-parent", "--new-session", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
         argv += ["--size", str(256 * MB), "--tmpfs", "/dev/shm", "--bind", str(launch.scratch), "/tmp"]
-        # The system's folders come later and so stay read only, unless an entry names a part of one.
-        mounts = [(path, "--bind") for path in command.writable] + [(path, "--ro-bind") for path in launch.readable()]
-        for path, how in sorted(mounts, key=lambda mount: len(mount[0].parts)):
-            argv += [how, str(path), str(path)]
-        home = "/home/agent" if command.home else "/tmp"
+        readable = [path for path in launch.readable() if not any(map(path.is_relative_to, command.writable))]
+        for how, paths in (("--ro-bind", readable), ("--bind", command.writable)):
+            argv += [part for path in paths for part in (how, str(path), str(path))]
+        home = "/agent-home" if command.home else "/tmp"
         if command.home:
             argv += ["--bind", str(command.home), home]
         if command.own_files:

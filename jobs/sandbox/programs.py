@@ -1,5 +1,6 @@
 """Checks every program that a command line starts against the SHELL whitelist."""
 
+import contextlib
 import functools
 import posixpath
 import shlex
@@ -13,39 +14,10 @@ from webapp.core.whitelist import Category, Refused
 
 # Bash's own commands, apart from those that run others: eval, exec, source, command, builtin, trap and the like.
 _BUILT_IN = frozenset(
-    [
-        ":",
-        "[",
-        "break",
-        "cd",
-        "continue",
-        "echo",
-        "exit",
-        "false",
-        "getopts",
-        "kill",
-        "let",
-        "mapfile",
-        "popd",
-        "printf",
-        "pushd",
-        "pwd",
-        "read",
-        "readarray",
-        "return",
-        "set",
-        "shift",
-        "shopt",
-        "test",
-        "time",
-        "true",
-        "type",
-        "ulimit",
-        "umask",
-        "wait",
-    ]
+    ": [ break cd continue echo exit false getopts kill let mapfile popd printf pushd pwd read readarray "  # noqa: SIM905
+    "return set shift shopt test true type ulimit umask wait".split()
 )
-_LIKE_BASH = frozenset({".", "source", "eval", "exec", "command", "trap"})
+_LIKE_BASH = frozenset({".", "source", "eval", "exec", "command", "time", "trap"})
 
 
 def require_line(line: str, allowed: Collection[str]) -> None:
@@ -78,9 +50,10 @@ def _is_allowed(name: str, allowed: Collection[str]) -> bool:
 
 def _literal(name: Any) -> str:
     text = name.text.decode()
-    if any(node.type.endswith(("expansion", "substitution", "ansi_c_string")) for node in _nodes(name)):
-        raise Invalid(f"Write the name of the program itself in place of {text[:80]}.")
-    return "".join(shlex.split(text))
+    if not any(node.type.endswith(("expansion", "substitution", "ansi_c_string")) for node in _nodes(name)):
+        with contextlib.suppress(ValueError):
+            return "".join(shlex.split(text))
+    raise Invalid(f"Write the name of the program itself in place of {text[:80]}.")
 
 
 def _nodes(root: Any) -> Iterator[Any]:

@@ -105,7 +105,7 @@ def copy_file(context: Context, source: Source, to: str) -> Result:
         target.write(origin.read())
     else:
         with files.open_file(origin.root, origin.path) as file:
-            target.write(iter(lambda: file.read(files.MB), b""))
+            target.write(files.pieces(file))
     return Result(f"Copied {origin} to {target}.", files=target.shown_in_chat)
 
 

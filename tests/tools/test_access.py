@@ -29,7 +29,7 @@ def test_built_ins_functions_and_quoted_text_need_no_entry():
         "cd a && f() { /bin/ls 'nc; x'; }; for n in 1; do f; done; cat <<'E'\n$(nc)\nE", ["ls", "cat"]
     )
     programs.require_line(". venv/bin/activate; ./run.sh", ["bash"])
-    for line in ("$PROGRAM", "eval nc", "./ls", "/elsewhere/ls", "ls 'open"):
+    for line in ("$PROGRAM", "eval nc", "time nc", "./ls", "/elsewhere/ls", "ls 'open"):
         with pytest.raises((Refused, Invalid)):
             programs.require_line(line, ["ls"])
 
@@ -102,6 +102,7 @@ def test_the_whitelist_page_explains_bad_entries_and_keeps_them(project_id, admi
     ]:
         refused = admin_client.post(url + kind, data={"value": value})
         assert refused.status_code == 422 and reason in refused.text and f'value="{value}"' in refused.text
+    assert "python3" in admin_client.get(f"{url}/shell").text
     assert "Every public site" in admin_client.post(url, data={"value": "*"}, follow_redirects=True).text
     assert "No sites yet" in admin_client.post(f"{url}/http/remove", data={"value": "*"}, follow_redirects=True).text
 
@@ -128,3 +129,11 @@ def test_the_api_changes_the_whitelist_of_the_keys_project(project_id, client):
     assert client.delete(f"{url}/http?value=*.example.com", headers=key).json["data"]["entries"] == []
     assert client.delete(f"{url}/http?value=", headers=key).status_code == 400
     assert client.post(f"{url}/ftp", json={"value": "x"}, headers=key).status_code == 400
+
+
+@pytest.mark.sqlite_only
+def test_the_search_page_turns_a_service_on_and_off_without_showing_its_key(admin_client):
+    assert admin_client.post("/admin/search", data={"kind": "searxng", "address": "ftp://x"}).status_code == 422
+    saved = admin_client.post("/admin/search", data={"kind": "brave", "key": "brave-key"}, follow_redirects=True)
+    assert "through Brave Search" in saved.text and "brave-key" not in saved.text
+    assert "Web search is off" in admin_client.post("/admin/search/off", follow_redirects=True).text

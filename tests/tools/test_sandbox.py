@@ -12,7 +12,7 @@ import gevent
 import psutil
 import pytest
 
-from jobs.sandbox import choice
+from jobs.sandbox import choice, folders
 from jobs.tools.base import TOOLS
 from tests.support.waiting import unique, until
 from webapp.core import access_requests, files
@@ -191,3 +191,12 @@ def test_without_a_sandbox_nothing_runs(bench, monkeypatch, tmp_path):
         assert reason in TOOLS["shell"].adapt(TOOLS["shell"], bench.context())
         assert reason in bench.shell(command=f"touch {tmp_path}/ran").text
     assert not Path(tmp_path, "ran").exists()
+
+
+def test_a_home_goes_with_its_working_folder(bench):
+    kept, dropped = bench.scope, Scope.workspace(bench.actor.project_id, "dropped")
+    homes = [folders.home_of(kept), folders.home_of(dropped)]
+    dropped.folder.rename(dropped.folder.with_name("binned"))
+    folders.sweep()
+    assert [home.exists() for home in homes] == [True, False]
+    assert folders.home_of(dropped) != homes[1]

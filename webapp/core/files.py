@@ -86,6 +86,12 @@ def write(root: Root, path: str, content: bytes | Iterable[bytes]) -> None:
                 os.unlink(draft, dir_fd=folder)
 
 
+def pieces(file: BinaryIO) -> Iterator[bytes]:
+    while piece := file.read(MB):
+        yield piece
+        time.sleep(0)  # lets other greenlets run
+
+
 def append(root: Root, path: str, content: bytes) -> None:
     _reserve(root, len(content))
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -104,7 +110,7 @@ def make_folder(root: Root, path: str) -> None:
 def move(root: Root, path: str, new_root: Root, new_path: str) -> None:
     with open_file(root, path) as file:
         if root != new_root or root == MACHINE:  # these may lie on different disks
-            write(new_root, new_path, iter(lambda: file.read(MB), b""))
+            write(new_root, new_path, pieces(file))
             if (root, path) != (new_root, new_path):
                 delete(root, path)
             return

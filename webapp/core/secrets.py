@@ -126,7 +126,7 @@ class Vault:
 
     def _forms(self) -> list[tuple[str, str]]:
         """Each value as a server may quote it, longest first."""
-        found = {}
+        found: dict[str, str] = {}
         for name in self._rows:
             try:
                 value = self._value(name)
