@@ -45,7 +45,11 @@ def refuse() -> str:
 
 @server.tool()
 async def hang() -> str:
-    await anyio.sleep_forever()
+    os.environ["HANGING"] = "yes"
+    try:
+        await anyio.sleep_forever()
+    finally:
+        os.environ["HANGING"] = "no"
 
 
 def locked(app):

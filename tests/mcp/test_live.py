@@ -84,15 +84,19 @@ def test_a_stdio_server_from_pasting_to_approval_and_reconnecting(hall, page, pr
     expect(page.get_by_label("Environment variables")).to_have_value("API_KEY=****\nCITY=****")
 
 
-def test_an_http_server_with_a_key_a_time_limit_and_a_restart(hall, project, add, serve):
+def test_an_http_server_with_a_key_a_restart_a_stop_and_a_time_limit(hall, project, add, serve):
     url = serve("mcp")
     assert "HTTP 401" in add("locked", Connection(url=url)).last_error
     server = add("web", Connection(url=url, headers=KEY))
-    agent, actor = project.agent("web__add", "web__hang"), Actor.system(project.id)
+    agent, actor = project.agent(more="mcp_servers: [web]"), Actor.system(project.id)
     assert project.use(agent, "web__add", a=1, b=2) == "3"
     serve("mcp")
     assert project.use(agent, "web__add", a=2, b=2) == "4"
     hall.inside(servers.trust, actor, server.id, ["hang"])
+    task = project.send(agent.channel, script(call("web__hang")))
+    until(lambda: project.use(agent, "web__variable", name="HANGING") == "yes")
+    data(project.api.post(f"/tasks/{task['task_id']}/cancel"))
+    until(lambda: project.use(agent, "web__variable", name="HANGING") == "no")
     hall.inside(servers.change, actor, server.id, Connection(url=url, headers=KEY), shared=False, seconds=2)
     assert "did not answer within 2 seconds" in project.use(agent, "web__hang")
 

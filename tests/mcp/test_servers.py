@@ -81,3 +81,26 @@ def test_a_paste_adds_all_of_its_servers_or_none_and_only_for_an_administrator(a
     with pytest.raises(Forbidden):
         servers.add_pasted(Actor(actor.project_id, "An owner", ROLE_RIGHTS[Role.OWNER]), text)
     assert [server.name for server in servers.listing(actor.project_id)] == ["notes"]
+
+
+@pytest.mark.sqlite_only
+def test_the_form_keeps_hidden_values_and_a_member_only_looks(actor, admin_client, client_of):
+    pages, typed = (
+        f"/p/{actor.project_id}/mcp",
+        {"name": "docs", "url": "https://x.example/k3y", "headers": "X-Key: s3cret"},
+    )
+    refusal = admin_client.post(f"{pages}/new/address", data=typed | {"seconds": "0"})
+    assert refusal.status_code == 422 and "X-Key: s3cret" in refusal.text
+    shown = admin_client.post(f"{pages}/new/address", data=typed).location
+    form = admin_client.get(f"{shown}/edit").text
+    assert "X-Key: ****" in form and "k3y" not in form
+    admin_client.post(f"{shown}/edit", data={"url": "https://x.example/****", "headers": "X-Key: ****", "seconds": "9"})
+    (server,) = servers.listing(actor.project_id)
+    assert (server.seconds, servers.connection_of(server)) == (
+        9,
+        Connection(url=typed["url"], headers={"X-Key": "s3cret"}),
+    )
+    member = client_of(backstage.add_user("member@example.com", actor.project_id))
+    assert (member.get(shown).status_code, member.post(f"{shown}/remove").status_code) == (200, 403)
+    admin_client.post(f"{shown}/remove")
+    assert not servers.listing(actor.project_id)

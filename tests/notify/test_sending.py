@@ -122,3 +122,15 @@ def test_the_outbox_gives_up(actor, receiver, status, attempts):
     for _round in range(10):
         work_off_the_outbox()
     assert len(receiver.got) == attempts
+
+
+@pytest.mark.sqlite_only
+def test_the_form_keeps_or_removes_a_secret(actor, admin_client):
+    channels.create(actor, "Team chat", Target("feishu", f"https://a.example/{TOKEN}", "s3cret"))
+    page, typed = f"/p/{actor.project_id}/notify/channels/Team chat", {"url": f"https://a.example/{MASK}"}
+    assert TOKEN not in admin_client.get(page).text
+    for more, secret in (({}, "s3cret"), ({"drop_secret": "true"}, "")):
+        assert admin_client.post(page, data=typed | more).status_code == 303
+        assert channels.named(actor.project_id, "Team chat").target == Target(
+            "feishu", f"https://a.example/{TOKEN}", secret
+        )

@@ -149,3 +149,14 @@ def test_old_history_goes_but_not_a_run_that_has_not_ended(actor):
     store.execute(update(Execution).values(started_at=0))
     firing.forget_old()
     assert outcomes(actor) == ["running"]
+
+
+@pytest.mark.sqlite_only
+def test_the_page_edits_and_deletes_the_entry_in_the_agents_file(actor, admin_client):
+    define(actor, {})
+    page = f"/p/{actor.project_id}/schedules/{daily(actor).id}"
+    admin_client.post(f"{page}/edit", data={"cron": "0 0 9 * * *", "zone": "Europe/Paris", "message": "yes: no"})
+    assert "Every day at 9:00 (Europe/Paris)" in admin_client.get(page).text and daily(actor).message == "yes: no"
+    agent_id = daily(actor).agent_id
+    admin_client.post(f"{page}/delete")
+    assert b"cron" not in folders.files_of(agent_id)["AGENT.md"] and admin_client.get(page).status_code == 404
