@@ -83,6 +83,7 @@ def _refusal(refusal: Refused, endpoint: Endpoint, model: str) -> ModelError:
     passing = status in (200, 408, 409, 429) or status >= 500 or "tool_use_failed" in clues
     overflow = status == 413 or bool(_OVERFLOW.search(clues))
     name = endpoint.name
+    advice: str
     if status == 401 or _BAD_KEY.search(clues):
         passing, advice = False, _("“%(name)s” did not accept the API key. Check it on the Providers page.", name=name)
     elif status == 402 or _NO_CREDIT.search(clues):

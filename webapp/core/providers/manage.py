@@ -28,13 +28,13 @@ ModelName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2
 class Changes(BaseModel):
     """A field that is None stays as it is. An empty text, or a window of 0, clears it."""
 
-    base_url: str | None = Field(None, max_length=2000)
-    api_key: str | None = Field(None, max_length=8000)
-    description: str | None = Field(None, max_length=500)
+    base_url: str | None = Field(default=None, max_length=2000)
+    api_key: str | None = Field(default=None, max_length=8000)
+    description: str | None = Field(default=None, max_length=500)
     kind: str | None = None
     default_model: ModelName | None = None
     is_default: bool | None = None
-    context_window: int | None = Field(None, ge=0, le=100_000_000)
+    context_window: int | None = Field(default=None, ge=0, le=100_000_000)
     images: Literal["auto", "yes", "no"] | None = None
 
 

@@ -28,7 +28,7 @@ def standings(project_id: str) -> list[Standing]:
         .where((Budget.agent_id == NO_AGENT) | Agent.id.is_not(None))
         .order_by(Agent.name.nulls_first())
     )
-    return [Standing(*row) for row in store.rows(budgets.params(since=first_day_of_month()))]
+    return list(map(Standing._make, store.rows(budgets.params(since=first_day_of_month()))))
 
 
 def task_tokens(project_id: str) -> int:
