@@ -101,7 +101,9 @@ def set_agent_budget() -> Any:
 
 def money(dollars: float, exact: bool = False) -> str:
     """Single calls cost fractions of a cent, so small amounts keep more digits."""
-    return format_currency(round(dollars, 4 if exact or dollars < 0.1 else 2), "USD", "¤#,##0.00##", currency_digits=False)
+    return format_currency(
+        round(dollars, 4 if exact or dollars < 0.1 else 2), "USD", "¤#,##0.00##", currency_digits=False
+    )
 
 
 def cost(total: Total) -> str:
