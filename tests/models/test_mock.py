@@ -1,8 +1,9 @@
 import pytest
 
 from jobs.providers import mock
-from jobs.providers.base import Request, Turn
+from jobs.providers.base import Request, ToolSpec, Turn
 from tests.support.api import data
+from webapp.core.agents import reading
 from webapp.core.columns import new_id
 
 
@@ -39,3 +40,17 @@ def test_it_plans_and_carries_the_plan_out(project):
     (plan,) = project.plans(channel, workspace, wait=30)
     data(project.decide(plan, workspace))
     assert "`write_file`. It answered" in project.finish(task)["result_summary"]
+
+
+def test_it_picks_the_agent_that_a_message_names():
+    schema = {"type": "object", "properties": {"agent": {"type": "string", "enum": ["scout", "editor"]}}}
+    request = Request("mock", "", [Turn("user", "Can the Editor help?")], [ToolSpec("choose_agent", "", schema)])
+    assert mock.complete(request, len).calls[0].arguments == '{"agent":"editor"}'
+
+
+def test_its_draft_of_an_agent_can_be_read(monkeypatch):
+    monkeypatch.setattr(mock, "WORD_SECONDS", 0)
+    wish = 'Watch: "prices" #daily\n---\n每天'
+    draft = mock.complete(Request("mock", "Write an AGENT.md", [Turn("user", wish)]), len).text
+    read = reading.read("watch-prices-daily", {"AGENT.md": draft.encode()})
+    assert not read.faults and read.profile.description == " ".join(wish.split())
