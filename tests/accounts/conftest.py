@@ -1,8 +1,8 @@
 import functools
 
 import pytest
-from tests.support.backstage import PASSWORD
 
+from tests.support.backstage import PASSWORD
 from webapp.core import members, passwords, sign_ins, users
 from webapp.core.access import Actor
 

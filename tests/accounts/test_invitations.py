@@ -2,8 +2,8 @@ import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tests.support.backstage import EMAIL, PASSWORD
 
+from tests.support.backstage import EMAIL, PASSWORD
 from webapp.core import clock, invitations, members, users
 from webapp.core.access import Role
 from webapp.core.errors import Gone

@@ -10,6 +10,7 @@ from werkzeug.routing import AnyConverter, IntegerConverter, Rule
 
 from tests.support.backstage import add_key
 from webapp.core import (
+    access_requests,
     channels,
     files,
     intake,
@@ -19,6 +20,7 @@ from webapp.core import (
     memory,
     plans,
     projects,
+    secrets,
     sessions,
     store,
     tokens,
@@ -27,6 +29,12 @@ from webapp.core import (
 from webapp.core.access import KEY_RIGHTS, ROLE_RIGHTS, Right, Role
 from webapp.core.agents import folders, roster
 from webapp.core.columns import Base, new_id
+from webapp.core.mcp import servers
+from webapp.core.mcp.connection import Connection
+from webapp.core.notify import channels as notify_channels
+from webapp.core.notify.base import Target
+from webapp.core.schedules import registry as schedules
+from webapp.core.whitelist import Category
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -79,7 +87,7 @@ class Caller:
 
         with request_finished.connected_to(note):
             path = route.rule.build(values)[1]
-            query = {"channel": "work-group", "workspace_id": things["workspace_id"]}
+            query = {"channel": "work-group", "workspace_id": things["workspace_id"], "path": things["path"]}
             body = None if route.method == "GET" else query | {"confirm": True}
             response = self.client.open(path, method=route.method, headers=self.headers, query_string=query, json=body)
         with response:
@@ -103,7 +111,10 @@ def things(admin, acting, project_id, person):
     """One of each thing in the project, under the name that routes give it. Each holds the secret."""
     actor = acting(admin)
     projects.change(actor, SECRET, plan_mode=False)
-    folders.save(actor, "scribe", {"AGENT.md": f"---\ndescription: {SECRET}\n---\n{SECRET}", "notes.txt": SECRET})
+    head = f"description: {SECRET}\nschedules: [{{id: daily, cron: '0 8 * * *', message: {SECRET}}}]"
+    folders.save(actor, "scribe", {"AGENT.md": f"---\n{head}\n---\n{SECRET}", "notes.txt": SECRET})
+    notify_channels.create(actor, "scribe", Target("webhook", "http://127.0.0.1:9/hook"), SECRET)
+    secrets.save(actor, "scribe", SECRET, f"{SECRET}.test")
     agent, workspace = roster.named(project_id, "scribe"), workspaces.create(actor, SECRET)
     task = intake.accept(actor, channels.group(project_id, workspace.id), SECRET, source="page")
     store.save(plan := plans.new(task, agent, SECRET, SECRET, [{"title": SECRET}]))
@@ -117,6 +128,10 @@ def things(admin, acting, project_id, person):
         "task_id": task.id,
         "plan_id": plan.id,
         "path": "notes.txt",
+        "scope": workspace.scope.name,
+        "schedule_id": store.first(schedules.listing(project_id)).id,
+        "server_id": servers.add(actor, SECRET, Connection(["true"]), on=False).id,
+        "request_id": access_requests.ask(project_id, agent.name, [(Category.SHELL, SECRET)])[0].id,
         "memory_id": memory.save(workspace.scope, SECRET).id,
         "session_id": sessions.open_for(actor, agent.name),
         "key_id": keys.create(actor, SECRET, [Right.READ])[0].id,
@@ -173,6 +188,21 @@ def test_every_route_refuses_those_who_lack_its_right(app, client_of, person, th
                 faults.append(f"{route} answered {caller.name} with {answer.status}")
 
     assert faults == [] and refusals > 200
+    assert state_of(project_id) == before
+
+
+def test_a_viewer_sees_the_secret_and_changes_nothing_where_the_view_decides(
+    app, client_of, person, things, project_id
+):
+    viewer = Caller("a viewer", client_of(person("viewer")), ROLE_RIGHTS[Role.VIEWER])
+    before, revealing = state_of(project_id), set()
+    for route in routes_of(app):
+        named = route.rule.arguments & things.keys() - {"project_id"}
+        if named and not route.takes_keys and route.rule.endpoint not in HARMLESS_POSTS:
+            answer = viewer.call(route, things)
+            revealing |= named if answer.status == 200 and SECRET in answer.text else set()
+    # So these ids are real, and the other tests' refusals are not for want of a thing to show.
+    assert revealing >= {"workspace_id", "agent_id", "name", "scope", "schedule_id"}
     assert state_of(project_id) == before
 
 
