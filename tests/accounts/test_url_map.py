@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 from typing import NamedTuple
+from unittest.mock import Mock
 
 import pytest
 from flask import g, request_finished
@@ -16,10 +17,10 @@ from webapp.core import (
     intake,
     invitations,
     keys,
-    members,
     memory,
     plans,
     projects,
+    remote,
     secrets,
     sessions,
     store,
@@ -28,7 +29,10 @@ from webapp.core import (
 )
 from webapp.core.access import KEY_RIGHTS, ROLE_RIGHTS, Right, Role
 from webapp.core.agents import folders, roster
+from webapp.core.builds import catalog
+from webapp.core.builds.tables import Build
 from webapp.core.columns import Base, new_id
+from webapp.core.errors import Unavailable
 from webapp.core.mcp import servers
 from webapp.core.mcp.connection import Connection
 from webapp.core.notify import channels as notify_channels
@@ -41,7 +45,13 @@ pytestmark = pytest.mark.sqlite_only
 SECRET = "for-members-only"
 READING = {Right.READ, Right.READ_AGENTS, Right.READ_SYSTEM}
 # Routes that take a POST from those who may only read. Each changes nothing, or only what is the caller's own.
-HARMLESS_POSTS = {"members.leave"}
+HARMLESS_POSTS = {
+    "members.leave",
+    "build_controls.follow",
+    "build_controls.unfollow",
+    "builds_api.subscribe",
+    "builds_api.unsubscribe",
+}
 
 
 class Route(NamedTuple):
@@ -106,6 +116,12 @@ def _value(rule, name, things):
     return known or (rule.defaults or {}).get(name) or new_id()
 
 
+@pytest.fixture(autouse=True)
+def _no_waiting_for_a_worker(monkeypatch):
+    """None runs here, so a view that asks one is told at once."""
+    monkeypatch.setattr(remote, "ask", Mock(side_effect=Unavailable("No worker answered.")))
+
+
 @pytest.fixture
 def things(admin, acting, project_id, person):
     """One of each thing in the project, under the name that routes give it. Each holds the secret."""
@@ -120,8 +136,12 @@ def things(admin, acting, project_id, person):
     store.save(plan := plans.new(task, agent, SECRET, SECRET, [{"title": SECRET}]))
     files.write(workspace.scope, "notes.txt", SECRET.encode())
     invitations.create(actor, Role.VIEWER, SECRET)
+    store.save(
+        Build(project_id=project_id, slug="site", template="fullstack-builder", brief=SECRET, workspace_id=workspace.id)
+    )
     return {
         "project_id": project_id,
+        "slug": "site",
         "name": agent.name,
         "agent_id": agent.id,
         "workspace_id": workspace.id,
@@ -180,14 +200,17 @@ def test_every_route_refuses_those_who_lack_its_right(app, client_of, person, th
                     continue
                 refused = (answer := caller.call(route, things)).status == 403
             elif caller in (callers[0], inside[len(ROLE_RIGHTS) - 1], inside[-1]):  # the owner, and one key
-                refused = is_sent_to_sign_in(answer := caller.call(route, things))
+                answer = caller.call(route, things)
+                hides_a_build = answer.status in (403, 404) and "slug" in route.rule.arguments
+                refused = hides_a_build or is_sent_to_sign_in(answer)
             else:
                 continue
             refusals += refused
             if not refused:
                 faults.append(f"{route} answered {caller.name} with {answer.status}")
 
-    assert faults == [] and refusals > 200
+    assert not faults, "\n".join(faults)
+    assert refusals > 200
     assert state_of(project_id) == before
 
 
@@ -200,9 +223,24 @@ def test_a_viewer_sees_the_secret_and_changes_nothing_where_the_view_decides(
         named = route.rule.arguments & things.keys() - {"project_id"}
         if named and not route.takes_keys and route.rule.endpoint not in HARMLESS_POSTS:
             answer = viewer.call(route, things)
+            assert answer.status != 500, str(route)
             revealing |= named if answer.status == 200 and SECRET in answer.text else set()
     # So these ids are real, and the other tests' refusals are not for want of a thing to show.
-    assert revealing >= {"workspace_id", "agent_id", "name", "scope", "schedule_id"}
+    assert revealing >= {"workspace_id", "agent_id", "name", "scope", "schedule_id", "slug"}
+    assert state_of(project_id) == before
+
+
+def test_a_public_build_can_be_watched_by_all_and_run_by_its_members_alone(
+    app, client_of, person, things, project_id, admin, acting
+):
+    catalog.publish(acting(admin), public=True, listed=False)
+    callers = [Caller(role, client_of(person(role))) for role in (None, "viewer")] + [Caller("", app.test_client())]
+    before = state_of(project_id)
+    for route in routes_of(app):
+        if "slug" in route.rule.arguments and route.method != "GET" and route.rule.endpoint not in HARMLESS_POSTS:
+            for answer in (caller.call(route, things) for caller in callers):
+                assert answer.status == 403 or is_sent_to_sign_in(answer), f"{route} answered {answer.status}"
+    assert app.test_client().get("/projects/site").status_code == 200
     assert state_of(project_id) == before
 
 
@@ -225,5 +263,5 @@ def test_no_route_lets_another_project_in(app, client_of, person, things, projec
             if SECRET in answer.text or answer.project == project_id or answer.status == 500:
                 faults.append(f"{route} gave {caller.name} what is not theirs, or failed, with {answer.status}")
 
-    assert faults == [] and members.actor_for(outsider, own)
+    assert not faults, "\n".join(faults)
     assert state_of(project_id) == before

@@ -22,11 +22,14 @@ def render_problem(problem: Problem) -> Response:
     if isinstance(problem.__cause__, CSRFError):
         problem = Forbidden(_("This page is out of date, or your browser refuses cookies. Reload it and try again."))
         if not current_user.is_authenticated and not _is_public():
-            return _to_sign_in()
+            return go(_sign_in_url())
     if isinstance(problem, Unauthorized):
-        return _to_sign_in()
+        return go(_sign_in_url())
     title = TITLES.get(problem.status, _("That did not work"))
-    page = render_template("errors/problem.html", title=title, message=problem.message, back=_came_from())
+    sign_in = _sign_in_url() if problem.status == 403 and not current_user.is_authenticated else None
+    page = render_template(
+        "errors/problem.html", title=title, message=problem.message, back=_came_from(), sign_in=sign_in
+    )
     return make_response(page, problem.status)
 
 
@@ -34,11 +37,11 @@ def _is_public() -> bool:
     return getattr(current_app.view_functions.get(request.endpoint or ""), "access", None) == "public"
 
 
-def _to_sign_in() -> Response:
+def _sign_in_url() -> str:
     """Afterwards the person returns to the page that they asked for, or sent a form from."""
     asked_for_page = request.method == "GET" and "HX-Request" not in request.headers
     page = request.script_root + request.full_path.rstrip("?") if asked_for_page else _came_from()
-    return go(url_for("auth.login", next=None if page == url_for("projects.start") else page))
+    return url_for("auth.login", next=None if page == url_for("projects.start") else page)
 
 
 def _came_from() -> str | None:
