@@ -6,15 +6,11 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from tests.support.backstage import EMAIL, PASSWORD
+from tests.support.chat import say
 from tests.support.model import call, script
 from tests.support.waiting import until
 
 KEY = "sk-journey-key-5678"
-
-
-def say(page, text):
-    page.get_by_role("textbox", name="Message").fill(text)
-    page.keyboard.press("Enter")
 
 
 def test_a_newcomer_connects_a_model_and_watches_it_answer(new_hall, browsing, model):
