@@ -43,7 +43,8 @@ class GreenletWorker(SimpleWorker):
             try:
                 job_id = queue.lpop([queue.key], 1, self.connection)[1].decode()
                 job = Job(job_id, connection=self.connection, serializer=JSONSerializer)
-                if stored := self.connection.pipeline(transaction=False).hgetall(job.key).delete(job.key).execute()[0]:
+                if stored := bus.client().hgetall(job.key):
+                    bus.send(("DEL", job.key))
                     job.restore(stored)
                     return job, queue
             except DequeueTimeout:

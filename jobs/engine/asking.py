@@ -108,7 +108,7 @@ class _Calls:
     """The attempts at one reply, each on record."""
 
     def __init__(self, journal: Journal, agent: Teammate | None, log: Callable[..., Event]) -> None:
-        self.journal, self.agent_id, self.log, self.attempts = journal, agent and agent.id, log, 0
+        self.journal, self.agent_id, self.log, self.attempts = journal, agent.id if agent else None, log, 0
 
     def note(self, text: str) -> None:
         self.log(Kind.PROGRESS, text)

@@ -66,13 +66,15 @@ def claim(channel_id: str, task_id: str) -> Claim | None:
     return Claim(token, task)
 
 
-def renew(tokens: Collection[str]) -> set[str | None]:
+def renew(tokens: Collection[str]) -> set[str]:
     """Extend these claims, and say which of them still hold."""
     # Locking in the order of ids, as the deletion of a workspace does, rules out a deadlock between the two.
     held = select(Channel.id).where(Channel.lease_until.is_not(None), Channel.claim.in_(tokens))
     longer = update(Channel).where(Channel.id.in_(held.order_by(Channel.id).with_for_update()))
     with store.transaction(durable=False):
-        return set(store.find(longer.values(lease_until=clock.now() + LEASE).returning(Channel.claim)))
+        return {
+            row.claim for row in store.rows(longer.values(lease_until=clock.now() + LEASE).returning(Channel.claim))
+        }
 
 
 def hand_back(held: Claim) -> None:

@@ -69,7 +69,7 @@ class _Follower:
     def read_log(self) -> Iterator[list[Item]]:
         while len(found := events.since(self.channel_id, self.cursor, _BATCH)) == _BATCH:
             yield self._accept(found)
-        yield self._accept(found) + (self.words.catch_up() if self.words else [])
+        yield [*self._accept(found), *(self.words.catch_up() if self.words else ())]
 
     def missed_before(self, news: dict[str, Any]) -> bool:
         return news.get("after", news.get("call", 0)) > self.cursor

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Row, Select, func, select
+from sqlalchemy import Connection, Executable, Select, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -36,7 +36,7 @@ def get(model: type[Model], key: Any) -> Model | None:
         return session.get(model, key)
 
 
-def rows(statement: Executable) -> Sequence[Row[Any]]:
+def rows(statement: Executable) -> Sequence[Any]:
     """Whole rows, which may hold objects. Use it inside a transaction for a write that returns rows."""
     with _reading() as connection, _session(connection) as session:
         return session.execute(statement).all()

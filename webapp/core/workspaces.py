@@ -48,7 +48,7 @@ class Workspace(Base):
 
 def _entering() -> Any:
     now = bindparam("now", type_=Workspace.updated_at.type)
-    given = {name: bindparam(name) for name in ("project_id", "id", "created_by")}
+    given: dict[str, Any] = {name: bindparam(name) for name in ("project_id", "id", "created_by")}
     first = store.upsert(Workspace).values(**given, status=ACTIVE, task_count=1, created_at=now, updated_at=now)
     again = {"status": first.excluded.status, "updated_at": now, "task_count": Workspace.task_count + 1}
     return first.on_conflict_do_update(index_elements=["project_id", "id"], set_=again).returning(Workspace.plan_mode)

@@ -64,7 +64,7 @@ def document() -> dict[str, Any]:
     for route in _routes():
         path = re.sub(r"<(\w+)>", r"{\1}", route.path)
         paths.setdefault(path, {})[route.method.lower()] = _operation(route, schema_of)
-    refusal = _envelope({"type": "null"}) | {"text/event-stream": {}}
+    refusal: dict[str, Any] = _envelope({"type": "null"}) | {"text/event-stream": {}}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Crewhall tasks API", "version": "1"},
@@ -108,6 +108,6 @@ def _operation(route: _Route, schema_of: Callable[[Any], dict[str, Any]]) -> dic
 
 def _parameter(name: str, where: str, schema: dict[str, Any], required: bool) -> dict[str, Any]:
     """A parameter is absent or text, never null."""
-    value = next(iter(schema.get("anyOf", ())), {})
+    value: dict[str, Any] = next(iter(schema.get("anyOf", ())), {})
     plain = {key: each for key, each in schema.items() if key != "anyOf" and each is not None} | value
     return {"name": name, "in": where, "required": required, "schema": plain}
