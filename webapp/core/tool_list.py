@@ -7,7 +7,7 @@ from webapp.core.i18n import _
 
 _LABELS = {
     _("Files"): {
-        "read_file": _("Read files, also PDF, Word and Excel"),
+        "read_file": _("Read files"),
         "write_file": _("Write files"),
         "edit_file": _("Edit files"),
         "append_file": _("Add to files"),
