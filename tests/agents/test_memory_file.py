@@ -27,7 +27,8 @@ def test_the_text_survives_storage_and_a_users_memory_stays_their_own(actor):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("\n", " \r\n"), ("## 核心记忆\n", "\ufeff# Memory\n## Core\n"), ("- [", "* [")]
+    ("old", "new"),
+    [("\n", " \r\n"), ("## 核心记忆\n", "\ufeff# Memory\n## Core\n"), ("- [", "*\xa0["), (" 14:", "\xa014:")],
 )
 def test_another_spelling_means_the_same(old, new):
     assert memory_file.parse(TEXT.replace(old, new)) == memory_file.parse(TEXT)

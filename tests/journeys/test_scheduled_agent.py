@@ -59,3 +59,16 @@ def test_one_sentence_becomes_a_scheduled_agent_whose_notice_reaches_a_webhook(p
     assert (notice["path"], json.loads(notice["body"])["content"]) == ("/sink/team", summary)
     messages = json.loads(model.requests(summary)[-1]["body"])["messages"]
     assert any(message["role"] == "tool" and headline in message["content"] for message in messages)
+
+
+def test_a_blank_form_makes_an_agent_with_a_schedule_and_a_tool_that_asks_first(page, project):
+    page.goto(project.url("new-agent/review"))
+    page.get_by_label("Title").fill("Night Owl")
+    page.get_by_text("Add a schedule", exact=True).click()
+    page.get_by_label("Repeat").select_option(label="Every day")
+    page.get_by_label("Time", exact=True).fill("23:30")
+    page.get_by_text("Web", exact=True).click()
+    page.get_by_role("group", name="Read web pages").get_by_label("Ask first").check()
+    page.get_by_role("button", name="Create the agent").click()
+    for words in ("Every day at 23:30", "Read web pages (asks first)", "@night-owl"):
+        expect(page.locator("main")).to_contain_text(words)

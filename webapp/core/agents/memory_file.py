@@ -22,9 +22,10 @@ MAX_CHARACTERS = 10_000_000
 _BATCH = 500
 _TITLES = {True: "核心记忆", False: "归档记忆"}
 _HEADING = re.compile(
-    r"#+ ?(?:(?P<core>核心记忆|core(?: memory)?)|归档记忆|archiv(?:e|al)(?: memory)?)(?: \(user: (?P<user>.+)\))?", re.I
+    r"#+\s*(?:(?P<core>核心记忆|core(?: memory)?)|归档记忆|archiv(?:e|al)(?: memory)?)(?: \(user: (?P<user>.+)\))?",
+    re.I,
 )
-_START = re.compile(r"(?P<bullet>[-*+] +)?(?:\[?(?P<time>\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?|(?=\])))\]? *)?")
+_START = re.compile(r"(?P<bullet>[-*+]\s+)?(?:\[?(?P<time>\d{4}-\d\d-\d\d(?:[\sT]\d\d:\d\d(?::\d\d)?|(?=\])))\]?\s*)?")
 
 
 class Entry(NamedTuple):
