@@ -96,7 +96,8 @@ document.addEventListener("htmx:after:request", (event) => {
   if (!sourceElement.matches("[data-quiet]")) toast(problem?.textContent || words.failed);
 });
 document.addEventListener("htmx:error", ({ detail: { ctx } }) => {
-  if (ctx && ctx.request.method !== "GET") toast(words.offline);
+  const someoneWaits = ctx?.request.method !== "GET" || ctx.sourceEvent?.isTrusted; // and not just a poll
+  if (ctx && someoneWaits) toast(words.offline);
 });
 
 // What waits in the Inbox also shows in the tab's title.
@@ -108,4 +109,9 @@ function showWaiting() {
 on("htmx:after:swap", "#waiting", showWaiting);
 showWaiting();
 
+for (const link of document.querySelectorAll(":is(.tabs, .sidebar) [aria-current]")) {
+  const list = link.closest("nav");
+  const [within, box] = [link, list].map((element) => element?.getBoundingClientRect());
+  list?.scrollBy(Math.max(0, within.right - box.right), Math.max(0, within.bottom - box.bottom));
+}
 document.querySelector("[aria-invalid=true]")?.focus();

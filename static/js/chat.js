@@ -47,6 +47,7 @@ on("settled", "#feed", (_feed, event) => {
 // A browser has six connections to a site, across all its tabs. The tabs that were used last hold a stream each;
 // the others ask for what is new and hang up.
 const STREAMS = 3;
+const [POLL_MS, RECONNECT_MS] = [2000, 500];
 const tabs = new BroadcastChannel("streams");
 const thisTab = Math.random();
 const newerTabs = new Set();
@@ -55,10 +56,8 @@ let request, connection;
 function setPolling(polling) {
   if (!request || (request.headers["X-Poll"] === "1") === polling) return;
   request.headers["X-Poll"] = polling ? "1" : "0";
-  if (!connection) return;
-  connection.config.reconnectDelay = polling ? 2000 : 500;
-  connection.reader?.cancel();
-  connection.delayCanceller?.();
+  connection?.reader?.cancel();
+  connection?.delayCanceller?.();
 }
 
 function claimStream() {
@@ -82,13 +81,16 @@ on("htmx:config:request", "#feed", (_feed, event) => {
 });
 on("htmx:sse:after:connection", "#feed", (_feed, event) => {
   connection = event.detail.connection;
-  connection.config.reconnectDelay = request.headers["X-Poll"] === "1" ? 2000 : 500;
+  connection.config.reconnectDelay = request.headers["X-Poll"] === "1" ? POLL_MS : RECONNECT_MS;
   showConnected(true);
 });
-on("htmx:sse:error", "#feed", () => showConnected(false));
+on("htmx:sse:error", "#feed", (_feed, event) => {
+  if ([403, 404].includes(event.detail.status)) location.reload(); // the page will say why this chat is closed
+  else showConnected(false);
+});
 // The extension reconnects a stream that it once had, but gives up on one that never opened.
 on("htmx:finally:request", "#feed", () => {
   if (connection) return;
   showConnected(false);
-  setTimeout(() => htmx.trigger(feed, "again"), 2000);
+  setTimeout(() => htmx.trigger(feed, "again"), POLL_MS);
 });

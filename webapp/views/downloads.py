@@ -1,5 +1,6 @@
 """Hands a browser a file that a person or an agent made, so that it can run nothing as this site."""
 
+import os
 import posixpath
 from typing import BinaryIO
 
@@ -22,12 +23,15 @@ def is_image(path: str) -> bool:
 
 
 def send_untrusted(file: BinaryIO, path: str, *, download: bool = False) -> Response:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
     response = send_file(
         file,
         mimetype=IMAGES.get(suffix_of(path), "application/octet-stream"),
         as_attachment=download or not is_image(path),
         download_name=" ".join(posixpath.basename(path).splitlines()),
     )
+    response.content_length = size
     response.headers["Content-Security-Policy"] = POLICY
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Cache-Control"] = "private, no-cache"
