@@ -1,7 +1,9 @@
 import json
 import logging
 
+import gevent
 import pytest
+from gevent.hub import Hub
 
 from webapp.core import config, logs
 from webapp.core.columns import new_id
@@ -38,3 +40,12 @@ def test_a_bad_setting_is_named(monkeypatch, name, value):
     monkeypatch.setenv(f"CREWHALL_{name}", value)
     with pytest.raises(Invalid, match=f"^CREWHALL_{name}: "):
         config.from_environment()
+
+
+def test_what_a_greenlet_raises_is_one_line_of_the_log(json_logs, capsys, monkeypatch):
+    monkeypatch.setattr(Hub, "print_exception", Hub.print_exception)
+    json_logs()
+    logs.include_greenlets()
+    gevent.spawn(int, "Bearer SECRET").join()
+    line = capsys.readouterr().err
+    assert "ValueError" in json.loads(line)["error"] and "SECRET" not in line

@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 from contextvars import ContextVar
+from typing import Any
 
 import orjson
 
@@ -58,3 +59,13 @@ def setup() -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     for package in ("webapp", "jobs", "__main__"):
         logging.getLogger(package).setLevel(settings().log_level.upper())
+
+
+def include_greenlets() -> None:
+    """Left alone, gevent prints what a greenlet raises past the log: unmasked, and over many lines."""
+    from gevent.hub import Hub
+
+    def report(_hub: Hub, _context: object, *failure: Any) -> None:
+        logging.getLogger(__name__).error("A greenlet failed", exc_info=failure)
+
+    Hub.print_exception = report

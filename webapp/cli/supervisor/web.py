@@ -30,8 +30,13 @@ loglevel = "warning"
 def on_starting(_server: Any) -> None:
     crewhall_config.use(_settings)
     logs.setup()
+    logs.include_greenlets()
     own_log = logging.getLogger("gunicorn.error")
     own_log.handlers, own_log.propagate = [], True
+
+
+def pre_fork(_server: Any, _process: Any) -> None:
+    gc.freeze()  # a collection would write to the pages that the master shares, and so copy them
 
 
 def post_fork(_server: Any, _process: Any) -> None:
