@@ -1,4 +1,4 @@
-"""`python -m jobs` is a worker. With arguments, it runs one claimed task apart from all others."""
+"""`python -m jobs` is a worker."""
 
 from gevent import monkey
 

@@ -90,8 +90,10 @@ def main(arguments: list[str]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         gevent.signal_handler(number, draining.set)
     gc.freeze()  # what start-up made lives for good, so no collection need visit it
-    if arguments:
-        runner.run_alone(*arguments)
+    runner.keep_watch()
+    if arguments == ["quarantine"]:
+        runner.run_suspects()
+        runner.drain()
     else:
         _serve()
 
@@ -103,7 +105,6 @@ def _serve() -> None:
     def beat() -> None:
         workers.beat(worker.name, socket.gethostname(), os.getpid(), len(runner.held))
 
-    runner.keep_watch()
     for seconds, chore in [(BEAT_SECONDS, beat), *registry.CHORES]:
         gevent.spawn(_repeat, seconds, chore)
     gevent.spawn(worker.work).link(lambda _ended: draining.set())

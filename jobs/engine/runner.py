@@ -1,19 +1,16 @@
 """The tasks that this worker holds: taking them, keeping their leases, stopping them, and giving them back."""
 
-import contextlib
 import logging
-import subprocess
 import sys
 import time
 from collections import Counter
 from dataclasses import dataclass
 
 import gevent
-import gevent.lock
 import orjson
 
 from jobs import registry
-from jobs.engine import loop
+from jobs.engine import loop, quarantine
 from jobs.engine.run import Journal, Paused, draining
 from webapp.core import bus, events, leases, logs, outages, plans, tasks, workspaces
 from webapp.core.events import ClaimLost
@@ -22,8 +19,6 @@ from webapp.core.leases import Claim
 
 CAPACITY = 4000
 DRAIN_SECONDS = 10
-SUSPECT_AFTER = 2  # workers that died while they held the task
-TRIES_ALONE = 2
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +36,6 @@ class _Held:
 
 held: dict[str, _Held] = {}
 _per_project: Counter[str] = Counter()
-_alone = gevent.lock.Semaphore(4)
 
 
 @registry.job("task")
@@ -60,16 +54,19 @@ def take(project_id: str, channel_id: str, task_id: str) -> None:
             del _per_project[project_id]
 
 
-def _hold(claim: Claim) -> None:
+def _hold(claim: Claim, *, in_quarantine: bool = False) -> None:
     logs.task_id.set(claim.task.id)
     held[claim.token] = holding = _Held(claim, gevent.getcurrent())
     try:
         try:
-            if claim.task.crashes >= SUSPECT_AFTER:
-                _supervise(claim)
-            else:
+            if in_quarantine or claim.task.crashes < quarantine.SUSPECT_AFTER:
                 holding.journal = Journal(claim)
                 _perform(holding.journal)
+            elif quarantine.is_the_cause(claim):
+                holding.journal = Journal(claim)
+                loop.fail(holding.journal, _("This task kept crashing the worker that ran it, so it was given up."))
+            else:
+                raise Paused
         except Paused:
             leases.hand_back(claim)
     except ClaimLost:
@@ -90,27 +87,12 @@ def _perform(journal: Journal) -> None:
         )
 
 
-def _supervise(claim: Claim) -> None:
-    """Workers keep dying around this task. In a process of its own it either ends, or proves to be the cause."""
-    task = claim.task
-    with _alone:
-        for _try in range(TRIES_ALONE):
-            with subprocess.Popen([sys.executable, "-P", "-m", "jobs", task.project_id, task.id, claim.token]) as child:
-                try:
-                    gevent.wait([gevent.spawn(child.wait), draining], count=1)
-                    child.terminate()
-                    if child.wait() == 0 or draining.is_set():
-                        raise Paused
-                finally:
-                    child.kill()
-    loop.fail(Journal(claim), _("This task crashed the worker that ran it, again and again, so it was given up."))
-
-
-def run_alone(project_id: str, task_id: str, token: str) -> None:
-    """The other side of `_supervise`, which keeps the lease and hands the task back."""
-    logs.task_id.set(task_id)
-    with contextlib.suppress(Paused, ClaimLost):
-        _perform(Journal(Claim(token, tasks.get(project_id, task_id))))
+def run_suspects() -> None:
+    """The work of a child that `quarantine` started."""
+    claims = [Claim(token, tasks.get(*task)) for token, *task in orjson.loads(sys.stdin.buffer.read())]
+    runs = [gevent.spawn(_hold, claim, in_quarantine=True) for claim in claims]
+    while len(gevent.joinall(runs, timeout=1)) < len(runs) and not draining.is_set():
+        print(flush=True)
 
 
 def keep_watch() -> None:

@@ -15,11 +15,11 @@ def _accept(project_id, agent_id, content, workspace=None):
     return intake.accept(Actor.system(project_id), place, content, source="api")
 
 
-def after_crashes(project_id, agent_id, content, crashes):
+def after_crashes(project_id, agent_id, contents, crashes):
     with store.transaction():
-        task = _accept(project_id, agent_id, content)
-        store.execute(update(Task).where(Task.id == task.id).values(crashes=crashes))
-    return task._asdict()
+        accepted = [_accept(project_id, agent_id, content) for content in contents]
+        store.execute(update(Task).where(Task.project_id == project_id).values(crashes=crashes))
+    return [task._asdict() for task in accepted]
 
 
 def in_mid_call(project_id, agent_id, workspace, content, name, arguments):

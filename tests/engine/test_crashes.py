@@ -3,14 +3,20 @@ import pytest
 from gevent.event import Event
 
 from jobs.engine import runner
+from jobs.engine.quarantine import SUSPECT_AFTER
 from tests.engine import backstage
 from tests.support.model import call, script
-from tests.support.waiting import unique, until
+from tests.support.waiting import until
 from webapp.core.columns import new_id
+
+DEADLY_FILE = """
+import os, sys
+sys.addaudithook(lambda event, given: event == "open" and given[0] == "deadly.txt" and os.kill(os.getpid(), 9))
+"""
 
 
 def outcome(hall, task):
-    return until(lambda: hall.inside(backstage.outcome, task["project_id"], task["id"]), 60)
+    return until(lambda: hall.inside(backstage.outcome, task["project_id"], task["id"]), 120)
 
 
 @pytest.mark.parametrize(
@@ -25,18 +31,18 @@ def test_a_call_that_left_no_result_runs_again_only_if_it_is_read_only(project, 
     assert "twice" not in project.use(agent, "recall_memory", workspace, keyword="")
 
 
-def test_a_task_that_keeps_killing_its_process_fails_and_the_others_end(hall, model):
-    project, note = hall.new_project(), unique("deadly")
-    agent = project.agent()
-    suspect = lambda steps: hall.inside(backstage.after_crashes, project.id, agent.id, steps, runner.SUSPECT_AFTER)  # noqa: E731
-    deadly, innocent = suspect(script({"say": "never", "wait": 120}, note=note)), suspect(script({"say": "fine"}))
-    for attempt in range(runner.TRIES_ALONE):
-        until(lambda: len(model.requests(note)) > attempt, 60)  # noqa: B023
-        (alone,) = hall.processes(deadly["id"])
-        alone.kill()
+def test_a_task_that_keeps_killing_its_process_fails_and_the_others_end(new_hall, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(DEADLY_FILE)
+    hall = new_hall()
+    hall.env["PYTHONPATH"] = str(tmp_path)
+    project = hall.start().set_up().main
+    writing, reading = call("write_file", path="other.txt", content=""), call("read_file", path="deadly.txt")
+    scripts = [script(writing, reading), *(script({"say": "fine", "wait": 1}) for _ in range(2))]
+    agent = project.agent("write_file", "read_file")
+    deadly, *others = hall.inside(backstage.after_crashes, project.id, agent.id, scripts, SUSPECT_AFTER)
     status, reason = outcome(hall, deadly)
-    assert status == "failed" and "crashed" in reason
-    assert outcome(hall, innocent) == ("completed", "fine")
+    assert status == "failed" and "crashing" in reason
+    assert [outcome(hall, task) for task in others] == [("completed", "fine")] * 2
 
 
 def test_a_busy_project_leaves_room_for_the_others(monkeypatch):

@@ -14,10 +14,7 @@ class Caller:
         self.headers = {"Authorization": f"Bearer {self.auth['token']}", "X-CSRF-Token": self.auth["csrfToken"]}
 
     def __call__(self, method, path, headers=None, **options):
-        response = self.client.open(
-            self.prefix + path, method=method, headers=self.headers | (headers or {}), **options
-        )
-        return response
+        return self.client.open(self.prefix + path, method=method, headers=self.headers | (headers or {}), **options)
 
     def send(self, workspace, content="Hello", **more):
         return data(

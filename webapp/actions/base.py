@@ -27,14 +27,14 @@ class Action:
     method: str
     path: str  # under /openapi/projects/<project_id>
     right: Right
-    success: str
+    success: str | Callable[[Any], str]  # the message, or what picks it from the result
     schema: type[BaseModel] | None
 
 
 ACTIONS: dict[Callable[..., Any], Action] = {}
 
 
-def action(method: str, path: str, right: Right, success: str) -> Callable[[Function], Function]:
+def action(method: str, path: str, right: Right, success: str | Callable[[Any], str]) -> Callable[[Function], Function]:
     def declare(function: Function) -> Function:
         form = inspect.signature(function).parameters.get("form")
         ACTIONS[function] = Action(function, method, path, right, success, form.annotation if form else None)

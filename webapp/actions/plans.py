@@ -112,7 +112,11 @@ class Decided(TypedDict):
     workspace_id: str | None
 
 
-@action("POST", "/plans/<plan_id>/confirm", Right.WRITE, _("The plan was answered."))
+def _outcome(decided: Decided) -> str:
+    return _("The plan was confirmed.") if decided["status"] == Verdict.CONFIRMED else _("The plan was turned down.")
+
+
+@action("POST", "/plans/<plan_id>/confirm", Right.WRITE, _outcome)
 def confirm_plan(actor: Actor, form: Decision, plan_id: str) -> Decided:
     """Approve or reject a plan
 

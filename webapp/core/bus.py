@@ -36,7 +36,8 @@ class _Outbox:
                 if time.monotonic() < self.resting_until:
                     return
                 try:
-                    return self._write(commands)
+                    self._write(commands)
+                    return
                 except redis.RedisError as error:
                     log.debug("Redis is away: %s", error)
                     self.connection.disconnect()

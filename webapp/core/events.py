@@ -13,6 +13,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 from webapp.core import bus, channels, clock, i18n, store
 from webapp.core.channels import Channel
 from webapp.core.columns import Base, JsonObject, storable
+from webapp.core.errors import NotFound
+from webapp.core.i18n import _
 from webapp.core.query import Query
 
 LATEST = 2**62
@@ -107,7 +109,7 @@ def append(channel_id: str, drafts: Sequence[Event], claim: str | None = None) -
     with store.transaction():
         ids = _RESERVE.first(channel_id=channel_id, held_by=claim, now=clock.now(), count=len(drafts))
         if ids is None:
-            raise ClaimLost
+            raise ClaimLost if claim else NotFound(_("This chat has been deleted."))
         stored = [(id_, *event[1:]) for id_, event in enumerate(drafts, ids.last_event_id - len(drafts) + 1)]
         _INSERT.run_many([dict(zip(Event._fields, event, strict=True), channel_id=channel_id) for event in stored])
         bus.publish(topic(channel_id), {"after": ids.previous_event_id, "events": stored})

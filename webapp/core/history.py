@@ -34,6 +34,7 @@ def of_channel(channel_id: str) -> tuple[Event | None, list[list[Event]]]:
     """Each exchange is one task's events, its final status last, without what teammates did inside it."""
     channel = channels.get(channel_id)
     summary = events.since(channel_id, channel.summary_id - 1, 1) if channel.summary_id else []
+    summary = [event for event in summary if event.kind == Kind.SUMMARY]  # retention may have removed it
     after = summary[0].data["through"] if summary else channel.floor
     told = (event for event in _EXCHANGES.all(channel_id=channel_id, after=after) if "thread" not in event.data)
     exchanges = [list(exchange) for _task_id, exchange in itertools.groupby(told, lambda event: event.task_id)]

@@ -3,6 +3,7 @@
 import contextlib
 import queue
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
@@ -100,18 +101,20 @@ def follow(
     """Every event after a cursor, once and in order, in batches. Close the iterator to leave.
 
     The first batch comes at once, and an empty one at least every `tick` seconds. It ends when `allowed` says no,
-    which is asked at each quiet tick and whenever someone publishes on the topic `access`.
+    which is asked at each tick and whenever someone publishes on the topic `access`.
     """
     with _subscribed(events.topic(channel_id)) as inbox:
-        follower = _Follower(channel_id, after, deltas)
+        follower, checked_at = _Follower(channel_id, after, deltas), time.monotonic()
         yield from follower.read_log()
         while True:
             try:
                 waiting = [inbox.get(timeout=tick), *(inbox.get_nowait() for _news in range(inbox.qsize()))]
             except queue.Empty:
                 waiting = [None]
-            if None in waiting and not allowed():
-                return
+            if None in waiting or time.monotonic() - checked_at > tick:
+                checked_at = time.monotonic()
+                if not allowed():
+                    return
             items: list[Item] = []
             for news in waiting:
                 if news is None or follower.missed_before(news):

@@ -202,9 +202,12 @@ def move(
 
 
 def cancel(task: Any, reason: str) -> Any:
-    """Stop a task wherever it is. Stopping it twice is harmless."""
+    """Stop a task wherever it is. The words so far are kept. Stopping it twice is harmless."""
     call = words.open_call(task.channel_id)
-    partial = words.so_far(task.channel_id, call.id) if call and call.task_id == task.id else ""
+    return _stop(task, reason, words.so_far(task.channel_id, call.id) if call and call.task_id == task.id else "")
+
+
+def _stop(task: Any, reason: str, partial: str = "") -> Any:
     with store.transaction():
         channels.lock(task.channel_id)
         task = get(task.project_id, task.id)
@@ -221,7 +224,7 @@ def cancel_all(*conditions: Any, reason: str) -> int:
     stopped = 0
     for task in store.rows(select(ROW).where(Task.status.in_(ACTIVE), *conditions).order_by(Task.created_at.desc())):
         with contextlib.suppress(Conflict):
-            cancel(task, reason)
+            _stop(task, reason)
             stopped += 1
     return stopped
 

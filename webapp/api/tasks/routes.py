@@ -17,7 +17,8 @@ def _view(action: Action) -> Callable[..., Response]:
 
     def view(**path: str) -> Response:
         form = [read(action.schema)] if action.schema else []
-        return ok(action.function(g.actor, *form, **path), action.success)
+        result = action.function(g.actor, *form, **path)
+        return ok(result, action.success(result) if callable(action.success) else action.success)
 
     return needs(action.right)(view)
 
