@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.backstage import EMAIL
 from tests.support.chat import answers, box, press, say
 from tests.support.model import call, script
 from tests.support.waiting import unique, until
@@ -200,3 +201,38 @@ def test_reasoning_is_folded_and_an_administrator_can_allow_a_refused_site(page,
 
     press(page, "Allow")
     expect(page.locator(".reply")).to_contain_text("Ask the agent to try again")
+
+
+def test_a_removed_member_loses_the_chat_that_they_have_open(hall, browsing, project, workspace):
+    email = hall.new_user(project)
+    page = browsing.open(hall, email)
+    with page.expect_response("**/stream?*"):
+        page.goto(project.url(f"workspaces/{workspace}"))
+    browsing.expect_error("status (of )?404")
+
+    admin = browsing.open(hall, EMAIL)
+    admin.goto(project.url("members"))
+    row = admin.get_by_role("listitem").filter(has_text=email)
+    row.locator("summary").click()
+    row.get_by_role("button", name="Remove").click()
+    admin.get_by_role("dialog").get_by_role("button", name="Remove").click()
+
+    expect(page.get_by_role("main")).to_contain_text("you are not one of its members")
+
+
+def test_on_a_phone_a_memory_is_removed_only_after_a_confirmation(hall, browsing, project, workspace):
+    project.use(project.agent("save_memory"), "save_memory", workspace, content="The launch is in May")
+    page = browsing.open(hall, EMAIL, width=390, has_touch=True)
+    page.goto(project.url("workspaces"))
+    press(page, "Menu")
+    page.get_by_role("navigation", name="Main").get_by_role("link", name="Research").click()
+    page.get_by_role("link", name="Memory").click()
+    page.get_by_text("Correct or remove", exact=True).click()
+
+    press(page, "Remove")
+    press(page, "Cancel")
+    expect(page.get_by_role("listitem")).to_contain_text("The launch is in May")
+    press(page, "Remove")
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+
+    expect(page.get_by_role("heading", name="Nothing remembered yet")).to_be_visible()

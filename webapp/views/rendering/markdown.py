@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
-import gevent
 from flask import Flask, get_template_attribute
 from markupsafe import Markup, escape
+
+from webapp.core import threads
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -71,10 +72,8 @@ _shared_parser = cache(_new_parser)
 def _to_html(text: str) -> str:
     import nh3
 
-    if len(text) <= QUICK_LENGTH:
-        html = _shared_parser().render(text)
-    else:
-        html = gevent.get_hub().threadpool.apply(_new_parser().render, [text])  # a parser serves one thread
+    # A parser keeps state, so a thread gets one of its own.
+    html = _shared_parser().render(text) if len(text) <= QUICK_LENGTH else threads.run(_new_parser().render, text)
     return nh3.clean(
         html,
         tags=TAGS,
