@@ -6,10 +6,12 @@ import posixpath
 import re
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import gevent
 import orjson
 
+from jobs.net import guard
 from jobs.registry import job
 from jobs.sandbox import choice, commands, process, programs
 from jobs.sandbox.kinds import Command
@@ -76,11 +78,23 @@ def _built_at(folder: str, entries: list[files.Entry]) -> int:
 
 
 @job("package_hosts")
+def package_hosts() -> dict[str, bool]:
+    """Each host, and whether it is a private address, such as a company's mirror."""
+    return {hosts.pattern(url): _is_private(urlsplit(url).hostname or "") for url in _indexes()}
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return not all(map(hosts.is_public, guard.resolve(host)))
+    except Problem:
+        return False
+
+
 @functools.cache
-def package_hosts() -> list[str]:
+def _indexes() -> list[str]:
     """Where npm and pip fetch from, as they see it inside the sandbox, which has the machine's own settings."""
     if not choice.state().name:
         return []
     with tempfile.TemporaryDirectory(dir=process.scratch_folder()) as folder:
         said = process.run(choice.required(), Command(["bash", "-c", _SHOW_INDEXES], Path(folder)), 60).output
-    return list(dict.fromkeys(map(hosts.pattern, re.findall(r"https?://[^\s)]+", said))))
+    return re.findall(r"https?://[^\s)]+", said)

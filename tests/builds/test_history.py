@@ -89,3 +89,11 @@ def test_values_of_secret_files_are_masked_wherever_they_appear(folder, saved):
     shown = scrubber.data({"out": ["got sk-abc123 in production, /srv/data/x", "MODE=production", 5]})
     assert shown == {"out": ["got **** in production, …/x", "****", 5]}
     assert "QUJD" not in scrubber.text(PRIVATE_KEY)
+
+
+def test_a_repository_still_works_after_a_copy_dropped_its_empty_folders(folder):
+    folder.commit({"a.txt": "a"})
+    for path in sorted(history.folder_of(folder.project_id).rglob("*"), reverse=True):
+        if path.is_dir() and not any(path.iterdir()):
+            path.rmdir()
+    assert list(folder.commit({"b.txt": "b"})) == ["a.txt", "b.txt"]

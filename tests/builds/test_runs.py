@@ -1,10 +1,14 @@
 """Whole runs, with a real worker and the scripted model."""
 
 import io
+import json
+import select
 import shutil
+import socket
 import zipfile
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.builds import inbox_of, make_private, named, write
 from tests.support.model import call
@@ -13,19 +17,17 @@ from webapp.core.builds import catalog
 needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 
 
-def test_a_run_plans_commits_each_change_and_replays_from_any_event(new_build, model):
+def test_a_run_plans_commits_each_change_and_replays_from_any_event(new_build):
     revised = call("revise_plan", title="Two parts", steps=[{"title": "Write"}, {"title": "Check"}])
     build = new_build(
         write("a.md", "one"),
         revised,
         call("finish_step", number=1),
-        call("hand_off", agent="site-reviewer", request="Look it over"),
         write("a.md", "two"),
         write("a.md", "two"),
         call("read_file", path="missing.md"),
         {"say": "All done."},
     )
-    build.owner.post(f"{build.path}/subscribe")
     events = build.run()
     plans = named(events, "plan")
     assert (plans[0]["revision"], plans[-1]["revision"]) == (1, 2)
@@ -40,8 +42,6 @@ def test_a_run_plans_commits_each_change_and_replays_from_any_event(new_build, m
     for position in range(0, len(events) - 1, 3):
         with build.stream(**{"Last-Event-ID": events[position].id}) as stream:
             assert stream.read_until("done") == events[position + 1 :]
-    prompts = {request["body"]["messages"][0]["content"] for request in model.requests(build.brief.split()[0])}
-    assert all(build.brief in prompt for prompt in prompts) and any("first time" in prompt for prompt in prompts)
     diff = build.stranger.get(f"{build.path}/changes/{named(events, 'commit')[1]['sha']}").text
     assert "-one" in diff and "+two" in diff
 
@@ -99,22 +99,55 @@ def test_a_failed_run_says_why_and_followers_hear_each_milestone(new_build, hall
     assert hall.inside(inbox_of, email) == [f"“A build” has {news}." for news in ("failed", "a plan", "started")]
 
 
+def test_every_agent_sees_the_brief_word_for_word(new_build, model):
+    build = new_build({"say": "Ready."})
+    build.run(call("hand_off", agent="site-reviewer", request="Look it over"))
+    prompts = {request["body"]["messages"][0]["content"] for request in model.requests(build.brief.split()[0])}
+    assert len(prompts) >= 2 and all(build.brief in prompt for prompt in prompts)
+    assert any("You see this site for the first time" in prompt for prompt in prompts)
+
+
 @needs_chromium
 def test_an_agent_looks_at_its_page_and_the_browser_reaches_only_allowed_hosts(new_build, model):
-    def page(mark):
-        sent = f"fetch('{model.url}/sink/{mark}', {{method: 'POST', mode: 'no-cors', body: '{mark}'}}).catch(() => 0);"
-        shown = f"{model.url}/text?say=document.write(/{mark}/.source)&times=1"
-        return f'<h1>Hello</h1><img src="/gone.png"><script src="{shown}"></script><script>{sent} oops()</script>'
-
-    build = new_build(write("index.html", page("refused")), call("screenshot"), private=True)
-    events = build.run()
+    with socket.create_server(("127.0.0.1", 0)) as unlisted:
+        elsewhere = f"127.0.0.1:{unlisted.getsockname()[1]}"
+        page = f"""<h1>Hello</h1><img src="/gone.png"><img src="http://{elsewhere}/a.png"><script>
+            fetch("{model.url}/text", {{mode: "no-cors"}}).then(() => document.title = "Reached");
+            new WebSocket("ws://{elsewhere}");
+            oops()</script>"""
+        build = new_build(write("index.html", page), call("screenshot", phone=True), private=True)
+        build.project.allow("http", f"127.0.0.1:{model.port}")
+        events = build.run()
+        assert not select.select([unlisted], [], [], 0)[0]
     report = named(events, "tool_result")[-1]["result"]
-    assert all(text in report for text in ("Missing file: /gone.png", "oops is not defined", "not among the allowed"))
-    assert '"Hello"]' in report
-    pictures = named(events, "screenshot")
-    assert len(pictures) == 2 and build.owner.get(pictures[1]["url"]).content.startswith(b"\x89PNG")
-    assert build.stranger.get(pictures[1]["url"]).status_code == 403
-    build.project.allow("http", f"127.0.0.1:{model.port}")
-    events = build.run(write("index.html", page("allowed")), call("screenshot", phone=True))
-    assert 'allowed"]' in named(events, "tool_result")[-1]["result"]
-    assert not model.sunk("refused") and not model.sunk("allowed")
+    expected = ("Missing file: /gone.png", "oops is not defined", f"{elsewhere} is not among", '["Reached","Hello"]')
+    assert [text for text in expected if text not in report] == []
+    asked, last = named(events, "screenshot")
+    assert asked["caption"] == "index.html, 390 px" and build.owner.get(last["url"]).content.startswith(b"\x89PNG")
+    assert build.stranger.get(last["url"]).status_code == 403
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+def test_a_site_with_a_build_step_is_built_unasked_and_a_failure_is_explained(new_build):
+    def manifest(command):
+        return write("package.json", "\ufeff" + json.dumps({"scripts": {"build": command}}))
+
+    build = new_build(manifest("echo no such module; exit 3"))
+    events = build.run()
+    assert "exit code 3" in named(events, "error")[0]["message"] and named(events, "error")[0]["recoverable"]
+    events = build.run(
+        manifest("mkdir -p out node_modules && touch node_modules/a && echo '<a href=/>' > out/index.html")
+    )
+    assert "out/index.html" in named(events, "commit")[-1]["files"]
+    assert "node_modules" not in str(named(events, "commit"))
+    preview = build.stranger.get(f"{build.path}/preview", follow_redirects=True)
+    assert f"<a href={build.path}/preview/site/>" in preview.text
+    assert preview.headers["Content-Security-Policy"].startswith("sandbox allow-scripts")
+
+
+def test_an_administrator_allows_what_the_template_needs_in_one_click(new_build, page):
+    build = new_build(template="research-agent")
+    page.goto(build.path)
+    page.get_by_role("button", name="Allow for this build").click()
+    expect(page.get_by_role("listitem").filter(has_text="Opening web pages")).to_contain_text("Ready")
+    assert "*" in str(build.project.v1.get("/sandbox/whitelist").json()["data"]["http"])

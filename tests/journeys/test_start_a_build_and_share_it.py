@@ -21,6 +21,12 @@ STEPS = (
     call("finish_step", number=1),
     {"say": "The site is **ready**."},
 )
+LISTEN = """(url) => new Promise((resolve) => {
+    const source = new EventSource(url), heard = [];
+    for (const name of ["plan", "tool_call", "tool_result", "commit", "screenshot", "message", "error", "done"])
+        source.addEventListener(name, () => heard.push(name));
+    source.addEventListener("done", () => { source.close(); resolve(heard); });
+})"""
 READ_AS_THE_VIEWER = """async (url) => [
     origin, document.cookie,
     await browserFetch(url, {credentials: "include"}).then((r) => r.text(), () => "blocked")]"""
@@ -43,7 +49,9 @@ def test_a_visitor_watches_a_build_from_its_start_to_its_preview(hall, page, bro
     expect(visitor.locator("#status")).to_have_text("Not started")
     expect(visitor.locator("main form")).to_have_count(0)
     page.get_by_role("button", name="Start building").click()
-    expect(visitor.locator("#status")).to_have_text("Finished", timeout=120_000)
+    heard = visitor.evaluate(LISTEN, f"{link}/stream")
+    assert {"plan", "tool_call", "tool_result", "commit", "screenshot", "message", "done"} == set(heard)
+    expect(visitor.locator("#status")).to_have_text("Finished")
     expect(visitor.locator("#plan")).to_contain_text("2 of 2 done")
     expect(visitor.locator("#feed strong", has_text="ready")).to_be_visible()
     expect(visitor.locator("#feed details")).to_have_count(5)

@@ -45,27 +45,30 @@ class Feed:
             self._scrubber, self._entries = scrubber, {}
 
     def entries(self, batch: Sequence[Event]) -> list[Entry]:
-        found = [self._entries.get(event.id) for event in batch]
-        if not all(found):
+        found = self._known(batch)
+        if len(found) < len(batch):
             with self._lock:
-                found = [*self._work_out(batch)]
-        return [entry for entry in found if entry and entry.scenes]
+                found = self._work_out(batch)
+        return [entry for entry in found if entry.scenes]
+
+    def _known(self, batch: Sequence[Event]) -> list[Entry]:
+        return [entry for event in batch if (entry := self._entries.get(event.id))]
 
     def _work_out(self, batch: Sequence[Event]) -> list[Entry]:
-        if all(event.id in self._entries for event in batch):  # another viewer did it meanwhile
-            return [self._entries[event.id] for event in batch]
-        if build := store.get(Build, self._project_id):
-            self.use(commits.scrubber(build))
-        task_ids = {event.task_id for event in batch}
+        if len(found := self._known(batch)) == len(batch):  # another viewer did it meanwhile
+            return found
+        if not (build := store.get(Build, self._project_id)):
+            return []
+        self.use(scrubber := commits.scrubber(build))
+        known, task_ids = self._entries, {event.task_id for event in batch}
         run_ids = set(store.find(select(Task.id).where(Task.id.in_(task_ids), Task.source == SOURCE)))
-        found = []
         for event in batch:
-            if event.id not in self._entries:
-                scenes = self._director.scenes(event, self._scrubber) if event.task_id in run_ids else []
-                self._entries[event.id] = Entry(event.id, scenes)
-            found.append(self._entries[event.id])
-        while len(self._entries) > REMEMBERED:
-            del self._entries[next(iter(self._entries))]
+            if event.id not in known:
+                scenes = self._director.scenes(event, scrubber) if event.task_id in run_ids else []
+                known[event.id] = Entry(event.id, scenes)
+        found = [known[event.id] for event in batch]
+        while len(known) > REMEMBERED:
+            del known[next(iter(known))]
         return found
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from webapp.core import hosts, options, providers, remote, store, web_search, whitelist
+from webapp.core import hosts, options, projects, providers, remote, store, web_search, whitelist
 from webapp.core.access import Actor, Right
 from webapp.core.builds import templates
 from webapp.core.builds.tables import Build
@@ -53,6 +53,14 @@ def _packages(build: Build) -> Need | None:
         return None
     allowed = whitelist.entries(build.project_id, Category.HTTP)
     lacking = tuple((Category.HTTP, site) for site in sites if site not in allowed)
+    if (private := [site for site in sites if sites[site]]) and projects.get(build.project_id).is_public:
+        detail = _(
+            "This server gets packages from a private address (%(sites)s), which a public build cannot reach. "
+            "If the work needs packages, keep the build private until it is done.",
+            sites=", ".join(private),
+        )
+        reachable = tuple(entry for entry in lacking if entry[1] not in private)
+        return Need(_("Installing packages"), detail, False, reachable)
     detail = _("To fetch frameworks and libraries from %(sites)s.", sites=", ".join(sites))
     return Need(_("Installing packages"), detail, not lacking, lacking)
 

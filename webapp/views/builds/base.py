@@ -6,7 +6,7 @@ from flask import Blueprint, g, render_template
 
 from webapp.actions.builds import visit
 from webapp.core import installation, projects
-from webapp.core.builds import milestones, site, templates
+from webapp.core.builds import milestones, templates
 
 
 def build_blueprint(name: str) -> Blueprint:
@@ -29,7 +29,6 @@ def render_page(name: str, **values: Any) -> str:
     return render_template(
         f"builds/{name}.html",
         template=templates.named(listing.build.template),
-        has_site=site.of(listing.build.project_id, listing.build.head) is not None,
         following=user and milestones.is_subscribed(user, listing.build.project_id),
         share_url=installation.public_url() + listing.path,
         is_loopback=installation.is_loopback(),

@@ -1,4 +1,4 @@
-"""Serves a build's site in a sandboxed origin, where it has no cookies and can load nothing else of Crewhall.
+"""Serves a build's site in a sandboxed origin, where it has no cookies and can load nothing but its own files.
 
 Requests from there carry no cookie either. So the address holds a pass: a fixed word for a public build, and
 for a private one a signature that lasts as long as its viewer's sign-in and membership.
@@ -11,7 +11,7 @@ from flask import Blueprint, Response, redirect, render_template, request, url_f
 from itsdangerous import BadSignature, Signer
 
 from webapp.actions.builds import visit
-from webapp.core import crypto, hosts, installation, sign_ins, whitelist
+from webapp.core import crypto, installation, sign_ins
 from webapp.core.builds import catalog, commits, site
 from webapp.core.builds.privacy import Scrubber
 from webapp.core.errors import NotFound, Problem
@@ -22,7 +22,6 @@ from webapp.views.base import public
 bp = Blueprint("build_preview", __name__, url_prefix="/projects/<slug>/preview")
 
 PUBLIC_PASS = "site"
-MAX_SOURCES = 30  # proxies refuse very long headers
 _SANDBOX = "sandbox allow-scripts allow-forms allow-modals; form-action 'none'; frame-ancestors 'self'"
 
 
@@ -67,7 +66,7 @@ def _answer(viewer: catalog.Viewer, prefix: str, path: str) -> Any:
     status = 200 if found.find(path) else 404
     content = _moved(found, name, prefix, commits.scrubber(build)) if site.is_text(name) else found.read(name)
     response = Response(content, status, mimetype=site.type_of(name))
-    allowed = " ".join([*(base + prefix for base in _own_addresses()), *_allowed_sites(viewer)])
+    allowed = f"{request.scheme}://{request.host}{prefix} {installation.public_url()}{prefix}"
     policy = f"{_SANDBOX}; default-src 'unsafe-inline' 'unsafe-eval' data: blob: {allowed}"
     response.headers["Content-Security-Policy"] = policy
     response.add_etag()
@@ -80,23 +79,6 @@ def _moved(found: site.Site, name: str, prefix: str, scrubber: Scrubber) -> byte
     if site.type_of(name) == "text/html":
         text = site.with_script(text, render_template("builds/_preview.js", prefix=prefix))
     return text.encode(errors="surrogateescape")
-
-
-def _own_addresses() -> set[str]:
-    return {f"{request.scheme}://{request.host}", installation.public_url()}
-
-
-def _allowed_sites(viewer: catalog.Viewer) -> list[str]:
-    """The named hosts on the whitelist, such as one for fonts. `*` would take in Crewhall itself, so it is left out."""
-    own = [hosts.pattern(address) for address in _own_addresses()]
-    return [
-        f"https://{pattern}"
-        for pattern in whitelist.entries(viewer.build.project_id, whitelist.Category.HTTP)
-        if "." in pattern
-        and ":" not in pattern
-        and not hosts.address_of(pattern)
-        and not any(hosts.covers([pattern], host, 443) for host in own)
-    ][:MAX_SOURCES]
 
 
 def _signer(slug: str) -> Signer:

@@ -1,0 +1,53 @@
+"""A build's hooks in this process, where a test can take Chromium away or cut a step short."""
+
+import pytest
+
+from jobs.builds.hooks import BuildHooks
+from jobs.engine.run import Journal, Run
+from tests.support import backstage
+from webapp.core import events, files, leases, members, roles, tasks
+from webapp.core.agents import roster
+from webapp.core.builds import catalog, commits, runs
+from webapp.core.events import ClaimLost, Kind
+
+
+@pytest.fixture
+def run(admin):
+    build = catalog.create(admin, "Bakery", "A site", "fullstack-builder", public=False).build
+    task = runs.start(members.actor_for(admin, build.project_id), build)
+    files.write(build.place.scope, "index.html", b"<h1>Hello</h1>")
+    return Run(Journal(leases.claim(task.channel_id, task.id)), roster.team(build.project_id)[0])
+
+
+def logged(run, kind):
+    return [event.text for event in events.all_of_task(run.task.id) if event.kind == kind]
+
+
+@pytest.mark.settings(chromium="no-such-browser")
+def test_without_chromium_a_run_says_so_once_and_ending_twice_commits_once(run):
+    for _attempt in range(2):
+        BuildHooks().before_end(run)
+        run.commit()
+    assert logged(run, Kind.COMMIT) == ["Add index.html"]
+    assert ["Chromium is not installed" in text for text in logged(run, Kind.ERROR)] == [True]
+
+
+def test_a_run_that_was_stopped_announces_no_commit(run):
+    tasks.cancel(run.task, "Stopped")
+    with pytest.raises(ClaimLost):
+        BuildHooks().before_end(run)
+    assert catalog.get("bakery").build.head is None and not commits.page(run.task.project_id, 1).rows
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.settings(chromium="no-such-browser")
+def test_a_private_preview_needs_a_pass_that_ends_with_membership(run, admin, client, client_of):
+    BuildHooks().before_end(run)
+    viewer = backstage.add_user("viewer@example.com", run.task.project_id, "viewer")
+    address = client_of(viewer).get("/projects/bakery/preview").location
+    assert "Hello" in client.get(address).text
+    assert client.get(f"{address}nothing").status_code == 404
+    for wrong in ("/projects/bakery/preview/site/", f"{address[:-3]}/"):
+        assert client.get(wrong).status_code == 403
+    roles.remove_member(members.actor_for(admin, run.task.project_id), viewer.id)
+    assert client.get(address).status_code == 403
