@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import gevent
 import orjson
 
 from jobs.net import guard
@@ -16,7 +15,7 @@ from jobs.registry import job
 from jobs.sandbox import choice, commands, process, programs
 from jobs.sandbox.kinds import Command
 from jobs.tools.base import Context, Result
-from webapp.core import files, hosts, whitelist
+from webapp.core import files, hosts, threads, whitelist
 from webapp.core.builds import history, site
 from webapp.core.errors import NotFound, Problem
 from webapp.core.scopes import Scope
@@ -58,7 +57,7 @@ def is_stale(scope: Scope) -> bool:
 
 
 def _entries(scope: Scope) -> list[files.Entry]:
-    return list(gevent.get_hub().threadpool.apply(list, (files.walk(scope, skip=history.SKIPPED_FOLDERS),)))
+    return threads.run(lambda: list(files.walk(scope, skip=history.SKIPPED_FOLDERS)))
 
 
 def _project_folder(scope: Scope, entries: list[files.Entry]) -> str | None:

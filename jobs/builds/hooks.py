@@ -3,14 +3,13 @@
 import contextlib
 from collections.abc import Iterator
 
-import gevent
 from sqlalchemy import update
 
 from jobs.builds import bundler, tools
 from jobs.engine import hooks, toolbox
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool
-from webapp.core import store
+from webapp.core import store, threads
 from webapp.core.builds import catalog, commits, history, milestones, pictures, site
 from webapp.core.builds.tables import SOURCE, Build, Commit, Screenshot
 from webapp.core.errors import Problem
@@ -63,8 +62,8 @@ def _say_once(run: Run, message: str) -> None:
 
 def _commit(run: Run) -> None:
     """The database names the newest commit. One that a crash left unannounced is simply made again."""
-    build, in_thread = catalog.of_project(run.task.project_id).build, gevent.get_hub().threadpool.apply
-    snapshot = in_thread(history.take_snapshot, (run.scope,))
+    build = catalog.of_project(run.task.project_id).build
+    snapshot = threads.run(history.take_snapshot, run.scope)
     commits.hide(build, snapshot.secrets)
     for path in snapshot.too_large[:NAMED_FILES]:
         _say_once(run, _("%(path)s is over %(size)s MB, so it is not kept.", path=path, size=history.MAX_FILE_MB))
@@ -76,7 +75,7 @@ def _commit(run: Run) -> None:
     if not (changed := history.changed(before, snapshot.tree)):
         return
     message, author = _describe(changed, before, snapshot.tree), run.agent.name
-    sha = in_thread(history.commit, (build.project_id, build.head, snapshot.tree, message, author))
+    sha = threads.run(history.commit, build.project_id, build.head, snapshot.tree, message, author)
     run.log(Kind.COMMIT, message, sha=sha, files=changed)
     made = Commit(project_id=build.project_id, sha=sha, parent=build.head, message=message, author=author)
     run.journal.also(lambda: commits.record(made))

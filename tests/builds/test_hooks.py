@@ -3,11 +3,11 @@
 import pytest
 
 from jobs.builds.hooks import BuildHooks
-from jobs.engine.run import Journal, Run
+from jobs.engine.run import Journal, Paused, Run
 from tests.support import backstage
-from webapp.core import events, files, leases, members, roles, tasks
+from webapp.core import events, files, inbox, leases, members, plans, roles, tasks
 from webapp.core.agents import roster
-from webapp.core.builds import catalog, commits, runs
+from webapp.core.builds import catalog, commits, milestones, runs
 from webapp.core.events import ClaimLost, Kind
 
 
@@ -51,3 +51,17 @@ def test_a_private_preview_needs_a_pass_that_ends_with_membership(run, admin, cl
         assert client.get(wrong).status_code == 403
     roles.remove_member(members.actor_for(admin, run.task.project_id), viewer.id)
     assert client.get(address).status_code == 403
+
+
+@pytest.mark.sqlite_only
+def test_a_plan_that_waits_is_a_milestone_and_the_page_leads_to_it(run, admin, admin_client):
+    milestones.subscribe(admin, run.task.project_id)
+    plan = plans.new(run.task, run.agent, "A site", "", [{"title": "Write <the> page"}])
+    with pytest.raises(Paused):
+        run.journal.wait_for(plan)
+    page = admin_client.get("/projects/bakery", headers={"Accept": "text/html"}).text
+    assert f"/plans/{plan.id}" in page and "Write &lt;the&gt; page" in page and "Waiting for approval" in page
+    assert admin_client.get("/projects/bakery").json["status"] == "running"
+    assert "“Bakery” has a plan." in [
+        item.title for item in inbox.listed(members.actor_for(admin, run.task.project_id))
+    ]

@@ -102,7 +102,9 @@ def test_a_failed_run_says_why_and_followers_hear_each_milestone(new_build, hall
 def test_every_agent_sees_the_brief_word_for_word(new_build, model):
     build = new_build({"say": "Ready."})
     build.run(call("hand_off", agent="site-reviewer", request="Look it over"))
-    prompts = {request["body"]["messages"][0]["content"] for request in model.requests(build.brief.split()[0])}
+    prompts = {
+        json.loads(request["body"])["messages"][0]["content"] for request in model.requests(build.brief.split()[0])
+    }
     assert len(prompts) >= 2 and all(build.brief in prompt for prompt in prompts)
     assert any("You see this site for the first time" in prompt for prompt in prompts)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
-import gevent
 from flask import Blueprint, Response, make_response, request, send_file
 from pydantic import BaseModel, Field
 
@@ -12,7 +11,7 @@ from webapp.actions import streams
 from webapp.actions.builds import visit, wants_page
 from webapp.actions.guard import public, require_user, signed_in
 from webapp.api.inputs import read_json
-from webapp.core import clock, installation
+from webapp.core import clock, installation, threads
 from webapp.core.builds import catalog, commits, feed, history, milestones, runs, scenes, tokens
 from webapp.core.builds.tables import Token
 from webapp.core.errors import Forbidden, Problem
@@ -136,7 +135,7 @@ def archive(slug: str) -> Response:
     viewer = visit(slug)
     project_id, name = viewer.member().project_id, viewer.build.slug
     tree = history.tree_of(project_id, viewer.build.head)
-    zipped = gevent.get_hub().threadpool.apply(history.archive, (project_id, tree, name))
+    zipped = threads.run(history.archive, project_id, tree, name)
     return send_file(zipped, "application/zip", as_attachment=True, download_name=f"{name}.zip")
 
 

@@ -33,6 +33,10 @@ _LABELS = {
         "save_memory": _("Remember things"),
         "recall_memory": _("Look things up in memory"),
     },
+    _("In a build"): {
+        "build_site": _("Build the site"),
+        "screenshot": _("Look at a page of the site"),
+    },
     _("Other"): {
         "shell": _("Run commands and scripts"),
         "current_time": _("Tell the time"),

@@ -91,7 +91,7 @@ def publish(actor: Actor, *, public: bool, listed: bool) -> None:
             access.announce_change()
 
 
-def _listings() -> Select[Any]:
+def _listings() -> Select[Build, str, bool, Any]:
     status = func.coalesce(Task.status, Build.outcome)
     columns = select(Build, Project.name, Project.is_public, status).select_from(Build).join(Project)
     return columns.outerjoin(Task, Task.id == Build.run_id).order_by(Build.created_at.desc())

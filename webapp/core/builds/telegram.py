@@ -53,7 +53,7 @@ def _replace_bot(actor: Actor, chosen: Bot | None) -> None:
             store.execute(delete(TelegramLink))
             store.execute(delete(TelegramMessage))
         options.put(OPTION, list(chosen) if chosen else None)
-        audit.record(actor, "settings.changed", f"Telegram bot: {chosen.username if chosen else 'none'}")
+        audit.record(actor, "telegram.changed", f"@{chosen.username}" if chosen else "off")
 
 
 def invite(user: User) -> str:

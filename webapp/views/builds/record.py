@@ -4,9 +4,9 @@ import io
 import posixpath
 from typing import Any
 
-import gevent
 from flask import g, request
 
+from webapp.core import threads
 from webapp.core.builds import commits, diffs, history, pictures
 from webapp.views.base import public
 from webapp.views.builds.base import build_blueprint, render_page
@@ -51,7 +51,7 @@ def changes() -> str:
 @public
 def change(sha: str) -> str:
     commit = commits.get(g.viewer.build.project_id, sha)
-    found = gevent.get_hub().threadpool.apply(diffs.between, (commit.project_id, commit.parent, commit.sha))
+    found = threads.run(diffs.between, commit.project_id, commit.parent, commit.sha)
     return render_page("change", commit=commit, changes=found, scrubbed=_scrubbed, tree=_tree())
 
 
