@@ -46,6 +46,7 @@ SECRET = "for-members-only"
 READING = {Right.READ, Right.READ_AGENTS, Right.READ_SYSTEM}
 # Routes that take a POST from those who may only read. Each changes nothing, or only what is the caller's own.
 HARMLESS_POSTS = {
+    "inbox.dismiss",
     "members.leave",
     "build_controls.follow",
     "build_controls.unfollow",

@@ -86,7 +86,7 @@ def test_a_link_works_once_and_milestones_follow_in_order(bot, admin):
     worker.tend()
     news = ["“Bakery” has started.", "“Bakery” has failed.", "“Bakery” has started.", "“Bakery” has finished."]
     assert bot.sent[1:] == [(7_000_000_001, f"{text}\nhttp://127.0.0.1:8000/projects/bakery") for text in news]
-    assert [item.title for item in reversed(inbox.listed(actor)) if item.kind == "milestone"] == news
+    assert [item.title for item in reversed(store.find(inbox.listing(actor))) if item.kind == "milestone"] == news
 
 
 def test_an_expired_link_or_a_group_links_nothing(bot, admin):

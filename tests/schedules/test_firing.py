@@ -97,7 +97,7 @@ def test_a_schedule_works_in_its_workspace_and_never_revives_a_deleted_one(actor
         make_due()
         scheduler.fire_due()
     assert outcomes(actor) == ["failed"] * 3 and len(all_tasks(actor)) == 1
-    (item,) = inbox.listed(actor)
+    (item,) = store.find(inbox.listing(actor))
     assert "“Sales” does not exist" in item.title
 
 

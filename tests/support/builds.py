@@ -5,7 +5,7 @@ import uuid
 from tests.support.model import call, script
 from tests.support.streams import open_stream
 from tests.support.waiting import unique
-from webapp.core import inbox, users
+from webapp.core import inbox, store, users
 from webapp.core.access import Actor
 from webapp.core.builds import catalog
 
@@ -47,4 +47,4 @@ def make_private(slug):
 
 
 def inbox_of(email):
-    return [str(item.title) for item in inbox.listed(users.actor_of(users.with_email(email)))]
+    return [str(item.title) for item in store.find(inbox.listing(users.actor_of(users.with_email(email))))]

@@ -6,7 +6,7 @@ import pytest
 
 from jobs.sandbox import programs
 from tests.support import backstage
-from webapp.core import access_requests, inbox, secrets, sites, whitelist
+from webapp.core import access_requests, inbox, secrets, sites, store, whitelist
 from webapp.core.access import Actor
 from webapp.core.errors import Forbidden, Invalid
 from webapp.core.whitelist import Category, Refused
@@ -60,7 +60,7 @@ def test_a_refusal_asks_once_with_the_exact_call_and_allow_covers_one_project(be
     project_id, other = bench.actor.project_id, backstage.add_project("Other")
     first, again = (bench.http_get(url=f"{site.url}/?q=<b>") for _ in range(2))
     assert "An administrator has been asked" in first.text and first.extra == again.extra
-    [item] = inbox.listed(bench.actor)
+    [item] = store.find(inbox.listing(bench.actor))
     assert item.admins_only and item.title == f"assistant asks to visit {site.host}"
     assert "?q=&lt;b&gt;" in admin_client.get(item.link).text
     owner = client_of(backstage.add_user("owner@example.com", project_id, "owner"))
@@ -68,7 +68,7 @@ def test_a_refusal_asks_once_with_the_exact_call_and_allow_covers_one_project(be
     assert owner.post(item.link, data={"allow": "true"}).status_code == 403
     assert admin_client.post(item.link.replace(project_id, other), data={"allow": "true"}).status_code == 404
     admin_client.post(item.link, data={"allow": "false"})
-    assert "has declined" in bench.http_get(url=site.url).text and not inbox.listed(bench.actor)
+    assert "has declined" in bench.http_get(url=site.url).text and not store.find(inbox.listing(bench.actor))
     admin_client.post(item.link, data={"allow": "true"})
     assert bench.http_get(url=site.url).text == "pong" and not whitelist.entries(other, Category.HTTP)
 
@@ -89,7 +89,7 @@ def test_saving_an_agent_asks_for_its_sites(bench, admin_client):
     url, partial = f"/p/{bench.actor.project_id}/whitelist/agents/assistant", {"HX-Request-Type": "partial"}
     card = admin_client.post(url, data={"value": "news.example.com"}, headers=partial).text
     assert "Sites this agent may visit" in card and "Not allowed yet" not in card
-    assert not inbox.listed(bench.actor)
+    assert not store.find(inbox.listing(bench.actor))
 
 
 def test_the_whitelist_page_explains_bad_entries_and_keeps_them(project_id, admin_client, core):

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from webapp.actions.base import Uuid, Wait, action
+from webapp.actions.base import Limit, Moment, Uuid, Wait, action, cursor
 from webapp.actions.channels import ChannelNames, InChannel, names
 from webapp.core import clock, plans, tasks
 from webapp.core.access import Actor, Right
@@ -86,6 +86,51 @@ def pending_plans(actor: Actor, form: PendingQuery) -> Pending:
         if waiting := plans.waiting_in(place.id):
             break
     return {**names(form, place), "plans": list(map(view_of, waiting))}
+
+
+class PlanDetail(PlanView):
+    workspace_id: str | None
+    decided_by: str | None
+    feedback: str | None
+
+
+def _detail(plan: Plan) -> PlanDetail:
+    return {
+        **view_of(plan),
+        "workspace_id": plan.workspace_id,
+        "decided_by": plan.decided_by,
+        "feedback": plan.feedback,
+    }
+
+
+class PlanQuery(BaseModel):
+    state: Literal["waiting", "past"] = "waiting"
+    limit: Limit = 20
+    before: Moment | None = Field(None, description="`next_before` of the previous page.")
+
+
+class PlanPage(TypedDict):
+    plans: list[PlanDetail]
+    state: str
+    has_more: bool
+    next_before: str | None
+
+
+@action("GET", "/plans", Right.READ, _("Here are the plans."))
+def list_plans(actor: Actor, form: PlanQuery) -> PlanPage:
+    """List plans
+
+    Those of every channel that wait for an answer, or else the past ones. Newest first.
+    """
+    found, more = plans.listed(actor.project_id, waiting=form.state == "waiting", before=form.before, limit=form.limit)
+    older = cursor(found[-1].created_at) if more else None
+    return {"plans": list(map(_detail, found)), "state": form.state, "has_more": more, "next_before": older}
+
+
+@action("GET", "/plans/<plan_id>", Right.READ, _("Here is the plan."))
+def get_plan(actor: Actor, plan_id: str) -> PlanDetail:
+    """Get a plan"""
+    return _detail(plans.get(actor.project_id, plan_id))
 
 
 class Decision(BaseModel):

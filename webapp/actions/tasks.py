@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from webapp.actions.base import Limit, Moment, PageNumber, Uuid, Wait, action, cursor
 from webapp.actions.channels import GROUP, ChannelNames, InChannel, names
-from webapp.core import clock, events, files, intake, locales, tasks
+from webapp.core import clock, events, files, inbox, intake, locales, tasks
 from webapp.core.access import Actor, Right
 from webapp.core.errors import Forbidden, Invalid
 from webapp.core.events import Kind
@@ -215,4 +215,7 @@ def retry_task(actor: Actor, task_id: str) -> TaskView:
 
     Sends the request of a failed or stopped task again, and answers with the new task.
     """
-    return view_of(intake.retry(actor, _own(actor, task_id), _source(actor)))
+    failed = _own(actor, task_id)
+    again = intake.retry(actor, failed, _source(actor))
+    inbox.settle(failed.id)
+    return view_of(again)

@@ -1,23 +1,31 @@
 """Whatever needs a person: plans that wait, runs that failed, and what other nouns add."""
 
+from collections import Counter
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, Select, delete, func, select
+from sqlalchemy import ForeignKey, Index, Select, case, delete, func, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core import i18n, signals, store
 from webapp.core.access import Actor, Right
 from webapp.core.columns import Base, InProject, Json, Now, Serial
 from webapp.core.i18n import _
+from webapp.core.tasks import Task
 
 BADGE_LIMIT = 99
+QUESTIONS = ("plan", "access")  # kinds that stay until they are answered
 
 
 class InboxItem(Base):
     """A row exists while its matter is open."""
 
     __tablename__ = "inbox"
-    __table_args__ = (Index(None, "project_id", "id"), Index(None, "user_id"), Index(None, "ref"))
+    __table_args__ = (
+        Index(None, "project_id", "id"),
+        Index(None, "user_id"),
+        Index(None, "ref"),
+        {"sqlite_autoincrement": True},
+    )
 
     id: Mapped[Serial]
     project_id: Mapped[InProject]
@@ -60,19 +68,31 @@ def settle_all(refs: Select[Any]) -> None:
     store.execute(delete(InboxItem).where(InboxItem.ref.in_(refs)))
 
 
-def _seen_by(actor: Actor) -> Any:
-    """The project's items, and the person's own from any project."""
+def _seen_by(actor: Actor, *kinds: str) -> Any:
+    """The project's items, and the person's own from any project. Without `kinds`, those of every kind."""
     shared = (InboxItem.project_id == actor.project_id) & InboxItem.user_id.is_(None)
     if not actor.can(Right.WRITE_SYSTEM):
         shared &= ~InboxItem.admins_only
-    return shared | (InboxItem.user_id == actor.user_id) if actor.user_id else shared
+    seen = shared | (InboxItem.user_id == actor.user_id) if actor.user_id else shared
+    return seen & InboxItem.kind.in_(kinds) if kinds else seen
 
 
-def listed(actor: Actor, *, before: int | None = None, limit: int = 50) -> list[InboxItem]:
-    statement = select(InboxItem).where(_seen_by(actor))
-    if before:
-        statement = statement.where(InboxItem.id < before)
-    return store.find(statement.order_by(InboxItem.id.desc()).limit(limit))
+def listing(actor: Actor, *kinds: str) -> Select[Any, Any, Any]:
+    """Questions first, then the newest. Failures with one cause share a row: the last, how many, its request."""
+    alike = (InboxItem.wording, case((InboxItem.kind == "failure", 0), else_=InboxItem.id))
+    newest = select(func.max(InboxItem.id).label("id"), func.count().label("times"))
+    groups = newest.where(_seen_by(actor, *kinds)).group_by(*alike).subquery()
+    return (
+        select(InboxItem, groups.c.times, func.substr(Task.content, 1, 200))
+        .join_from(InboxItem, groups, groups.c.id == InboxItem.id)
+        .outerjoin(Task, Task.id == InboxItem.ref)
+        .order_by(InboxItem.kind.not_in(QUESTIONS), InboxItem.id.desc())
+    )
+
+
+def counts(actor: Actor, *kinds: str) -> Counter[str]:
+    by_kind = select(InboxItem.kind, func.count()).where(_seen_by(actor, *kinds)).group_by(InboxItem.kind)
+    return Counter(dict(store.rows(by_kind)))
 
 
 def count(actor: Actor) -> int:
@@ -81,12 +101,22 @@ def count(actor: Actor) -> int:
     return store.find(select(func.count()).select_from(some.subquery()))[0]
 
 
-def dismiss(actor: Actor, item_id: int | None = None) -> None:
-    """Clear one item, or all. A plan stays until it is answered, and a viewer clears only their own."""
-    doomed = delete(InboxItem).where(_seen_by(actor), InboxItem.kind != "plan")
-    if not actor.can(Right.WRITE):
-        doomed = doomed.where(InboxItem.user_id.is_not(None))
-    store.execute(doomed if item_id is None else doomed.where(InboxItem.id == item_id))
+def dismiss(actor: Actor, item_id: int) -> None:
+    """Clear a row of `listing`, with the earlier failures that it stands for."""
+    cause = select(InboxItem.wording).where(_seen_by(actor, "failure"), InboxItem.id == item_id).correlate(None)
+    alike = (InboxItem.id < item_id) & (InboxItem.wording == cause.scalar_subquery())
+    _clear(actor, _seen_by(actor), (InboxItem.id == item_id) | alike)
+
+
+def dismiss_all(actor: Actor, through: int, *kinds: str) -> None:
+    """What came after `through` stays, since the person has not seen it."""
+    _clear(actor, _seen_by(actor, *kinds), InboxItem.id <= through)
+
+
+def _clear(actor: Actor, *conditions: Any) -> None:
+    """A viewer clears only their own."""
+    doomed = delete(InboxItem).where(*conditions, InboxItem.kind.not_in(QUESTIONS))
+    store.execute(doomed if actor.can(Right.WRITE) else doomed.where(InboxItem.user_id.is_not(None)))
 
 
 @signals.plan_proposed.connect

@@ -1,18 +1,53 @@
-"""Where a project opens."""
+"""Where a project opens: what waits, what ran, what it cost, what failed and what runs next."""
 
-from typing import Any
+from flask import g, render_template, url_for
+from pydantic import BaseModel, Field
 
-from flask import g, redirect, url_for
-
-from webapp.core import workspaces
+from webapp.actions import tasks as actions
+from webapp.core import clock, inbox, overview, providers, store, tasks, usage, workspaces
 from webapp.core.access import Right
-from webapp.views.base import needs, project_blueprint
+from webapp.core.tasks import Status
+from webapp.views.base import needs, project_blueprint, read_form
 
 bp = project_blueprint("home")
+
+SHOWN = 5
+
+
+class Period(BaseModel):
+    days: int = Field(1, ge=1, le=31)
 
 
 @bp.get("/")
 @needs(Right.READ)
-def index() -> Any:
-    latest = workspaces.listed(g.project.id, workspaces.ACTIVE, limit=1)
-    return redirect(url_for("workspaces.chat", workspace_id=latest[0].id) if latest else url_for("members.index"))
+def index() -> str:
+    project_id, days = g.project.id, read_form(Period).days
+    since = clock.now() - days * clock.DAY
+    counts = overview.task_counts(project_id, since)
+    latest, failed = _latest(None), _latest(Status.FAILED)[: counts[Status.FAILED]]
+    return render_template(
+        "home/index.html",
+        days=days,
+        counts=counts,
+        spent=usage.spent(project_id, since),
+        waiting=store.rows(inbox.listing(g.actor, *inbox.QUESTIONS).limit(SHOWN)),
+        waiting_count=inbox.counts(g.actor, *inbox.QUESTIONS).total(),
+        latest=latest,
+        failed=failed,
+        names=overview.names_in(project_id, latest + failed),
+        coming=overview.next_runs(project_id, SHOWN),
+        workspace=next(iter(workspaces.listed(project_id, workspaces.ACTIVE, limit=1)), None),
+        demo=providers.endpoint(None).name == providers.MOCK,
+    )
+
+
+def _latest(status: Status | None) -> list[actions.TaskView]:
+    return actions.list_tasks(g.actor, actions.TaskQuery(status=status, limit=SHOWN))["tasks"]
+
+
+def opening(project_id: str) -> str:
+    """Where signing in leads. Until something has run there is nothing to look back on, so that is the chat."""
+    has_run, _more = tasks.listed(project_id, limit=1)
+    if not has_run and (chats := workspaces.listed(project_id, workspaces.ACTIVE, limit=1)):
+        return url_for("workspaces.chat", project_id=project_id, workspace_id=chats[0].id)
+    return url_for("home.index", project_id=project_id)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from webapp.actions.guard import require_user
 from webapp.core import installation, members, projects
 from webapp.core.i18n import translate
+from webapp.views import home
 from webapp.views.base import go, read_form, redisplay, signed_in
 
 bp = Blueprint("projects", __name__)
@@ -21,7 +22,7 @@ class ProjectForm(BaseModel):
 @signed_in
 def start() -> Any:
     project = members.last_project_of(require_user())
-    return redirect(url_for("home.index", project_id=project.id) if project else url_for(".index"))
+    return redirect(home.opening(project.id) if project else url_for(".index"))
 
 
 @bp.get("/p")

@@ -1,0 +1,66 @@
+import pytest
+
+from tests.support.backstage import add_user
+from webapp.core import channels, events, intake, members, plans, store, tasks, workspaces
+from webapp.core.agents import roster
+from webapp.core.events import Kind
+from webapp.core.tasks import Status
+
+
+class Work:
+    """Puts tasks into the states that a worker would leave them in."""
+
+    def __init__(self, user, project_id):
+        self.actor, self.project_id = members.actor_for(user, project_id), project_id
+        self.workspace = workspaces.create(self.actor, "Launch")
+        self.place, self.agent = channels.group(project_id, self.workspace.id), roster.team(project_id)[0]
+
+    def url(self, path=""):
+        return f"/p/{self.project_id}/{path}"
+
+    def asked(self, content, place=None):
+        return intake.accept(self.actor, place or self.place, content, source="page", assignee_id=self.agent.id)
+
+    def answered(self, content, answer="Fine.", place=None):
+        task = self.asked(content, place)
+        return tasks.move(
+            task, Status.COMPLETED, answer, drafts=[events.draft(task.id, Kind.ANSWER, answer, self.agent)]
+        )
+
+    def failed(self, content, why="The model is away."):
+        return tasks.move(self.asked(content), Status.FAILED, why)
+
+    def planned(self, title):
+        task = self.asked(f"Please: {title}")
+        plan = plans.new(task, self.agent, title, "", [{"title": "First step"}])
+        plans.propose(task, plan, [], None)
+        return store.get(plans.Plan, plan.id)
+
+
+@pytest.fixture
+def work_in(admin):
+    return lambda project_id: Work(admin, project_id)
+
+
+@pytest.fixture
+def work(work_in, project_id):
+    return work_in(project_id)
+
+
+@pytest.fixture
+def viewer(project_id):
+    return add_user("viewer@example.com", project_id, "viewer")
+
+
+@pytest.fixture
+def read(admin_client, work):
+    """The main part of a page of the project, parsed."""
+    from bs4 import BeautifulSoup
+
+    def main_of(path="", client=admin_client):
+        response = client.get(path if path.startswith("/") else work.url(path))
+        assert response.status_code == 200, response.text
+        page = BeautifulSoup(response.text, "lxml")
+        return page.main or page
+
+    return main_of

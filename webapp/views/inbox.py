@@ -1,0 +1,47 @@
+"""The Inbox: what waits for a person, and what they should know."""
+
+from typing import Literal
+
+from flask import g, render_template, url_for
+from pydantic import BaseModel, Field
+from werkzeug import Response
+
+from webapp.actions.base import PageNumber
+from webapp.core import events, inbox, paging
+from webapp.core.access import Right
+from webapp.views.base import go, needs, project_blueprint, read_form
+
+bp = project_blueprint("inbox")
+
+
+class Tab(BaseModel):
+    kind: Literal["plan", "access", "failure", "milestone"] | None = None
+    page: PageNumber = 1
+
+    @property
+    def kinds(self) -> list[str]:
+        return [self.kind] if self.kind else []
+
+
+class Dismissal(Tab):
+    through: int = Field(ge=1, le=events.LATEST)  # the newest item that the page showed
+    everything: bool = False
+
+
+@bp.get("/inbox")
+@needs(Right.READ)
+def index() -> str:
+    tab = read_form(Tab)
+    page = paging.page(inbox.listing(g.actor, *tab.kinds), tab.page)
+    return render_template("inbox/index.html", kind=tab.kind, page=page, counts=inbox.counts(g.actor))
+
+
+@bp.post("/inbox/dismiss")
+@needs(Right.READ)
+def dismiss() -> Response:
+    form = read_form(Dismissal)
+    if form.everything:
+        inbox.dismiss_all(g.actor, form.through, *form.kinds)
+    else:
+        inbox.dismiss(g.actor, form.through)
+    return go(url_for(".index", kind=form.kind, page=form.page if form.page > 1 else None))

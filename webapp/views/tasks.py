@@ -1,0 +1,48 @@
+"""A project's tasks: the list, and a live page for each."""
+
+from typing import Any
+
+from flask import g, render_template
+
+from webapp.actions import tasks as actions
+from webapp.core import channels, overview, plans, tasks, usage
+from webapp.views import chats
+from webapp.views.base import project_blueprint
+from webapp.views.shared import performs
+
+bp = project_blueprint("tasks")
+
+
+@bp.get("/tasks")
+@performs(actions.list_tasks)
+def index(page: actions.TaskPage) -> str:
+    return render_template("tasks/index.html", names=overview.names_in(g.project.id, page["tasks"]), **page)
+
+
+@bp.get("/tasks/<task_id>")
+@performs(actions.get_task)
+def show(task: actions.TaskView) -> str:
+    return render_template("tasks/show.html", **live_pane(task["task_id"]))
+
+
+@bp.get("/tasks/<task_id>/facts")
+@performs(actions.get_task)
+def facts(task: actions.TaskView) -> str:
+    return render_template("tasks/_facts.html", **_facts(task))
+
+
+def live_pane(task_id: str) -> dict[str, Any]:
+    """What tasks/_pane.html draws."""
+    task = tasks.get(g.project.id, task_id)
+    chat = chats.show(channels.of_task(task), task=task)
+    return {"chat": chat, "chat_url": task.workspace_id and chats.url_of(task), **_facts(actions.view_of(task))}
+
+
+def _facts(task: actions.TaskView) -> dict[str, Any]:
+    waits_for = task["plan_id"] if task["status"] == tasks.Status.PLANNING else None
+    return {
+        "task": task,
+        "names": overview.names_in(g.project.id, [task]),
+        "spent": usage.of_task(task["task_id"]),
+        "answer_by": waits_for and plans.get(g.project.id, waits_for).expires_at,
+    }
