@@ -13,7 +13,7 @@ from jobs.engine import planning, toolbox
 from jobs.engine.context import Conversation
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool
-from webapp.core import files, logs
+from webapp.core import files, logs, outages
 from webapp.core.columns import storable
 from webapp.core.errors import Invalid, Problem
 from webapp.core.events import Event, Kind
@@ -114,8 +114,8 @@ def _perform(run: Run, job: _Job) -> tuple[Result, int]:
         result = job.tool.run(subject, _arguments(job.call["arguments"]))
     except Problem as problem:
         result = Result(problem.message, failed=True)
-    except Exception:
-        if job.control:
+    except Exception as error:
+        if job.control or outages.explain(error):
             raise
         log.exception("The tool %s failed", job.tool.name)
         result = Result("The tool failed with an internal error.", failed=True)

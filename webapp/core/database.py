@@ -124,6 +124,7 @@ def connect(app: Flask, settings: Settings) -> None:
     sqlite = url.drivername == "sqlite"
     # Transactions begin explicitly, so that a lone read costs one round trip and holds no snapshot.
     options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_use_lifo": True, "pool_reset_on_return": None}
+    options["hide_parameters"] = True  # errors go to the log, and parameters hold what people wrote
     options |= {"paramstyle": "named", "max_overflow": -1} if sqlite else _POSTGRES_OPTIONS
     app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=options)
     db.init_app(app)
