@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from webapp.core import channels, clock, events, live, store, tasks, words
+from webapp.core import bus, channels, clock, events, live, store, tasks, words
 from webapp.core.columns import new_id
 from webapp.core.events import Kind
 from webapp.core.words import Delta
@@ -85,6 +85,7 @@ def test_words_add_up_whatever_is_dropped_or_repeated(note, place):
         while offset < len(text) - 20:
             end = offset + chance.randint(1, 15)
             words.send(place.id, call.id, text[:end], offset)
+            bus.flush()
             for _copy in range(chance.randint(0, 2)):
                 deltas += reader.on_words(call.id, offset, text[offset:end])
             offset = end

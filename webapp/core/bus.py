@@ -1,7 +1,9 @@
 """Redis, which only wakes workers and fans news out. Whatever it loses is read again from the database."""
 
+import atexit
 import contextlib
 import logging
+import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +19,7 @@ from webapp.core.config import Settings
 
 PREFIX = "crewhall:"
 _UNREAD_REPLIES = 100
+_BACKLOG = 50_000  # commands, while Redis is frozen
 
 Command = tuple[Any, ...]
 
@@ -24,25 +27,37 @@ log = logging.getLogger(__name__)
 
 
 class _Outbox:
-    """One connection for commands whose replies nobody needs. They leave in order, and no sender waits for Redis."""
+    """Commands whose replies nobody needs. No sender waits: what gathers while they run leaves in one write."""
 
-    def __init__(self, pool: redis.ConnectionPool) -> None:
-        self.connection: Any = pool.connection_class(**pool.connection_kwargs | {"socket_timeout": 2})
-        self.lock, self.unread, self.resting_until = threading.Lock(), 0, 0.0
+    def __init__(self) -> None:
+        self.connection: Any = None
+        self.waiting: list[Command] = []
+        self.unread = 0
+        self.lock = threading.Lock()
+        self.bell: Any = queue.SimpleQueue()
+        threading.Thread(target=self._serve, daemon=True).start()
+        atexit.register(self.flush)
 
-    def send(self, commands: list[Command]) -> None:
+    def add(self, commands: tuple[Command, ...]) -> None:
+        if len(self.waiting) < _BACKLOG:
+            self.waiting += commands
+            if self.bell.empty():
+                self.bell.put(None)
+
+    def _serve(self) -> None:
+        while True:
+            self.bell.get()
+            self.flush()
+
+    def flush(self) -> None:
         with self.lock:
-            for _attempt in range(2):  # the first may find that Redis has restarted
-                if time.monotonic() < self.resting_until:
-                    return
-                try:
+            commands = self.waiting[:]
+            del self.waiting[: len(commands)]
+            for _attempt in range(2 if commands else 0):  # the first may find that Redis has restarted
+                with best_effort():
                     self._write(commands)
                     return
-                except redis.RedisError as error:
-                    log.debug("Redis is away: %s", error)
-                    self.connection.disconnect()
-                    if isinstance(error, redis.TimeoutError):  # or each sender in turn would wait as long
-                        self.resting_until = time.monotonic() + 2
+                self.connection.disconnect()
 
     def _write(self, commands: list[Command]) -> None:
         if not self.connection.is_connected:
@@ -56,7 +71,7 @@ class _Outbox:
 
 
 _client: redis.Redis
-_outbox: _Outbox
+_outbox: _Outbox | None = None
 
 
 def connect(settings: Settings) -> None:
@@ -68,7 +83,9 @@ def connect(settings: Settings) -> None:
         socket_connect_timeout=2,
         retry=Retry(NoBackoff(), 1),
     )
-    _client, _outbox = redis.Redis(connection_pool=pool), _Outbox(pool)
+    _client, _outbox = redis.Redis(connection_pool=pool), _outbox or _Outbox()
+    _outbox.flush()
+    _outbox.connection = pool.connection_class(**pool.connection_kwargs)
 
 
 def client() -> Any:
@@ -84,13 +101,14 @@ def best_effort() -> Iterator[None]:
 
 
 def send(*commands: Command) -> None:
-    """Send commands without waiting for replies: now, or in one write once the open transaction has committed."""
-    if not (opened := database.current.get()):
-        _outbox.send([*commands])
-        return
-    if not opened.outgoing:
-        opened.after_commit.append(lambda: _outbox.send(opened.outgoing))
-    opened.outgoing += commands
+    """Send commands without waiting for Redis, once the open transaction has committed."""
+    database.after_commit(lambda: _outbox and _outbox.add(commands))
+
+
+def flush() -> None:
+    """Return when all that was sent has left this process."""
+    assert _outbox
+    _outbox.flush()
 
 
 def announcement(topic: str, news: Any) -> Command:

@@ -38,7 +38,6 @@ db = SQLAlchemy(metadata=Base.metadata)
 class Transaction:
     connection: Connection
     after_commit: list[Callable[[], object]] = field(default_factory=list)
-    outgoing: list[Any] = field(default_factory=list)  # commands for Redis
 
 
 current: ContextVar[Transaction | None] = ContextVar("transaction", default=None)
