@@ -113,7 +113,7 @@ def of_project(project_id: str) -> Listing:
 
 def _page(condition: Any, number: int) -> paging.Page:
     found = paging.page(_listings().where(condition), number)
-    rows: Any = [Listing(*row) for row in found.rows]
+    rows: Any = list(map(Listing._make, found.rows))
     return found._replace(rows=rows)
 
 

@@ -5,6 +5,7 @@ All the viewers in a process share one `Feed`, so an event is worked out once ho
 
 import contextlib
 import threading
+import time
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -87,11 +88,15 @@ def start_of_newest_run(build: Build) -> int:
 
 
 def follow(viewer: catalog.Viewer, after: int) -> Iterator[list[Entry]]:
-    """Batches of what happens after a cursor, some of them empty, for as long as the viewer may watch."""
-    feed = of(viewer.build)
+    """Batches of what happens after a cursor, for as long as the viewer may watch. Empty ones are heartbeats."""
+    feed, quiet_until = of(viewer.build), 0.0
     batches: Any = live.follow(viewer.build.place.id, after, allowed=viewer.still_allowed)
     with contextlib.closing(batches):
-        yield from map(feed.entries, batches)
+        for entries in map(feed.entries, batches):
+            # Most events show nothing, and a write to every viewer for each would delay those that do.
+            if entries or time.monotonic() >= quiet_until:
+                quiet_until = time.monotonic() + live.TICK_SECONDS / 2
+                yield entries
 
 
 def page(build: Build, before: int) -> tuple[list[Entry], int | None]:
