@@ -5,7 +5,7 @@ import pytest
 from jobs.builds.hooks import BuildHooks
 from jobs.engine.run import Journal, Paused, Run
 from tests.support import backstage
-from webapp.core import events, files, inbox, leases, members, plans, roles, tasks
+from webapp.core import events, files, inbox, leases, members, plans, roles, store, tasks
 from webapp.core.agents import roster
 from webapp.core.builds import catalog, commits, milestones, runs
 from webapp.core.events import ClaimLost, Kind
@@ -63,5 +63,5 @@ def test_a_plan_that_waits_is_a_milestone_and_the_page_leads_to_it(run, admin, a
     assert f"/plans/{plan.id}" in page and "Write &lt;the&gt; page" in page and "Waiting for approval" in page
     assert admin_client.get("/projects/bakery").json["status"] == "running"
     assert "“Bakery” has a plan." in [
-        item.title for item in inbox.listed(members.actor_for(admin, run.task.project_id))
+        item.title for item in store.find(inbox.listing(members.actor_for(admin, run.task.project_id)))
     ]
