@@ -31,6 +31,7 @@ class Status(StrEnum):
 
 ACTIVE = (Status.PENDING, Status.RUNNING, Status.PLANNING)
 FINAL = (Status.COMPLETED, Status.FAILED, Status.CANCELLED)
+_UNINDEXED = text("indexed_at IS NULL")
 
 
 def _partial(*columns: str, unique: bool = False) -> Index:
@@ -48,6 +49,7 @@ class Task(Base):
         Index(None, "channel_id", "last_event_id", "queued_at"),
         _partial("project_id", "queued_at"),
         _partial("key_id", "idempotency_key", unique=True),
+        Index(None, "indexed_at", "project_id", "created_at", sqlite_where=_UNINDEXED, postgresql_where=_UNINDEXED),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -75,6 +77,7 @@ class Task(Base):
     updated_at: Mapped[int]
     started_at: Mapped[int | None]
     completed_at: Mapped[int | None]
+    indexed_at: Mapped[int | None]  # set once search knows all of its messages
     extra: Mapped[JsonObject]  # the caller's metadata
     content: Mapped[str]
     result_summary: Mapped[str | None]

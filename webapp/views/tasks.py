@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import g, render_template
+from flask import g, render_template, url_for
 
 from webapp.actions import tasks as actions
 from webapp.core import channels, overview, plans, tasks, usage
@@ -35,7 +35,11 @@ def live_pane(task_id: str) -> dict[str, Any]:
     """What tasks/_pane.html draws."""
     task = tasks.get(g.project.id, task_id)
     chat = chats.show(channels.of_task(task), task=task)
-    return {"chat": chat, "chat_url": task.workspace_id and chats.url_of(task), **_facts(actions.view_of(task))}
+    return {
+        "chat": chat,
+        "chat_url": url_for("search.place", task_id=task.id, _anchor=f"turn-{task.id}"),
+        **_facts(actions.view_of(task)),
+    }
 
 
 def _facts(task: actions.TaskView) -> dict[str, Any]:

@@ -1,0 +1,63 @@
+"""Finds messages, and the turns around one."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from webapp.core import events, store, threads, transcript
+from webapp.core.channels import Channel
+from webapp.core.events import EventRow
+from webapp.core.search import indexing
+from webapp.core.search.tables import Entry, matching, project_term
+from webapp.core.search.text import Piece, Term, Wanted
+from webapp.core.tasks import Task
+
+PAGE = 20
+CANDIDATES = 100  # read for one page, since some may turn out not to match
+
+
+class Hit(NamedTuple):
+    message: Any
+    snippet: list[Piece]
+
+
+class Found(NamedTuple):
+    hits: Sequence[Hit] = ()
+    older: int | None = None  # the next page's `before`
+    is_behind: bool = False  # some messages are not in the index yet
+
+
+def messages(project_id: str, typed: str, before: int = events.LATEST) -> Found:
+    wanted = Wanted(typed)
+    if not wanted.terms:
+        return Found()
+    is_behind = indexing.catch_up(project_id)
+    said = (EventRow.author, EventRow.author_title, indexing.TEXT)
+    visible = (
+        select(Entry.id, Entry.task_id, Entry.event_id, Task.workspace_id, Task.source, *said)
+        .join_from(Entry, Task)
+        .join(Channel, Channel.id == Task.channel_id)
+        .join(EventRow, (EventRow.channel_id == Channel.id) & (EventRow.id == Entry.event_id))
+        .where(Channel.project_id == project_id, Entry.event_id > Channel.floor)
+    )
+    terms = [Term(project_term(project_id)), *wanted.terms]
+    candidates = store.rows(matching(visible, terms, before).limit(CANDIDATES))
+    return Found(*threads.run(_page, wanted, candidates), is_behind)
+
+
+def _page(wanted: Wanted, candidates: Sequence[Any]) -> tuple[list[Hit], int | None]:
+    hits: list[Hit] = []
+    for message in candidates:
+        if snippet := wanted.snippet(message.text):
+            if len(hits) == PAGE:
+                return hits, hits[-1].message.id
+            hits.append(Hit(message, snippet))
+    return hits, candidates[-1].id if len(candidates) == CANDIDATES else None
+
+
+def asked_after(task: Any) -> list[int]:
+    """When the next questions of a task's chat were asked, up to a page of them."""
+    later = (EventRow.channel_id == task.channel_id, EventRow.id > task.first_event_id)
+    questions = select(EventRow.id).where(*later, EventRow.kind == events.Kind.QUESTION)
+    return store.find(questions.order_by(EventRow.id).limit(transcript.PAGE))

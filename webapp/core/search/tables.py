@@ -1,0 +1,65 @@
+"""Each message's terms. They are plain rows, from which either database fills its own index, also in a restore."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import DDL, ForeignKey, Index, Select, cast, column, event, literal_column, table
+from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core import database
+from webapp.core.columns import Base, Serial
+from webapp.core.search.text import Term
+
+
+class Entry(Base):
+    """It never changes, and goes with its task. A migration that rebuilds it in SQLite must make the triggers again."""
+
+    __tablename__ = "search_entries"
+    __table_args__ = (Index(None, "task_id", "event_id", unique=True),)
+
+    id: Mapped[Serial]
+    task_id: Mapped[str] = mapped_column(ForeignKey("tasks.id", ondelete="CASCADE"))
+    event_id: Mapped[int]
+    terms: Mapped[str]  # parted by spaces
+
+
+_FULL_TEXT = {
+    "sqlite": (
+        "CREATE VIRTUAL TABLE search_fts USING fts5(terms, content='search_entries', content_rowid='id', "
+        "tokenize='ascii', detail='none', columnsize=0)",
+        "CREATE TRIGGER search_added AFTER INSERT ON search_entries BEGIN "
+        "INSERT INTO search_fts(rowid, terms) VALUES (new.id, new.terms); END",
+        "CREATE TRIGGER search_removed AFTER DELETE ON search_entries BEGIN "
+        "INSERT INTO search_fts(search_fts, rowid, terms) VALUES ('delete', old.id, old.terms); END",
+    ),
+    "postgresql": (
+        # Unlike to_tsvector, this takes the terms as they are, whatever the server's locale.
+        "ALTER TABLE search_entries ADD COLUMN search_vector tsvector "
+        "GENERATED ALWAYS AS (array_to_tsvector(string_to_array(terms, ' '))) STORED",
+        "CREATE INDEX search_fts ON search_entries USING gin (search_vector)",
+    ),
+}
+for dialect, statements in _FULL_TEXT.items():
+    for statement in statements:
+        event.listen(Entry.__table__, "after_create", DDL(statement).execute_if(dialect=dialect))
+
+
+def project_term(project_id: str) -> str:
+    """It lets the index itself skip other projects. No text has a term with this first character."""
+    return "§" + project_id.replace("-", "")
+
+
+def matching(entries: Select[*tuple[Any, ...]], terms: Iterable[Term], before: int) -> Select[*tuple[Any, ...]]:
+    """Narrows a statement to the entries with all these terms, newest first. A term never holds punctuation."""
+    position: Any
+    if database.is_sqlite():
+        index = table("search_fts", column("rowid"), column("terms"))
+        query = " ".join(f'"{term.text}"{"*" * term.is_prefix}' for term in terms)
+        position = index.c.rowid
+        entries = entries.join(index, position == Entry.id).where(literal_column("search_fts").match(query))
+    else:
+        query = " & ".join(f"'{term.text}'{':*' * term.is_prefix}" for term in terms)
+        position = Entry.id
+        entries = entries.where(column("search_vector").bool_op("@@")(cast(query, TSQUERY)))
+    return entries.where(position < before).order_by(position.desc())

@@ -1,0 +1,83 @@
+"""What Ctrl+K offers: pages, workspaces, agents and projects by name, and a search of the chats."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from flask import g, render_template, request, url_for
+from flask_login import current_user
+from sqlalchemy import select
+
+from webapp.core import members, store
+from webapp.core.access import Right
+from webapp.core.agents import roster
+from webapp.core.agents.tables import Agent
+from webapp.core.i18n import _, translate
+from webapp.core.search.text import fold
+from webapp.core.workspaces import DELETED, Workspace
+from webapp.views.base import needs, project_blueprint
+from webapp.views.navigation import Link, navigation, workspace_name
+from webapp.views.search import MAX_TYPED
+
+bp = project_blueprint("jump")
+
+SHOWN = 7  # of each kind
+WORKSPACES = 5000  # the most lately used are looked through
+
+
+@bp.get("/jump")
+@needs(Right.READ)
+def options() -> str:
+    typed = request.args.get("q", "").strip()[:MAX_TYPED]
+    offered = [
+        (kind, link)
+        for kind, find in (
+            (_("Page"), _pages),
+            (_("Workspace"), _workspaces),
+            (_("Agent"), _agents),
+            (_("Project"), _projects),
+        )
+        for link in find(fold(typed))
+    ]
+    offered.sort(key=lambda option: _distance(option[1].label, fold(typed)))
+    return render_template("search/_options.html", typed=typed, offered=offered)
+
+
+def _distance(name: str, wanted: str) -> tuple[bool, bool]:
+    """The very name comes first, and then names that start with what was typed."""
+    return fold(name) != wanted, not fold(name).startswith(wanted)
+
+
+def _closest(things: Iterable[Any], name_of: Callable[[Any], str], wanted: str) -> list[Any]:
+    """Matched here, since SQLite ignores the case of English letters only."""
+    fitting = (thing for thing in things if wanted in fold(name_of(thing)))
+    return sorted(fitting, key=lambda thing: _distance(name_of(thing), wanted))[:SHOWN]
+
+
+def _pages(wanted: str) -> list[Link]:
+    nav = navigation()
+    links = (link for part in ("main", "builds", "settings", "admin", "personal") for link in nav[part])
+    return _closest((link._replace(label=translate(link.label)) for link in links), lambda link: link.label, wanted)
+
+
+def _workspaces(wanted: str) -> list[Link]:
+    kept = select(Workspace.id, Workspace.name).where(Workspace.project_id == g.project.id, Workspace.status != DELETED)
+    rows = store.rows(kept.order_by(Workspace.updated_at.desc()).limit(WORKSPACES))
+    return [
+        Link(url_for("workspaces.chat", workspace_id=row.id), workspace_name(row), "hash")
+        for row in _closest(rows, lambda row: row.name or row.id[:8], wanted)
+    ]
+
+
+def _agents(wanted: str) -> list[Link]:
+    rows = store.rows(roster.listing(g.project.id).with_only_columns(Agent.name, Agent.title))
+    return [
+        Link(url_for("agents.overview", name=row.name), row.title or row.name, "bot")
+        for row in _closest(rows, lambda row: f"{row.title} {row.name}".strip(), wanted)
+    ]
+
+
+def _projects(wanted: str) -> list[Link]:
+    return [
+        Link(url_for("home.index", project_id=project.id), project.name, "folder")
+        for project in _closest(members.projects_of(current_user), lambda project: project.name, wanted)
+    ]

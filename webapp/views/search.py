@@ -1,0 +1,45 @@
+"""Searching a project's chats, and opening a chat at one of its messages."""
+
+from flask import g, redirect, render_template, url_for
+from pydantic import BaseModel, Field
+from werkzeug import Response
+
+from webapp.core import channels, events, overview, tasks, transcript
+from webapp.core.access import Right
+from webapp.core.search import finding
+from webapp.views import chats
+from webapp.views.base import needs, project_blueprint, read_form
+
+bp = project_blueprint("search")
+
+MAX_TYPED = 200
+
+
+class Asked(BaseModel):
+    q: str = ""
+    before: int = Field(events.LATEST, ge=1, le=events.LATEST)
+
+
+@bp.get("/search")
+@needs(Right.READ)
+def index() -> str:
+    asked = read_form(Asked)
+    found = finding.messages(g.project.id, asked.q[:MAX_TYPED], asked.before)
+    names = overview.names_in(g.project.id, (hit.message._mapping for hit in found.hits))
+    return render_template("search/index.html", typed=asked.q, found=found, names=names)
+
+
+@bp.get("/messages/<task_id>")
+@needs(Right.READ)
+def place(task_id: str) -> str | Response:
+    """A workspace's chat opens with its newest turns. Any other turn is shown here, among its neighbours."""
+    task = tasks.get(g.project.id, task_id)
+    shown, later = chats.show(channels.of_task(task), task=task), finding.asked_after(task)
+    if not shown["turns"]:
+        return redirect(url_for("tasks.show", task_id=task.id))
+    if task.workspace_id and len(later) < transcript.PAGE:
+        return redirect(chats.url_of(task))
+    left_out = later[transcript.PAGE // 2 :]
+    shown["turns"], shown["more"] = transcript.page(task.channel_id, min(left_out, default=events.LATEST))
+    chat_url = task.workspace_id and chats.url_of(task).partition("#")[0]
+    return render_template("search/place.html", chat=shown, chat_url=chat_url, has_newer=bool(left_out))
