@@ -106,3 +106,11 @@ def test_a_damaged_or_foreign_file_is_refused_and_the_next_restore_works(backup,
 def test_a_wrong_folder_is_not_backed_up_as_if_it_were_an_installation(tmp_path):
     with storage.started(Settings(data=tmp_path / "typo")), pytest.raises(NotFound, match="nothing to back up"):
         backups.create(tmp_path / "backup")
+
+
+@pytest.mark.sqlite_only
+def test_a_tree_too_deep_to_restore_is_named_and_the_rest_is_kept(core, backup):
+    core.files.joinpath(*"d" * 150).mkdir(parents=True)
+    (left_out,) = backups.create(backup)
+    with tarfile.open(backup) as tar:
+        assert "nested too deeply" in left_out and "files/work/run.sh" in tar.getnames()

@@ -18,5 +18,7 @@ def command(file: Path, force: bool) -> None:
     if not file.parent.is_dir():
         raise Invalid(f"The folder {file.parent} does not exist.")
     runtime.start()  # without upgrading, so that a backup can come before an upgrade
-    backups.create(file)
+    left_out = backups.create(file)
     click.echo(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB). It holds your secrets: keep it private.")
+    if left_out:
+        raise Invalid("\n".join(["The backup is complete but for these:", *left_out]))

@@ -20,8 +20,8 @@ from webapp.core.database import SQLITE_FILE
 from webapp.core.errors import Conflict, Invalid, NotFound
 
 
-def create(path: Path) -> None:
-    """Safe while Crewhall runs. The database is one moment's, and the files are read just after it."""
+def create(path: Path) -> list[str]:
+    """Safe while Crewhall runs: the database is one moment's. Returns the files that could not be included."""
     engine, data = database.engine(), settings().data
     never_opened = database.is_sqlite() and not Path(engine.url.database or "").exists()
     if never_opened or not (stored := upgrade.stored_format(engine)):
@@ -35,8 +35,9 @@ def create(path: Path) -> None:
         else:
             upgrade.migrate(_sqlite(snapshot), stored)
             rows.copy(engine, _sqlite(snapshot))
-        archive.pack(packed, [snapshot, data / SECRET_FILE], settings().files)
+        left_out = archive.pack(packed, [snapshot, data / SECRET_FILE], settings().files)
         packed.replace(path)
+    return left_out
 
 
 def restore(path: Path) -> None:
