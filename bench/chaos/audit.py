@@ -4,10 +4,10 @@ import json
 from collections import Counter
 
 from sqlalchemy import func, select
-from webapp.core.schedules.tables import Execution
 
 from webapp.core import store
 from webapp.core.events import EventRow, Kind
+from webapp.core.schedules.tables import Execution
 from webapp.core.tasks import FINAL, Task
 
 
