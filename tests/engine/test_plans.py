@@ -36,6 +36,13 @@ def test_nothing_with_a_side_effect_is_offered_or_run_before_approval(project, w
     assert project.finish(task)["result_summary"] == "ok" and remembered(project, agent, workspace) == 1
 
 
+def test_a_client_that_asks_right_after_dispatching_finds_the_plan(project, workspace):
+    agent = project.agent()
+    project.send(agent.channel, script({"say": "first", "wait": 0.3}), workspace)
+    task = project.send(agent.channel, "Plan a trip", workspace, mode="plan")
+    assert [plan["task_id"] for plan in project.plans(agent.channel, workspace)] == [task["task_id"]]
+
+
 def test_asking_for_changes_makes_a_new_revision(project, workspace, model):
     agent, wish = project.agent(), unique("cheaper")
     task = project.send(agent.channel, "Plan a trip", workspace, mode="plan")

@@ -13,6 +13,8 @@ from webapp.core.errors import Forbidden, Invalid
 from webapp.core.i18n import _
 from webapp.core.plans import Plan, Verdict
 
+DRAFTING_SECONDS = 10
+
 
 class Item(TypedDict):
     id: str
@@ -68,7 +70,7 @@ def view_of(plan: Plan) -> PlanView:
 
 
 class PendingQuery(InChannel):
-    wait: Wait = 0
+    wait: Wait | None = None
 
 
 class Pending(ChannelNames):
@@ -79,11 +81,13 @@ class Pending(ChannelNames):
 def pending_plans(actor: Actor, form: PendingQuery) -> Pending:
     """List a channel's pending plans
 
-    With `wait`, the answer is held back until there is one.
+    With `wait`, the answer is held back until there is one. Without it, it is held for up to 10 seconds while a task
+    is still drafting its first plan, so a client may ask right after it dispatches.
     """
     place = form.readable(actor.project_id)
-    for _change in tasks.watch(place.id, form.wait):
-        if waiting := plans.waiting_in(place.id):
+    for _change in tasks.watch(place.id, DRAFTING_SECONDS if form.wait is None else form.wait):
+        worth_waiting = form.wait or any(task.plan_mode and not task.plan_id for task in tasks.active_in(place.id))
+        if (waiting := plans.waiting_in(place.id)) or not worth_waiting:
             break
     return {**names(form, place), "plans": list(map(view_of, waiting))}
 

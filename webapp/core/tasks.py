@@ -96,7 +96,7 @@ ACTIVE_HERE = (Task.channel_id == bindparam("channel"), Task.last_event_id.is_(N
 _GET = Query(lambda: select(ROW).where(THIS))
 _ACTIVE = Query(
     lambda: (
-        select(Task.id, Task.status, Task.mode, Task.plan_id, Task.started_at)
+        select(Task.id, Task.status, Task.mode, Task.plan_mode, Task.plan_id, Task.started_at)
         .where(*ACTIVE_HERE)
         .order_by(Task.first_event_id)
     )
