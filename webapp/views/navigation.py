@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from flask import Flask, current_app, g, render_template, request, url_for
+from flask import Flask, g, render_template, request, url_for
 from flask_login import current_user
 
 from webapp.core import inbox, installation, members, workspaces
@@ -78,7 +78,6 @@ def _links(areas: Iterable[Area], **values: Any) -> list[Link]:
     return [
         Link(url_for(area.endpoint, **values), area.label, area.icon, area.blueprint == here, area.endpoint)
         for area in areas
-        if area.endpoint in current_app.view_functions
     ]
 
 
