@@ -129,6 +129,7 @@ def test_a_plan_is_revised_and_approved_and_another_is_rejected(page, project, o
     page.get_by_label("Plan first").check()
     say(page, script(call("write_file", path="note.txt", content="Approved work"), {"say": "Written"}))
     cards = page.locator(".plan")
+    expect(page).to_have_title(re.compile(r"^\(1\) "))
 
     press(page, "Ask for changes")
     page.get_by_label("What should be different?").fill("Make it shorter")
