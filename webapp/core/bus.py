@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import functools
 import logging
 import queue
 import threading
@@ -102,7 +103,8 @@ def best_effort() -> Iterator[None]:
 
 def send(*commands: Command) -> None:
     """Send commands without waiting for Redis, once the open transaction has committed."""
-    database.after_commit(lambda: _outbox and _outbox.add(commands))
+    assert _outbox
+    database.after_commit(functools.partial(_outbox.add, commands))
 
 
 def flush() -> None:
