@@ -1,6 +1,7 @@
 """A real nginx with the example configuration of `deploy/`, on a free port with a certificate of its own."""
 
 import contextlib
+import os
 import re
 import socket
 import ssl
@@ -28,6 +29,8 @@ def proxy(folder, upstream_port):
     site = re.sub("/etc/ssl/crewhall|/var/log/nginx", str(folder), site)
     scratch = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     alone = "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}"
+    if os.geteuid() == 0:  # the default group of conda-forge's build does not exist on Debian
+        alone += " user root root;"
     (folder / "nginx.conf").write_text(f"{alone} http {{ access_log off; {scratch}\n{site} }}")
     nginx = programs.on_path("nginx", "/usr/sbin/nginx") or programs.from_conda_forge("nginx", "nginx")
     process = guard.spawn([nginx, "-p", folder, "-c", folder / "nginx.conf", "-e", "stderr"])
