@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any
 
-from sqlalchemy import case, func, select
+from sqlalchemy import bindparam, case, func, select
 
-from webapp.core import events, store, words
+from webapp.core import events, words
 from webapp.core.channels import Channel
 from webapp.core.errors import NotFound
 from webapp.core.events import Event, EventRow, Kind
 from webapp.core.i18n import _
+from webapp.core.query import Query
 from webapp.core.tasks import ACTIVE, Status
 
 PAGE = 20
@@ -61,14 +62,26 @@ def page(channel_id: str, before: int) -> tuple[list[Turn], bool]:
     return turns(channel_id, [question.task_id for question in questions]), more
 
 
-def turns(channel_id: str, task_ids: Sequence[str]) -> list[Turn]:
-    """Tools' results and the ends of long questions are left out, for `step` to read. So are deleted turns."""
+_SLOTS = [f"task_{number}" for number in range(PAGE)]
+
+
+def _shown_events() -> Any:
     shortened = {Kind.TOOL_RESPONSE.value: "", Kind.QUESTION.value: func.substr(EventRow.text, 1, QUESTION_SHOWN + 1)}
     text = case(shortened, value=EventRow.kind, else_=EventRow.text)
     columns = [text if column.name == "text" else column for column in events.COLUMNS]
-    floor = store.first(select(Channel.floor).where(Channel.id == channel_id)) or 0
-    rows = store.rows(select(*columns).where(EventRow.task_id.in_(task_ids)).order_by(EventRow.task_id, EventRow.id))
-    logs = groupby((Event(*row) for row in rows if row.id > floor), key=lambda event: event.task_id)
+    floor = select(Channel.floor).where(Channel.id == bindparam("channel_id")).scalar_subquery()
+    wanted = EventRow.task_id.in_([bindparam(slot) for slot in _SLOTS])
+    return select(*columns).where(wanted, EventRow.id > floor).order_by(EventRow.task_id, EventRow.id)
+
+
+_SHOWN_EVENTS = Query(_shown_events, Event)
+
+
+def turns(channel_id: str, task_ids: Sequence[str]) -> list[Turn]:
+    """Tools' results and the ends of long questions are left out, for `step` to read. So are deleted turns."""
+    pages = (dict(zip_longest(_SLOTS, task_ids[start : start + PAGE])) for start in range(0, len(task_ids), PAGE))
+    found = (event for slots in pages for event in _SHOWN_EVENTS.all(channel_id=channel_id, **slots))
+    logs = groupby(found, key=lambda event: event.task_id)
     folded = sorted((_fold(log) for _task_id, log in logs), key=lambda turn: turn.question.id)
     for turn in folded:
         if turn.open_call:

@@ -23,6 +23,7 @@ from webapp.views.chats.component import Chat, bp
 # Each update draws its words or its turn afresh, so the larger that is, the longer the next one waits.
 BYTES_A_SECOND = 100_000
 LONGEST_PAUSE = 1.0
+BURST_SECONDS = 5.0  # short turns in a row never wait
 
 
 @bp.get("/chats/<token>/stream")
@@ -64,7 +65,7 @@ def _cursor(name: str) -> int:
 
 
 def _frames(chat: Chat, after: int, polls: bool) -> Iterator[bytes]:
-    actor = g.actor
+    actor, paid_at = g.actor, 0.0
     batches = live.follow(chat.place.id, after, deltas=True, allowed=lambda: sign_ins.still_allowed(actor))
     with contextlib.closing(batches):
         for batch in batches:
@@ -72,7 +73,10 @@ def _frames(chat: Chat, after: int, polls: bool) -> Iterator[bytes]:
             yield frames or streams.COMMENT
             if polls:
                 return
-            time.sleep(min(len(frames) / BYTES_A_SECOND, LONGEST_PAUSE))
+            now = time.monotonic()
+            paid_at = max(paid_at, now - BURST_SECONDS) + min(len(frames) / BYTES_A_SECOND, LONGEST_PAUSE)
+            if paid_at > now:
+                time.sleep(paid_at - now)
 
 
 def _update(chat: Chat, batch: list[live.Item]) -> bytes:
