@@ -12,6 +12,8 @@ from webapp.core import files
 from webapp.core.builds import catalog, pictures, site
 from webapp.core.builds.tables import SOURCE
 from webapp.core.errors import NotFound, Unavailable
+from webapp.core.i18n import _
+from webapp.core.tool_list import Group
 
 LAST_PICTURE = f"{RESULTS_FOLDER}/screenshot.png"
 
@@ -40,7 +42,7 @@ def photograph(context: Context, page: str = "", size: tuple[int, int] = camera.
     return camera.take(found, page, Rules.for_agent(context.project_id, public=context.public), size)
 
 
-@tool(adapt=_with_a_browser)
+@tool(label=_("Look at a page of the site"), group=Group.BUILD, adapt=_with_a_browser)
 def screenshot(
     context: Context,
     page: Annotated[str, Field(description="Such as /about/. Leave it out for the home page.", max_length=200)] = "",
@@ -57,7 +59,7 @@ def screenshot(
     )
 
 
-@tool(adapt=_in_a_build)
+@tool(label=_("Build the site"), group=Group.BUILD, adapt=_in_a_build)
 def build_site(context: Context) -> Result:
     """Install the packages of package.json and run its build script. The static output becomes the preview."""
     return bundler.build(context)

@@ -1,12 +1,14 @@
 """Which tools an agent has at this moment. The same answer decides what it is offered and what may run."""
 
+from typing import Any
+
 from jobs import registry
 from jobs.engine import planning, recall, teamwork
 from jobs.engine.context import Conversation
 from jobs.engine.run import Run
 from jobs.providers.base import ToolSpec
 from jobs.tools.base import SOURCES, TOOLS, Tool
-from webapp.core import options
+from webapp.core import i18n, options
 
 
 def listed(run: Run) -> dict[str, Tool | str]:
@@ -33,5 +35,9 @@ def offered(run: Run, conversation: Conversation) -> list[ToolSpec]:
 
 @registry.at_start
 def publish() -> None:
-    traits = ("name", "description", "read_only", "ask_first")
-    options.put("tools", [{trait: getattr(TOOLS[name], trait) for trait in traits} for name in sorted(TOOLS)])
+    options.put("tools", [_for_people(tool) for tool in TOOLS.values()])
+
+
+def _for_people(tool: Tool) -> dict[str, Any]:
+    traits = {name: getattr(tool, name) for name in ("name", "description", "read_only", "ask_first", "group")}
+    return traits | {"label": i18n.pack(tool.label or tool.name)}

@@ -15,6 +15,7 @@ import certifi
 import gevent
 import orjson
 import urllib3
+import webencodings
 from urllib3.connection import HTTPConnection
 from urllib3.util import Url
 
@@ -43,10 +44,8 @@ class Response:
 
     @property
     def text(self) -> str:
-        try:
-            return self.body.decode(self.content_type.get_content_charset("utf-8-sig"), "replace")
-        except (LookupError, UnicodeError):  # the server named a character set that does not exist
-            return self.body.decode(errors="replace")
+        named = webencodings.lookup(self.content_type.get_content_charset(""))
+        return webencodings.decode(self.body, named or webencodings.UTF8)[0]
 
 
 def request(rules: Rules, method: str, url: str, *, limit: int = 10 * MB, **options: Any) -> Response:

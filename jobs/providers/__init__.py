@@ -1,1 +1,1 @@
-"""The wire formats of model providers."""
+"""Calls to models: the client, the wire formats and the demo."""

@@ -1,7 +1,5 @@
 """The start of a document as text, for the chat's previews."""
 
-import posixpath
-
 from jobs.reading import apart
 from jobs.registry import job
 from webapp.core import files
@@ -13,4 +11,4 @@ LENGTH = 20_000
 @job("read_document")
 def read_document(project_id: str, scope_name: str, path: str) -> str:
     content = files.read(Scope(project_id, scope_name), path)
-    return apart.document_text(content, posixpath.splitext(path)[1].lower(), None)[:LENGTH]
+    return apart.document_text(content, files.suffix_of(path), None)[:LENGTH]

@@ -5,6 +5,7 @@ import datetime
 import io
 import itertools
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,19 +13,23 @@ from typing import Any
 from webapp.core.errors import Invalid
 
 # What spreadsheets save CSV in, for the languages that Crewhall speaks.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030", "cp932"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "gb18030", "cp932"]
 _SEPARATORS = "\t;,|"  # on a tie the first wins, since commas are also decimal marks
 
 
 def separated(content: bytes, encoding: str | None) -> Iterator[str]:
-    encoding = encoding or _encoding_of(content)
+    import chardet
+
+    encoding = encoding or chardet.detect(content, max_bytes=sys.maxsize, include_encodings=_ENCODINGS)["encoding"]
+    if not encoding:
+        raise Invalid("This file is not text in a usual encoding. Give its encoding, if you know it.")
     text = content.decode(encoding, "replace").removeprefix("\ufeff")
     csv.field_size_limit(len(text) + 1)
     if hint := re.match(r'"?sep=(.)"?[\r\n]+', text):
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _regularity(text, candidate))
-    if separator != "," or encoding not in ("utf_8", "utf-8"):
+    if separator != "," or not encoding.lower().startswith(("utf-8", "ascii")):
         yield f"[Shown with commas. The file itself is in {encoding}, separated by {separator!r}.]"
     try:
         yield from _lines(_rows(text, separator, strict=True))
@@ -62,18 +67,6 @@ def old_excel(content: bytes) -> Iterator[str]:
             [_shown(readers[cell.ctype](cell.value) if cell.ctype in readers else cell.value) for cell in row]
             for row in sheet.get_rows()
         )
-
-
-def _encoding_of(content: bytes) -> str:
-    """Whatever can be read as UTF-8 is UTF-8: by its letters alone, a short file may look more like another."""
-    import charset_normalizer
-
-    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=100)
-    if any("utf_8" in match.could_be_from_charset for match in matches) and b"\0" not in content:
-        return "utf_8"
-    if not (best := matches.best()):
-        raise Invalid("This file is not text in a usual encoding. Give its encoding, if you know it.")
-    return best.encoding
 
 
 def _excel_cell(cell: Any, source: Any) -> str:

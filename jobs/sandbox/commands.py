@@ -11,8 +11,7 @@ from jobs.sandbox import choice, folders, process, view
 from jobs.sandbox.kinds import Command
 from jobs.sandbox.process import Outcome, Running
 from jobs.tools.base import Context
-from jobs.tools.places import own_paths
-from webapp.core import files
+from jobs.tools.locations import own_paths
 from webapp.core.agents.paths import MAIN
 
 AT_ONCE = 16  # in one worker; further commands wait
@@ -38,7 +37,7 @@ def run(context: Context, argv: Sequence[str], seconds: float, environment: Mapp
         if command.own_files:
             stack.enter_context(folders.alone_in(scope))
             inside = kind.own_files_at(command.own_files)
-            stack.enter_context(files.linked(scope, {path: f"{inside}/{path}" for path in own}))
+            stack.enter_context(folders.linked(scope, {path: f"{inside}/{path}" for path in own}))
         with _slots:
             outcome = process.run(kind, command, seconds)
     for place, short in (

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import gevent
@@ -17,6 +17,8 @@ from jobs.sandbox.process import scratch_folder
 from webapp.core.agents import folders
 from webapp.core.agents.profile import Teammate
 from webapp.core.config import settings
+from webapp.core.errors import Problem
+from webapp.core.files import descent
 from webapp.core.scopes import Scope
 
 _DAY = 86_400
@@ -48,6 +50,29 @@ def alone_in(scope: Scope) -> Iterator[None]:
         yield
     finally:
         os.close(folder)
+
+
+@contextlib.contextmanager
+def linked(root: Scope, targets: Mapping[str, str]) -> Iterator[None]:
+    """Puts a link at each of these paths where no file is, and takes the links and their new folders away again."""
+    above = {str(parent) for path in targets for parent in Path(path).parents[:-1]}
+    new_folders = []
+    try:
+        for path in sorted(above):
+            with contextlib.suppress(Problem), descent.beside(root, path) as (folder, name):
+                os.mkdir(name, dir_fd=folder)
+                new_folders.append(path)
+        for path, target in targets.items():
+            _remove_link(root, path)
+            with contextlib.suppress(Problem), descent.beside(root, path) as (folder, name):
+                os.symlink(target, name, dir_fd=folder)
+        yield
+    finally:
+        for path in targets:
+            _remove_link(root, path)
+        for path in reversed(new_folders):
+            with contextlib.suppress(Problem), descent.beside(root, path) as (folder, name):
+                os.rmdir(name, dir_fd=folder)
 
 
 @every(3600)
@@ -103,3 +128,9 @@ def _furnish(home: Path) -> None:
         (programs / f"python{suffix}").symlink_to(python)
         (programs / f"pip{suffix}").write_text('#!/bin/sh\nexec "$HOME/.local/bin/python3" -m pip "$@"\n')
         (programs / f"pip{suffix}").chmod(0o755)
+
+
+def _remove_link(root: Scope, path: str) -> None:
+    with contextlib.suppress(Problem), descent.beside(root, path) as (folder, name):
+        os.readlink(name, dir_fd=folder)  # fails for anything else
+        os.unlink(name, dir_fd=folder)

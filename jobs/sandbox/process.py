@@ -15,10 +15,9 @@ from gevent import socket, subprocess
 
 from jobs.net.proxy import Proxy
 from jobs.sandbox.kinds import Command, Kind, Launch
-from webapp.core import files
 from webapp.core.config import settings
 from webapp.core.errors import Problem
-from webapp.core.files import MB
+from webapp.core.files import MB, quota
 
 MAX_OUTPUT = 4 * MB
 DISK_CHECK_SECONDS = 1
@@ -58,7 +57,7 @@ def start(kind: Kind, command: Command, **streams: Any) -> Iterator[Running]:
         proxy = stack.enter_context(Proxy(command.rules)) if command.rules else None
         launch = Launch(command, Path(scratch.name), proxy, stack)
         limits = {"memory": settings().shell_memory_mb * MB, "processes": settings().shell_processes}
-        order = kind.order(launch) | limits | {"disk": files.disk_limit()}
+        order = kind.order(launch) | limits | {"disk": quota.limit()}
         control, theirs = map(stack.enter_context, socket.socketpair())
         passed = [theirs, *launch.passed]
         for end in passed:
@@ -81,7 +80,7 @@ def start(kind: Kind, command: Command, **streams: Any) -> Iterator[Running]:
 
 def run(kind: Kind, command: Command, seconds: float) -> Outcome:
     folders = [command.folder, *([command.home] if command.home else [])]
-    allowance = max(files.disk_limit(), files.disk_used(*folders) + MB)  # a full folder can still be tidied
+    allowance = max(quota.limit(), quota.used(*folders) + MB)  # a full folder can still be tidied
     output, stopped = bytearray(), []
     with start(kind, command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0) as running:
 
@@ -91,7 +90,7 @@ def run(kind: Kind, command: Command, seconds: float) -> Outcome:
 
         def watch_disk() -> None:
             gevent.sleep(DISK_CHECK_SECONDS)
-            while files.disk_used(*folders, running.launch.scratch) <= allowance:
+            while quota.used(*folders, running.launch.scratch) <= allowance:
                 gevent.sleep(DISK_CHECK_SECONDS)
             stop("disk")
 

@@ -13,6 +13,7 @@ from webapp.core import access_requests, secrets
 from webapp.core.agents.profile import Teammate
 from webapp.core.errors import Invalid, Problem
 from webapp.core.scopes import Scope
+from webapp.core.tool_list import Group
 from webapp.core.whitelist import Refused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -44,7 +45,7 @@ class Result:
     refusals: list[Refused] = field(default_factory=list)  # what administrators should be asked to allow
 
 
-Run = Callable[[Context, dict[str, Any]], str | Result]
+Perform = Callable[[Context, dict[str, Any]], str | Result]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +53,12 @@ class Tool:
     name: str
     description: str
     parameters: Callable[[], dict[str, Any]]
-    run: Run  # a `Problem` goes back to the model as text
+    run: Perform  # a `Problem` goes back to the model as text
     read_only: bool = False  # may run before a plan is approved, beside other calls, and again after a crash
     ask_first: bool = False  # needs approval even if the agent does not say so
     adapt: "Callable[[Tool, Context], Tool | str] | None" = None  # this run's form of the tool, or why it is off
+    label: str = ""  # what people see; without one, they see its name
+    group: Group = Group.OTHER
 
 
 TOOLS: dict[str, Tool] = {}
@@ -104,7 +107,7 @@ def from_function(function: Callable[..., Any], **traits: Any) -> Tool:
     return Tool(name, description, parameters, run, **traits)
 
 
-def guarded(name: str, run: Run) -> Callable[[Context, dict[str, Any]], Result]:
+def guarded(name: str, run: Perform) -> Callable[[Context, dict[str, Any]], Result]:
     """Turns a refusal into a request to the administrators, and keeps the project's secrets out of the result."""
 
     def run_guarded(context: Context, arguments: dict[str, Any]) -> Result:

@@ -9,9 +9,10 @@ from pydantic import Field
 from jobs.tools.base import Context, tool
 from webapp.core import locales
 from webapp.core.errors import Invalid
+from webapp.core.i18n import _
 
 
-@tool(read_only=True)
+@tool(label=_("Tell the time"), read_only=True)
 def current_time(
     context: Context,
     timezone: Annotated[str | None, Field(description="An IANA zone such as Asia/Tokyo. The default is UTC.")] = None,

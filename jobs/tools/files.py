@@ -1,16 +1,17 @@
 """Tools that read and change files."""
 
-import posixpath
 from typing import Annotated
 
 from pydantic import Field
 
-from jobs.reading import apart, pages
+from jobs.reading import apart, paging
 from jobs.tools.base import Context, Result, tool
-from jobs.tools.places import locate
+from jobs.tools.locations import locate
 from webapp.core import files
 from webapp.core.columns import storable
 from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+from webapp.core.tool_list import Group
 
 MAX_NAMES = 1000
 DOCUMENTS = (".pdf", ".docx", ".xlsx", ".xlsm", ".xls", ".csv", ".tsv")
@@ -18,7 +19,7 @@ DOCUMENTS = (".pdf", ".docx", ".xlsx", ".xlsm", ".xls", ".csv", ".tsv")
 Source = Annotated[str, Field(alias="from")]
 
 
-@tool(read_only=True)
+@tool(label=_("Read files"), group=Group.FILES, read_only=True)
 def read_file(
     context: Context,
     path: str,
@@ -28,52 +29,52 @@ def read_file(
     encoding: Annotated[str | None, Field(description="Only if the text comes out garbled")] = None,
 ) -> str:
     """Read a text, PDF, Word, Excel or CSV file. A long one comes in pages. Paths start in your working folder."""
-    place = locate(context, path)
-    content, suffix = place.read(), posixpath.splitext(place.path)[1].lower()
+    location = locate(context, path)
+    content, suffix = location.read(), files.suffix_of(location.path)
     if suffix in DOCUMENTS and content:
         text = apart.document_text(content, suffix, encoding and _checked(encoding))
     else:
         text = content.decode(_checked(encoding or "utf-8-sig"), "replace")
         if "\x00" in text[:8000]:
             raise Invalid(
-                f"{place} ({len(content):,} bytes) is not UTF-8 text, PDF, .docx, .xlsx, .xls or CSV. "
+                f"{location} ({len(content):,} bytes) is not UTF-8 text, PDF, .docx, .xlsx, .xls or CSV. "
                 "If it is text, give its encoding, such as utf-16."
             )
-    return pages.page(text, offset or 1, limit, column or 1) if text else "The file is empty."
+    return paging.page(text, offset or 1, limit, column or 1) if text else "The file is empty."
 
 
-@tool()
+@tool(label=_("Write files"), group=Group.FILES)
 def write_file(context: Context, path: str, content: str) -> Result:
     """Create or overwrite a text file, and the folders above it. People in the chat can download it."""
-    place = locate(context, path)
-    place.write(storable(content).encode())
-    return Result(f"Wrote {place}.", files=place.shown_in_chat)
+    location = locate(context, path)
+    location.write(storable(content).encode())
+    return Result(f"Wrote {location}.", files=location.shown_in_chat)
 
 
-@tool()
+@tool(label=_("Add to files"), group=Group.FILES)
 def append_file(context: Context, path: str, content: str) -> Result:
     """Add text to the end of a file, which is created if it is missing."""
-    place = locate(context, path).writable()
-    files.append(place.root, place.path, storable(content).encode())
-    return Result(f"Added to {place}.", files=place.shown_in_chat)
+    location = locate(context, path).writable()
+    files.append(location.root, location.path, storable(content).encode())
+    return Result(f"Added to {location}.", files=location.shown_in_chat)
 
 
-@tool()
+@tool(label=_("Edit files"), group=Group.FILES)
 def edit_file(context: Context, path: str, oldString: str, newString: str) -> Result:
     """Replace text in a file. oldString must occur exactly once."""
-    place = locate(context, path).writable()
-    content, old, new = place.read(), storable(oldString).encode(), storable(newString).encode()
+    location = locate(context, path).writable()
+    content, old, new = location.read(), storable(oldString).encode(), storable(newString).encode()
     if b"\r\n" in content and (b"\n" not in old or old not in content):  # read_file shows every line end as \n
         old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
     if not old or old not in content:
-        raise Invalid(f"oldString is not in {place}. Read the file, and copy the text exactly.")
+        raise Invalid(f"oldString is not in {location}. Read the file, and copy the text exactly.")
     if content.find(old) != content.rfind(old):
-        raise Invalid(f"oldString occurs more than once in {place}. Include more of the text around it.")
-    place.write(content.replace(old, new))
-    return Result(f"Edited {place}.", files=place.shown_in_chat)
+        raise Invalid(f"oldString occurs more than once in {location}. Include more of the text around it.")
+    location.write(content.replace(old, new))
+    return Result(f"Edited {location}.", files=location.shown_in_chat)
 
 
-@tool(read_only=True)
+@tool(label=_("List folders"), group=Group.FILES, read_only=True)
 def list_dir(context: Context, path: str = ".") -> str:
     """List a folder, one name a line. Folders end in a slash."""
     names = locate(context, path).names()
@@ -81,23 +82,23 @@ def list_dir(context: Context, path: str = ".") -> str:
     return "\n".join(names[:MAX_NAMES] + more) or "The folder is empty."
 
 
-@tool()
+@tool(label=_("Make folders"), group=Group.FILES)
 def make_dir(context: Context, path: str) -> str:
     """Create a folder, and the folders above it."""
-    place = locate(context, path).writable()
-    files.make_folder(place.root, place.path)
-    return f"The folder {place} exists."
+    location = locate(context, path).writable()
+    files.make_folder(location.root, location.path)
+    return f"The folder {location} exists."
 
 
-@tool()
+@tool(label=_("Delete files"), group=Group.FILES)
 def delete_file(context: Context, path: str) -> str:
     """Delete one file. It does not delete folders."""
-    place = locate(context, path).writable()
-    files.delete(place.root, place.path)
-    return f"Deleted {place}."
+    location = locate(context, path).writable()
+    files.delete(location.root, location.path)
+    return f"Deleted {location}."
 
 
-@tool()
+@tool(label=_("Copy files"), group=Group.FILES)
 def copy_file(context: Context, source: Source, to: str) -> Result:
     """Copy one file, overwriting what is there."""
     origin, target = locate(context, source), locate(context, to)
@@ -109,7 +110,7 @@ def copy_file(context: Context, source: Source, to: str) -> Result:
     return Result(f"Copied {origin} to {target}.", files=target.shown_in_chat)
 
 
-@tool()
+@tool(label=_("Move and rename files"), group=Group.FILES)
 def move_file(context: Context, source: Source, to: str) -> Result:
     """Move or rename one file, overwriting what is there."""
     origin, target = locate(context, source).writable(), locate(context, to).writable()

@@ -8,9 +8,11 @@ import gevent
 
 from jobs.reading import apart
 from jobs.tools.base import Context, tool
-from jobs.tools.places import Place, locate
+from jobs.tools.locations import Location, locate
 from webapp.core.errors import Problem
 from webapp.core.files import MB
+from webapp.core.i18n import _
+from webapp.core.tool_list import Group
 
 MAX_HITS = 200
 MAX_FILES = 50_000
@@ -18,18 +20,18 @@ MAX_FILE_BYTES = 16 * MB
 MAX_BYTES = 64 * MB
 
 
-@tool(read_only=True)
+@tool(label=_("Search inside files"), group=Group.FILES, read_only=True)
 def grep(context: Context, pattern: str, path: str = ".") -> str:
     """Search a file, or all text files under a folder, with a regular expression. Gives file:line:text."""
     start = locate(context, path)
     texts, size, complete = {}, 0, True
-    for place in [start] if start.is_file else _below(start):
+    for location in [start] if start.is_file else _below(start):
         content = None
         with contextlib.suppress(Problem):
-            content = place.read(MAX_FILE_BYTES)
+            content = location.read(MAX_FILE_BYTES)
         complete &= content is not None
         if content and b"\x00" not in content[:8000]:
-            texts[str(place)] = content
+            texts[str(location)] = content
             size += len(content)
         if size > MAX_BYTES or len(texts) == MAX_FILES:
             complete = False
@@ -38,19 +40,19 @@ def grep(context: Context, pattern: str, path: str = ".") -> str:
     return _report(apart.call("grep", pattern, texts, MAX_HITS + 1)) + note
 
 
-@tool(read_only=True)
+@tool(label=_("Find files by name"), group=Group.FILES, read_only=True)
 def glob(context: Context, pattern: str, path: str = ".") -> str:
     """Find files by a pattern such as **/*.csv, relative to path."""
     start = locate(context, path)
-    found = {place.path.removeprefix(start.path).lstrip("/"): str(place) for place in _below(start)}
+    found = {location.path.removeprefix(start.path).lstrip("/"): str(location) for location in _below(start)}
     note = f"\n[Only the first {MAX_FILES:,} files were looked at.]" if len(found) == MAX_FILES else ""
     return _report([found[name] for name in apart.call("glob", pattern, list(found), MAX_HITS + 1)]) + note
 
 
-def _below(start: Place) -> Iterator[Place]:
-    for place in itertools.islice(start.below(), MAX_FILES):
+def _below(start: Location) -> Iterator[Location]:
+    for location in itertools.islice(start.below(), MAX_FILES):
         gevent.sleep(0)
-        yield place
+        yield location
 
 
 def _report(hits: list[str]) -> str:

@@ -7,9 +7,11 @@ from pydantic import Field
 from jobs.tools.base import Context, tool
 from webapp.core import memory
 from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+from webapp.core.tool_list import Group
 
 
-@tool()
+@tool(label=_("Remember things"), group=Group.PEOPLE)
 def save_memory(
     context: Context,
     content: Annotated[str, Field(description="One fact, complete in itself.")],
@@ -25,7 +27,7 @@ def save_memory(
     return f"Saved to {section} memory."
 
 
-@tool(read_only=True)
+@tool(label=_("Look things up in memory"), group=Group.PEOPLE, read_only=True)
 def recall_memory(
     context: Context,
     keyword: Annotated[

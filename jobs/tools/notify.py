@@ -10,15 +10,17 @@ from jobs.notify import sending
 from jobs.tools.base import Context, Tool, tool
 from webapp.core import secrets
 from webapp.core.errors import Forbidden, Invalid, NotFound
+from webapp.core.i18n import _
 from webapp.core.notify import channels, targets
 from webapp.core.notify.base import Target
+from webapp.core.tool_list import Group
 
 
 def _with_channels(plain: Tool, context: Context) -> Tool:
     return replace(plain, description=f"{plain.description}\n{_choices(context)}")
 
 
-@tool(adapt=_with_channels)
+@tool(label=_("Send notices"), group=Group.PEOPLE, adapt=_with_channels)
 def notify(
     context: Context,
     content: Annotated[str, Field(description="Plain text. Markdown is not rendered.")],

@@ -15,6 +15,7 @@ from jobs.tools.base import Context, Tool, tool
 from webapp.core import web_search as search_settings
 from webapp.core.errors import Unavailable, Upstream
 from webapp.core.i18n import _
+from webapp.core.tool_list import Group
 
 MAX_RESULTS = 8
 _NOT_SET_UP = _("Web search is not set up. An administrator can choose a search service under Web search.")
@@ -24,7 +25,7 @@ def _if_set_up(search: Tool, context: Context) -> Tool | str:
     return search if search_settings.service() else _NOT_SET_UP
 
 
-@tool(read_only=True, adapt=_if_set_up)
+@tool(label=_("Search the web"), group=Group.WEB, read_only=True, adapt=_if_set_up)
 def web_search(context: Context, query: Annotated[str, Field(min_length=1, max_length=400)]) -> str:
     """Search the web. Gives titles, links and short extracts."""
     return "\n\n".join("\n".join(filter(None, hit.values())) for hit in results(query)) or "Nothing was found."

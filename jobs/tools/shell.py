@@ -13,6 +13,7 @@ from webapp.core import files, whitelist
 from webapp.core.columns import storable
 from webapp.core.config import settings
 from webapp.core.errors import Invalid, Unavailable
+from webapp.core.i18n import _
 from webapp.core.scopes import Scope
 from webapp.core.whitelist import Category, Refused
 
@@ -28,7 +29,7 @@ def _if_confined(shell: Tool, context: Context) -> Tool | str:
     return dataclasses.replace(shell, description=f"{shell.description} It has {settings().shell_timeout:g} seconds.")
 
 
-@tool(adapt=_if_confined)
+@tool(label=_("Run commands and scripts"), adapt=_if_confined)
 def shell(
     context: Context,
     command: Annotated[str | None, Field(description="A command line for bash")] = None,

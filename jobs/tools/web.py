@@ -9,10 +9,13 @@ from jobs.net import client
 from jobs.net.guard import Rules
 from jobs.reading import apart
 from jobs.tools.base import Context, Result, tool
-from jobs.tools.places import locate
-from webapp.core import files, secrets
+from jobs.tools.locations import locate
+from webapp.core import secrets
 from webapp.core.columns import storable
 from webapp.core.errors import Forbidden, Invalid
+from webapp.core.files import quota
+from webapp.core.i18n import _
+from webapp.core.tool_list import Group
 
 DOWNLOAD_SECONDS = 300
 _DOCUMENTS = {
@@ -38,27 +41,7 @@ Method = Annotated[
 ]
 
 
-@tool(read_only=True)
-def http_get(context: Context, url: str) -> Result:
-    """Get an address, and give the body of its answer. ${NAME} in the address stands for a project secret."""
-    return _result(_send(context, "GET", url))
-
-
-@tool()
-def http_post(context: Context, url: str, body: JsonText) -> Result:
-    """Post JSON to an address, and give the body of its answer."""
-    return _result(_send(context, "POST", url, body=body))
-
-
-@tool()
-def http_request(
-    context: Context, method: Method, url: str, headers: Headers = None, body: JsonText | None = None
-) -> Result:
-    """Send any HTTP request. ${NAME} in the address or the headers stands for a project secret."""
-    return _result(_send(context, method, url, headers or "", body))
-
-
-@tool(read_only=True)
+@tool(label=_("Read web pages"), group=Group.WEB, read_only=True)
 def fetch_webpage(context: Context, url: str) -> Result:
     """Read a web page, or a PDF on the web, as plain text with its links."""
     response = _send(context, "GET", url)
@@ -71,16 +54,36 @@ def fetch_webpage(context: Context, url: str) -> Result:
     return _result(response)
 
 
-@tool()
+@tool(label=_("Download files"), group=Group.WEB)
 def download_file(context: Context, url: str, path: str) -> Result:
     """Save what an address gives as a file."""
-    place = locate(context, path).writable()
+    location = locate(context, path).writable()
     rules, address, _headers = _prepare(context, url, "")
     with client.stream(rules, "GET", address, seconds=DOWNLOAD_SECONDS) as (_final, answer):
         if answer.status >= 400:
             return Result(f"HTTP {answer.status}. Nothing was saved.", failed=True)
-        place.write(secrets.Vault(context.project_id).mask_stream(client.pieces(answer, files.disk_limit())))
-    return Result(f"Saved {place}.", files=place.shown_in_chat)
+        location.write(secrets.Vault(context.project_id).mask_stream(client.pieces(answer, quota.limit())))
+    return Result(f"Saved {location}.", files=location.shown_in_chat)
+
+
+@tool(label=_("Get data from a web service"), group=Group.WEB, read_only=True)
+def http_get(context: Context, url: str) -> Result:
+    """Get an address, and give the body of its answer. ${NAME} in the address stands for a project secret."""
+    return _result(_send(context, "GET", url))
+
+
+@tool(label=_("Send data to a web service"), group=Group.WEB)
+def http_post(context: Context, url: str, body: JsonText) -> Result:
+    """Post JSON to an address, and give the body of its answer."""
+    return _result(_send(context, "POST", url, body=body))
+
+
+@tool(label=_("Make any request to a web service"), group=Group.WEB)
+def http_request(
+    context: Context, method: Method, url: str, headers: Headers = None, body: JsonText | None = None
+) -> Result:
+    """Send any HTTP request. ${NAME} in the address or the headers stands for a project secret."""
+    return _result(_send(context, method, url, headers or "", body))
 
 
 def _send(context: Context, method: str, url: str, header_lines: str = "", body: str | None = None) -> client.Response:

@@ -10,7 +10,7 @@ from jobs.providers import client
 from jobs.providers.base import Call, Image, ModelError, Turn, Usage
 from tests.models.samples import ARGUMENTS, MESSAGES, REASONING, RESPONSES, STREAMS
 from tests.models.stand_in import KEY, TOOL, after, answered, streamed
-from webapp.core import presets
+from webapp.core.providers import kinds
 
 SDK_TYPES = {
     "openai": (
@@ -42,7 +42,7 @@ def exhaust(value):
 
 
 def test_every_kind_has_a_format_and_a_sample():
-    assert all(map(client.wire_of, presets.KINDS)) and set(presets.KINDS) == set(STREAMS)
+    assert all(map(client.wire_of, kinds.available())) and set(kinds.available()) == set(STREAMS)
 
 
 @every_kind

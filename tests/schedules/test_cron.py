@@ -4,8 +4,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from webapp.core import clock, cron
+from webapp.core import clock
 from webapp.core.errors import Invalid
+from webapp.core.schedules import cron
 
 
 def moment(text):

@@ -1,7 +1,8 @@
 import pytest
 
-from webapp.core import cron, cron_words, i18n
-from webapp.core.cron_words import Rhythm
+from webapp.core import i18n
+from webapp.core.schedules import cron, cron_words
+from webapp.core.schedules.cron_words import Rhythm
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.reading import apart, pages
+from jobs.reading import apart, paging
 from webapp.core import access_requests, files
 from webapp.core.errors import Forbidden
+from webapp.core.files import descent
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -82,7 +83,7 @@ def test_no_link_leads_out_of_the_folder(bench, tmp_path):
 def test_a_link_that_appears_after_the_check_is_not_followed(bench, tmp_path, monkeypatch):
     (tmp_path / "private.txt").write_text("private-value")
     files.write(bench.scope, "a.txt", b"inside")
-    resolve = files._resolve
+    resolve = descent._resolve
 
     def resolve_then_swap(root, path):
         resolved = resolve(root, path)
@@ -90,7 +91,7 @@ def test_a_link_that_appears_after_the_check_is_not_followed(bench, tmp_path, mo
         (bench.scope.folder / "a.txt").symlink_to(tmp_path / "private.txt")
         return resolved
 
-    monkeypatch.setattr(files, "_resolve", resolve_then_swap)
+    monkeypatch.setattr(descent, "_resolve", resolve_then_swap)
     with pytest.raises(Forbidden):
         files.read(bench.scope, "a.txt")
 
@@ -150,7 +151,7 @@ def test_searches_are_capped_and_an_endless_pattern_is_stopped(bench, monkeypatc
 def test_following_the_pages_gives_every_character_once(lines, limit):
     text, read, offset, column = "\n".join(lines) + "\n", "", 1, 1
     while offset:
-        body, _bracket, footer = pages.page(text, offset, limit, column, size=10).partition("\n[")
+        body, _bracket, footer = paging.page(text, offset, limit, column, size=10).partition("\n[")
         assert len(body) <= 10
         further = dict(re.findall(r"(\w+)=(\d+)", footer))
         offset, column = int(further.get("offset", 0)), int(further.get("column", 1))

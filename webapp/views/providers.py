@@ -5,10 +5,10 @@ from typing import Any
 from flask import flash, g, render_template, request, url_for
 from flask_login import current_user
 
-from webapp.core import members, presets, workspaces
+from webapp.core import members, workspaces
 from webapp.core.errors import Invalid, Problem, Unavailable, Upstream
 from webapp.core.i18n import _, translate
-from webapp.core.providers import MOCK, Provider, manage
+from webapp.core.providers import MOCK, Provider, kinds, manage, presets
 from webapp.views.base import admin_blueprint, done, go, read_form, redisplay
 
 bp = admin_blueprint("providers")
@@ -26,12 +26,12 @@ class ChangedProvider(manage.Changes):
 
 @bp.get("/providers")
 def index() -> Any:
-    return render_template("providers/index.html", providers=manage.listing(), presets=presets.OFFERED, demo=MOCK)
+    return render_template("providers/index.html", providers=manage.listing(), presets=presets.offered(), demo=MOCK)
 
 
 @bp.get("/welcome")
 def welcome() -> Any:
-    return render_template("providers/welcome.html", presets=presets.OFFERED, chat=_first_chat())
+    return render_template("providers/welcome.html", presets=presets.offered(), chat=_first_chat())
 
 
 @bp.get("/connect/<preset>")
@@ -41,7 +41,7 @@ def new(preset: str) -> Any:
         _template("new", "_connect"),
         preset=chosen,
         name=manage.free_name(chosen.name),
-        kinds=presets.KINDS,
+        kinds=kinds.available(),
         first=len(manage.listing()) == 1,
         welcome="welcome" in request.args,
     )
@@ -67,7 +67,7 @@ def edit(name: str) -> Any:
     models = sorted({*provider.models, provider.default_model or ""} - {""})
     preset = presets.at(provider.base_url)
     return render_template(
-        _template("edit", "_settings"), provider=provider, models=models, preset=preset, kinds=presets.KINDS
+        _template("edit", "_settings"), provider=provider, models=models, preset=preset, kinds=kinds.available()
     )
 
 

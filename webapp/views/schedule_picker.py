@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from flask import Flask, g, render_template, request
 
-from webapp.core import clock, cron, cron_words, locales, workspaces
+from webapp.core import clock, locales, workspaces
 from webapp.core.access import Right
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
-from webapp.core.schedules import firing
+from webapp.core.schedules import cron, cron_words, firing
 from webapp.views import locale
 from webapp.views.base import needs, project_blueprint
 

@@ -5,13 +5,13 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel, Field
 
-from webapp.core import cron, names, paging, store
+from webapp.core import names, paging, store
 from webapp.core.access import Right
 from webapp.core.agents import editing, roster
 from webapp.core.agents.tables import Agent
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
-from webapp.core.schedules import firing, registry
+from webapp.core.schedules import cron, firing, registry
 from webapp.views.base import done, go, needs, project_blueprint, read_form, redisplay
 
 bp = project_blueprint("schedules")

@@ -1,4 +1,7 @@
-"""Wire formats. A module here is named after a provider's kind, and defines a subclass of `Wire` called `Format`."""
+"""Wire formats. A module here is named after its kind, and defines a subclass of `Wire` called `Format`.
+
+The first line of its docstring is the kind's title on the Providers page.
+"""
 
 import base64
 import hashlib

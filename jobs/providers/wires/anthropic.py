@@ -1,4 +1,4 @@
-"""Anthropic's Messages API, with prompt caching.
+"""Anthropic Messages.
 
 A signed thinking block is tied to all that came before it. So each is stored with a digest of its prompt, and goes
 back only while the prompt up to that turn still has the same digest.

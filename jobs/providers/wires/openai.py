@@ -1,4 +1,7 @@
-"""Chat completions, with the habits of the many services that speak it."""
+"""OpenAI Chat Completions.
+
+Many services speak it, and this reader knows their habits.
+"""
 
 import json
 from dataclasses import dataclass, field

@@ -1,4 +1,7 @@
-"""OpenAI's Responses API, which its newer models need for tools. Nothing is stored at the provider."""
+"""OpenAI Responses.
+
+OpenAI's newer models need it for tools. Nothing is stored at the provider.
+"""
 
 from typing import Any, ClassVar
 

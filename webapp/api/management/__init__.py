@@ -1,1 +1,1 @@
-"""The part of /api/v1 that is about agents, their sessions and their files."""
+"""The management API, under /api/v1."""

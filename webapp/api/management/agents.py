@@ -15,7 +15,7 @@ from webapp.core.errors import Invalid
 from webapp.core.i18n import _
 from webapp.core.providers import manage
 
-bp = management_blueprint("api_agents")
+bp = management_blueprint("agents_api")
 
 
 class NewAgent(BaseModel):

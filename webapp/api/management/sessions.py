@@ -12,7 +12,7 @@ from webapp.core.events import Event, Kind
 from webapp.core.scopes import DEFAULT_USER
 from webapp.core.sessions import Session
 
-bp = management_blueprint("api_sessions")
+bp = management_blueprint("sessions_api")
 
 MAX_CONTENT = 32_768
 FAILED_TOOL = "工具执行失败: "  # clients tell a failure by this start

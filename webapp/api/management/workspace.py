@@ -9,7 +9,7 @@ from webapp.api.base import management_blueprint, needs, ok, read_json, read_que
 from webapp.core.access import Right
 from webapp.core.agents import browsing
 
-bp = management_blueprint("api_workspace")
+bp = management_blueprint("workspace_api")
 
 ROOT_NAME = ".oryxos"
 

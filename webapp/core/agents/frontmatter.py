@@ -3,6 +3,7 @@
 Every scalar stays text, so `name: yes`, `model: 3.10` and `id: 007` mean what they look like.
 """
 
+import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -58,11 +59,9 @@ class Document:
 
 
 def decode(path: str, content: bytes) -> str:
-    try:
+    with contextlib.suppress(UnicodeDecodeError):
         if b"\0" not in content:
             return content.decode()
-    except UnicodeDecodeError:
-        pass
     raise Invalid(_("%(path)s is not UTF-8 text. Save it with the UTF-8 encoding and try again.", path=path))
 
 

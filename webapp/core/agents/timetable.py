@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from webapp.core import cron
 from webapp.core.agents import paths
 from webapp.core.agents.section import Section, entries, put
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
+from webapp.core.schedules import cron
 
 KEY = ("schedules", "schedule")
 SPELLINGS = {

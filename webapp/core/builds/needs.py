@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from webapp.core import hosts, options, projects, providers, remote, store, web_search, whitelist
+from webapp.core import hosts, projects, providers, remote, store, tool_list, web_search, whitelist
 from webapp.core.access import Actor, Right
 from webapp.core.builds import templates
 from webapp.core.builds.tables import Build
@@ -39,7 +39,7 @@ def _model() -> Need | None:
 
 
 def _shell(build: Build) -> Need:
-    if not options.get("sandbox", {}).get("name", True):
+    if not tool_list.sandbox_works():
         return Need(_("Running commands"), _("This server has no working sandbox, so commands are off."), False)
     commands = templates.named(build.template).commands
     allowed = whitelist.entries(build.project_id, Category.SHELL)

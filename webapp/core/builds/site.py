@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 
 from webapp.core.builds import history
+from webapp.core.files import suffix_of
 
 INDEX = "index.html"
 OUTPUT_FOLDERS = ("out", "dist", "build", "_site")
@@ -67,7 +68,7 @@ def of(project_id: str, sha: str | None) -> Site | None:
 
 
 def type_of(path: str) -> str:
-    suffix = posixpath.splitext(path)[1].lower()
+    suffix = suffix_of(path)
     return _MORE_TYPES.get(suffix) or _TYPES.types_map[True].get(suffix, "application/octet-stream")
 
 

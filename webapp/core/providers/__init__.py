@@ -7,10 +7,11 @@ from typing import Any
 from sqlalchemy import bindparam, or_, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import crypto, presets
+from webapp.core import crypto
 from webapp.core.columns import Base, Now
 from webapp.core.errors import Upstream
 from webapp.core.i18n import _
+from webapp.core.providers import presets
 from webapp.core.query import Query
 
 MOCK = "mock"

@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field, StringConstraints
 from sqlalchemy import select, update
 from sqlalchemy.exc import IntegrityError
 
-from webapp.core import audit, crypto, presets, remote, store
+from webapp.core import audit, crypto, remote, store
 from webapp.core.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.columns import storable
 from webapp.core.errors import Invalid, NotFound
 from webapp.core.i18n import _
-from webapp.core.providers import FIELDS, MOCK, Provider, pasted
+from webapp.core.providers import FIELDS, MOCK, Provider, kinds, pasted, presets
 
 MASK = "****"
 CHECK_SECONDS = 55
@@ -132,8 +132,8 @@ def record(actor: Actor, action: str, subject: str) -> None:
 
 
 def _apply(provider: Provider, changes: Changes) -> None:
-    if changes.kind is not None and changes.kind not in presets.KINDS:
-        raise Invalid(_("The kind must be one of: %(kinds)s.", kinds=", ".join(presets.KINDS)), field="kind")
+    if changes.kind is not None and changes.kind not in kinds.available():
+        raise Invalid(_("The kind must be one of: %(kinds)s.", kinds=", ".join(kinds.available())), field="kind")
     before = urlsplit(provider.base_url)[:2]
     if changes.base_url is None or (provider.base_url and changes.base_url == provider.base_url):
         provider.kind = changes.kind or provider.kind

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from urllib.parse import urlsplit
 
-from webapp.core import presets
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
+from webapp.core.providers import presets
 
 _QUOTES = "\"'`“”‘’<>"
 _ASSIGNMENT = re.compile(r"(?i)^(export\s+)?[a-z_-]*(key|token|url|base|authorization)\s*[=:]\s*")

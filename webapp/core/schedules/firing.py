@@ -7,11 +7,12 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
-from webapp.core import audit, channels, clock, cron, i18n, inbox, intake, signals, store, tasks, workspaces
+from webapp.core import audit, channels, clock, i18n, inbox, intake, signals, store, tasks, workspaces
 from webapp.core.access import Actor, Right
 from webapp.core.errors import Invalid, Problem
 from webapp.core.i18n import _
 from webapp.core.query import Query
+from webapp.core.schedules import cron
 from webapp.core.schedules.tables import Execution, Outcome, Schedule
 from webapp.core.workspaces import Workspace
 

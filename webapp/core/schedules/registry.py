@@ -5,11 +5,12 @@ from typing import Any
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import aliased
 
-from webapp.core import audit, clock, cron, signals, store
+from webapp.core import audit, clock, signals, store
 from webapp.core.access import Actor, Right
 from webapp.core.agents.tables import Agent
 from webapp.core.errors import Conflict, NotFound
 from webapp.core.i18n import _
+from webapp.core.schedules import cron
 from webapp.core.schedules.tables import Execution, Outcome, Schedule
 
 

@@ -1,4 +1,4 @@
-"""Tools that touch nothing outside the conversation."""
+"""Reading JSON without spending a command on it."""
 
 import json
 import re
@@ -6,14 +6,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from jobs.tools.base import Context, Result, tool
+from jobs.tools.base import Context, tool
 from jobs.tools.web import JsonText
 from webapp.core.errors import Invalid
+from webapp.core.i18n import _
 
 _STEP = re.compile(r"""\[["'](.*?)["']\]|([^.\[\]]+)""")
 
 
-@tool(read_only=True)
+@tool(label=_("Pick values out of JSON"), read_only=True)
 def json_extract(
     context: Context,
     text: Annotated[JsonText, Field(alias="json")],
@@ -30,9 +31,3 @@ def json_extract(
         except (LookupError, TypeError, ValueError):
             return f"There is nothing at {path}: {quoted or bare} is missing."
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-@tool(read_only=True)
-def ask_user(context: Context, question: Annotated[str, Field(pattern=r"\S")]) -> Result:
-    """Ask the person a question. This ends your turn, and their answer comes as the next message."""
-    return Result(question, ends_turn=True)

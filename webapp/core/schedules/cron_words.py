@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from cronsim.cronsim import CronSim
 
-from webapp.core.cron import Cron
 from webapp.core.i18n import _
+from webapp.core.schedules.cron import Cron
 
 WEEKDAYS = dict(
     enumerate((_("Monday"), _("Tuesday"), _("Wednesday"), _("Thursday"), _("Friday"), _("Saturday"), _("Sunday")), 1)

@@ -28,7 +28,7 @@ def _paths_of(agent_id: str, version: int) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Location:
     """The agent's own files lie under the working folder: they show wherever it has no file of the same path."""
 
     context: Context
@@ -59,7 +59,7 @@ class Place:
             return folders.file_of(self.context.agent.id, self.path, self.context.agent.version)
         return files.read(self.root, self.path, limit)
 
-    def writable(self) -> "Place":
+    def writable(self) -> "Location":
         if self.is_own:
             raise Forbidden(f"{self} is one of your own files, which are read only. Write to another path.")
         return self
@@ -73,14 +73,14 @@ class Place:
         entries = self._visible(files.listing(self.root, self.path)) if self._entry() or not own else []
         return sorted(own | {entry.name + "/" * entry.is_folder for entry in entries})
 
-    def below(self) -> Iterator["Place"]:
+    def below(self) -> Iterator["Location"]:
         """Every file under this folder, apart from those of dependencies."""
         own = {posixpath.join(self.path, path) for path in self._own_below()}
         if self._entry() or not own:
             for entry in self._visible(files.walk(self.root, self.path, files.DEPENDENCY_FOLDERS)):
                 own.discard(entry.path)
-                yield Place(self.context, self.root, entry.path)
-        yield from (Place(self.context, self.root, path) for path in sorted(own))
+                yield Location(self.context, self.root, entry.path)
+        yield from (Location(self.context, self.root, path) for path in sorted(own))
 
     def _entry(self) -> files.Entry | None:
         with contextlib.suppress(Forbidden, Invalid):  # such as the link that stands for an own file during a command
@@ -99,17 +99,17 @@ class Place:
         return (entry for entry in entries if not f"/{entry.path}/".startswith(hidden))
 
 
-def locate(context: Context, path: str) -> Place:
+def locate(context: Context, path: str) -> Location:
     if storable(path) != path or len(path) > 4096:
         raise Invalid("That is not a usable path.")
     if f"{path}/".startswith(f"{WORKSPACE}/"):  # what commands call the working folder
         path = f".{path.removeprefix(WORKSPACE)}"
     if not path.startswith("/"):
-        return Place(context, context.scope, files.clean(path))
+        return Location(context, context.scope, files.clean(path))
     real = Path(os.path.realpath(path))
     advice = "Use a path relative to your working folder."
     if context.public or whitelist.is_protected(real):
         raise Forbidden(f"{path} can never be used from here. {advice}")
     if not any(map(real.is_relative_to, whitelist.folders(context.project_id))):
         raise Refused(f"{path} is outside the folders that you may use. {advice}", Category.FILE, path)
-    return Place(context, files.MACHINE, files.clean(str(real).lstrip("/")))
+    return Location(context, files.MACHINE, files.clean(str(real).lstrip("/")))

@@ -1,0 +1,15 @@
+"""Turning to the person in the chat."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from jobs.tools.base import Context, Result, tool
+from webapp.core.i18n import _
+from webapp.core.tool_list import Group
+
+
+@tool(label=_("Ask a question"), group=Group.PEOPLE, read_only=True)
+def ask_user(context: Context, question: Annotated[str, Field(pattern=r"\S")]) -> Result:
+    """Ask the person a question. This ends your turn, and their answer comes as the next message."""
+    return Result(question, ends_turn=True)

@@ -1,0 +1,159 @@
+"""Files of a working folder. An agent may have put anything there, so nothing here follows a link out of it."""
+
+import contextlib
+import os
+import posixpath
+import shutil
+import stat
+import time
+from collections.abc import Collection, Iterable, Iterator
+from typing import IO, BinaryIO, NamedTuple
+
+from webapp.core.columns import new_id, storable
+from webapp.core.errors import Forbidden, Invalid, NotFound, TooLarge
+from webapp.core.files import descent, quota
+from webapp.core.files.descent import MACHINE, Root, clean
+from webapp.core.files.quota import MB
+from webapp.core.i18n import _
+
+DEPENDENCY_FOLDERS = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__", ".next", ".cache"})
+
+
+class Entry(NamedTuple):
+    path: str  # relative to the root, with forward slashes
+    is_folder: bool
+    size: int
+    modified_at: int
+    executable: bool
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+
+def suffix_of(path: str) -> str:
+    return posixpath.splitext(path)[1].lower()
+
+
+def open_file(root: Root, path: str) -> BinaryIO:
+    """Opens an ordinary file for reading."""
+    with descent.parent(root, path) as (folder, name):
+        return _ordinary(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), path, "rb")
+
+
+def read(root: Root, path: str, limit: int = 64 * MB) -> bytes:
+    with open_file(root, path) as file:
+        if (size := os.fstat(file.fileno()).st_size) > limit:
+            raise TooLarge(_("%(path)s is larger than %(size)s MB.", path=path, size=f"{limit / MB:.3g}"))
+        return file.read(size)
+
+
+def write(root: Root, path: str, content: bytes | Iterable[bytes]) -> None:
+    """Replaces a file whole or not at all, and makes the folders above it."""
+    with descent.parent(root, path, create=True) as (folder, name):
+        if name == ".":
+            raise IsADirectoryError
+        draft = f".draft-{new_id()}"
+        try:
+            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder), "wb") as file:
+                for piece in [content] if isinstance(content, bytes) else content:
+                    quota.reserve(root, len(piece))
+                    file.write(piece)
+                with contextlib.suppress(FileNotFoundError):
+                    old_mode = os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode
+                    os.fchmod(file.fileno(), old_mode & 0o755 | 0o600)
+            os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(draft, dir_fd=folder)
+
+
+def pieces(file: IO[bytes]) -> Iterator[bytes]:
+    while piece := file.read(MB):
+        yield piece
+        time.sleep(0)  # lets other greenlets run
+
+
+def append(root: Root, path: str, content: bytes) -> None:
+    quota.reserve(root, len(content))
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
+    with (
+        descent.parent(root, path, create=True) as (folder, name),
+        _ordinary(os.open(name, flags, 0o644, dir_fd=folder), path, "ab") as file,
+    ):
+        file.write(content)
+
+
+def make_folder(root: Root, path: str) -> None:
+    with descent.into(root, path, create=True):
+        pass
+
+
+def move(root: Root, path: str, new_root: Root, new_path: str) -> None:
+    with open_file(root, path) as file:
+        if root != new_root or root == MACHINE:  # these may lie on different disks
+            write(new_root, new_path, pieces(file))
+            if (root, path) != (new_root, new_path):
+                delete(root, path)
+            return
+    with (
+        descent.parent(root, path) as (folder, name),
+        descent.parent(root, new_path, create=True) as (new_folder, new_name),
+    ):
+        os.replace(name, new_name, src_dir_fd=folder, dst_dir_fd=new_folder)
+
+
+def delete(root: Root, path: str, *, folders: bool = False) -> None:
+    """Deletes a file, or a link itself. With `folders`, also a folder and all that it holds."""
+    with descent.beside(root, path) as (folder, name):
+        if not name:
+            raise IsADirectoryError
+        if not stat.S_ISDIR(os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode):
+            os.unlink(name, dir_fd=folder)
+        elif folders:
+            shutil.rmtree(name, dir_fd=folder)
+        else:
+            raise IsADirectoryError
+
+
+def find(root: Root, path: str) -> Entry | None:
+    """The file or folder at this path, if there is one."""
+    with contextlib.suppress(NotFound), descent.parent(root, path) as (folder, name):
+        return _entry(clean(path), os.stat(name, dir_fd=folder, follow_symlinks=False))
+    return None
+
+
+def listing(root: Root, path: str = "") -> list[Entry]:
+    """What a folder holds, sorted by name, without links, pipes and sockets."""
+    above = clean(path)
+    if not above and not descent.path_of(root).exists():
+        return []
+    with descent.into(root, path) as folder:
+        found = (_entry(posixpath.join(above, name), details) for name, details in descent.scan(folder))
+        return sorted(entry for entry in found if entry)
+
+
+def walk(root: Root, path: str = "", skip: Collection[str] = ()) -> Iterator[Entry]:
+    """Every ordinary file below a folder, without entering the folders that `skip` names."""
+    for entry in listing(root, path):
+        if not entry.is_folder:
+            yield entry
+        elif entry.name not in skip:
+            with contextlib.suppress(NotFound, Forbidden, Invalid):  # it changed meanwhile, or lies too deep
+                yield from walk(root, entry.path, skip)
+
+
+def _entry(path: str, details: os.stat_result) -> Entry | None:
+    is_folder = stat.S_ISDIR(details.st_mode)
+    if storable(path) != path or not (is_folder or stat.S_ISREG(details.st_mode)):
+        return None
+    size = 0 if is_folder else details.st_size
+    return Entry(path, is_folder, size, details.st_mtime_ns // 1000, bool(details.st_mode & stat.S_IXUSR))
+
+
+def _ordinary(descriptor: int, path: str, mode: str) -> BinaryIO:
+    kind = os.fstat(descriptor).st_mode
+    if stat.S_ISREG(kind):
+        return os.fdopen(descriptor, mode)  # type: ignore[return-value]
+    os.close(descriptor)
+    raise IsADirectoryError if stat.S_ISDIR(kind) else Invalid(_("%(path)s is not an ordinary file.", path=path))

@@ -1,0 +1,54 @@
+"""What is known in advance about a service, found again by a provider's address. Each module defines a `PRESET`."""
+
+import functools
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from webapp.core.discovery import modules_in
+from webapp.core.i18n import _
+
+
+@dataclass(frozen=True, slots=True)
+class Preset:
+    name: str
+    title: str
+    base_url: str = ""
+    hint: str = ""
+    key_page: str = ""  # where a person gets a key; a service without one needs no key
+    kind: str = "openai"
+    models: tuple[str, ...] = ()  # good defaults, best first
+    model_prefix: str = ""  # in its list of models, but not part of a name
+    window: int = 128_000
+    limit_field: str = "max_tokens"
+    call_id: str = ""  # a pattern for the ids of tool calls, where the service has a rule
+    needs_reasoning: bool = False  # on every assistant turn, also on those that had none
+    needs_signature: bool = False  # on tool calls, also on those that another model made
+    needs_answer_after_tools: bool = False  # it refuses a user's turn straight after a tool's result
+    offered: bool = True  # on the Providers page; any other is only recognised by its address
+    rank: int = 100  # its place on that page
+
+
+OTHER = Preset("custom", _("Another service"), hint=_("Any OpenAI-compatible address, such as vLLM or llama.cpp."))
+_OLLAMA_PORT = 11434
+
+
+@functools.cache
+def _known() -> list[Preset]:
+    return sorted((module.PRESET for module in modules_in(__name__)), key=lambda preset: preset.rank)
+
+
+def offered() -> list[Preset]:
+    return [*(preset for preset in _known() if preset.offered), OTHER]
+
+
+def named(name: str) -> Preset:
+    return next((preset for preset in _known() if preset.name == name), OTHER)
+
+
+@functools.lru_cache(maxsize=256)
+def at(address: str) -> Preset:
+    """The service at this address, or `OTHER`."""
+    parts = urlsplit(address)
+    if parts.port == _OLLAMA_PORT:
+        return named("ollama")
+    return next((preset for preset in _known() if urlsplit(preset.base_url).netloc == parts.netloc), OTHER)

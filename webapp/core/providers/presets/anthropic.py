@@ -1,0 +1,14 @@
+from webapp.core.i18n import _
+from webapp.core.providers.presets import Preset
+
+PRESET = Preset(
+    name="anthropic",
+    title="Anthropic",
+    base_url="https://api.anthropic.com/v1",
+    hint=_("The Claude models."),
+    key_page="https://platform.claude.com/settings/keys",
+    kind="anthropic",
+    models=("claude-sonnet-5-6", "claude-sonnet-5-5", "claude-sonnet-5"),
+    window=200_000,
+    rank=6,
+)

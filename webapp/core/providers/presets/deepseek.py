@@ -1,0 +1,13 @@
+from webapp.core.i18n import _
+from webapp.core.providers.presets import Preset
+
+PRESET = Preset(
+    name="deepseek",
+    title="DeepSeek",
+    base_url="https://api.deepseek.com",
+    hint=_("DeepSeek's own models."),
+    key_page="https://platform.deepseek.com/api_keys",
+    models=("deepseek-chat",),
+    needs_reasoning=True,
+    rank=1,
+)

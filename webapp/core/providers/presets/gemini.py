@@ -1,0 +1,14 @@
+from webapp.core.i18n import _
+from webapp.core.providers.presets import Preset
+
+PRESET = Preset(
+    name="gemini",
+    title="Gemini",
+    base_url="https://generativelanguage.googleapis.com/v1beta/openai",
+    hint=_("Google's models."),
+    key_page="https://aistudio.google.com/apikey",
+    models=("gemini-flash-latest",),
+    model_prefix="models/",
+    needs_signature=True,
+    rank=4,
+)

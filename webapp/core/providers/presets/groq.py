@@ -1,0 +1,9 @@
+from webapp.core.providers.presets import Preset
+
+PRESET = Preset(
+    name="groq",
+    title="Groq",
+    base_url="https://api.groq.com/openai/v1",
+    limit_field="max_completion_tokens",
+    offered=False,
+)

@@ -1,0 +1,11 @@
+from webapp.core.i18n import _
+from webapp.core.providers.presets import Preset
+
+PRESET = Preset(
+    name="ollama",
+    title="Ollama",
+    base_url="http://localhost:11434/v1",
+    hint=_("Models on your own computer. Needs no key."),
+    window=4096,
+    rank=8,
+)

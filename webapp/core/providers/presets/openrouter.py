@@ -1,0 +1,12 @@
+from webapp.core.i18n import _
+from webapp.core.providers.presets import Preset
+
+PRESET = Preset(
+    name="openrouter",
+    title="OpenRouter",
+    base_url="https://openrouter.ai/api/v1",
+    hint=_("Models of many makers, with one key."),
+    key_page="https://openrouter.ai/keys",
+    models=("openrouter/auto",),
+    rank=7,
+)

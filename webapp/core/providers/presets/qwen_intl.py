@@ -1,0 +1,12 @@
+from webapp.core.i18n import _
+from webapp.core.providers.presets import Preset
+
+PRESET = Preset(
+    name="qwen-intl",
+    title=_("Qwen (international)"),
+    base_url="https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+    hint=_("Alibaba Cloud, with an account outside mainland China."),
+    key_page="https://modelstudio.console.alibabacloud.com/",
+    models=("qwen-plus",),
+    rank=3,
+)
