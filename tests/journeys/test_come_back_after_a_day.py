@@ -16,7 +16,7 @@ def fits_the_screen(page):
 def test_a_member_catches_up_and_approves_a_plan_on_a_phone(hall, project, browsing):
     agent, workspace = project.agent(), new_id()
     project.ask(agent.channel, "Sum up the news", workspace)
-    failed = project.finish(project.send(agent.channel, script({"status": 400}), workspace))
+    failed = project.finish(project.send(agent.channel, script({"fail": 400, "times": 9}), workspace))
     planned = project.send(agent.channel, script({"say": "The venue is booked."}), workspace, mode="plan")
     (plan,) = project.plans(agent.channel, workspace, wait=30)
     assert failed["status"] == "failed"
