@@ -34,7 +34,7 @@ def test_the_keyboard_alone_jumps_to_a_page_and_finds_a_message(project, page):
 def test_a_task_appears_in_the_list_and_is_watched_stopped_and_retried(project, page):
     page.goto(project.url("tasks"))
     task = project.send(project.agent().channel, script({"words": 2000, "gap": 0.05}), new_id())
-    page.locator("a.title").click()
+    page.get_by_role("listitem").get_by_role("link").click()
     expect(page.locator(".words")).not_to_be_empty()
     expect(page.locator("#facts")).to_contain_text("Running")
     press(page, "Stop")

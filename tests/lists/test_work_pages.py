@@ -58,7 +58,7 @@ def test_a_flood_of_failures_is_one_row_under_the_plan_that_waits(work, read, ad
         'No <key> & no "model".',
         "The model is away.",
     ]
-    assert "60 times" in page.text and "Errand 59" in page.text
+    assert "60 tasks" in page.text and "Errand 59" in page.text
 
     work.failed("Came after the page was drawn")
     admin_client.post(work.url("inbox/dismiss"), data={"through": page.select("li [name=through]")[-1]["value"]})

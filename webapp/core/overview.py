@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 
-from webapp.core import store
+from webapp.core import events, store
 from webapp.core.agents.tables import Agent
+from webapp.core.events import Event, EventRow
 from webapp.core.schedules.tables import Schedule
 from webapp.core.tasks import Status, Task
 from webapp.core.workspaces import Workspace
@@ -29,6 +30,14 @@ def names_in(project_id: str, rows: Iterable[Mapping[str, Any]]) -> Names:
         {agent.id: agent.title or agent.name for agent in store.rows(agents)},
         {workspace.id: workspace for workspace in store.find(workspaces)},
     )
+
+
+def why_failed(tasks: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """By task id. Unlike a task's summary, its last event can be translated."""
+    failed = Task.id.in_([task["task_id"] for task in tasks if task["status"] == Status.FAILED])
+    is_last = (EventRow.channel_id == Task.channel_id) & (EventRow.id == Task.last_event_id)
+    endings = store.rows(select(*events.COLUMNS).join_from(Task, EventRow, is_last).where(failed))
+    return {row.task_id: Event(*row).wording for row in endings}
 
 
 def task_counts(project_id: str, since: int) -> Counter[str]:

@@ -35,6 +35,7 @@ def index() -> str:
         latest=latest,
         failed=failed,
         names=overview.names_in(project_id, latest + failed),
+        reasons=overview.why_failed(failed),
         coming=overview.next_runs(project_id, SHOWN),
         workspace=next(iter(workspaces.listed(project_id, workspaces.ACTIVE, limit=1)), None),
         demo=providers.endpoint(None).name == providers.MOCK,

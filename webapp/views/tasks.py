@@ -16,7 +16,8 @@ bp = project_blueprint("tasks")
 @bp.get("/tasks")
 @performs(actions.list_tasks)
 def index(page: actions.TaskPage) -> str:
-    return render_template("tasks/index.html", names=overview.names_in(g.project.id, page["tasks"]), **page)
+    names, reasons = overview.names_in(g.project.id, page["tasks"]), overview.why_failed(page["tasks"])
+    return render_template("tasks/index.html", names=names, reasons=reasons, **page)
 
 
 @bp.get("/tasks/<task_id>")
