@@ -1,4 +1,5 @@
 import pytest
+from bs4 import BeautifulSoup
 
 from tests.support.backstage import add_user
 from webapp.core import channels, events, intake, members, plans, store, tasks, workspaces
@@ -55,7 +56,6 @@ def viewer(project_id):
 @pytest.fixture
 def read(admin_client, work):
     """The main part of a page of the project, parsed."""
-    from bs4 import BeautifulSoup
 
     def main_of(path="", client=admin_client):
         response = client.get(path if path.startswith("/") else work.url(path))

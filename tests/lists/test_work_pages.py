@@ -1,6 +1,7 @@
 import pytest
 from sqlalchemy import select, update
 
+from tests.support.backstage import add_user
 from webapp.core import clock, inbox, plans, store, usage, workspaces
 from webapp.core.agents import editing
 from webapp.core.tasks import Task
@@ -77,6 +78,19 @@ def test_dismissing_all_keeps_questions_and_what_came_later(work, read, admin_cl
     admin_client.post(work.url("inbox/dismiss"), data=form)
     assert inbox.counts(work.actor) == {"plan": 1, "access": 1, "failure": 1}
     assert "Something new." in read("inbox?kind=failure").text
+
+
+@pytest.mark.sqlite_only
+def test_a_follower_without_a_project_has_an_inbox_of_their_own(work, read, client_of):
+    follower = add_user("follower@example.com")
+    inbox.add(work.project_id, "milestone", "The site is up", "/", user_id=follower.id)
+    work.failed("For members only")
+    client = client_of(follower)
+    assert 'href="/inbox"' in client.get("/", follow_redirects=True).text
+    page = read("/inbox", client)
+    assert titles(page) == ["The site is up"]
+    client.post(page.select_one("li form")["action"], data={"through": page.select_one("li [name=through]")["value"]})
+    assert titles(read("/inbox", client)) == [] and inbox.count(work.actor) == 1
 
 
 def test_a_failure_that_is_retried_leaves_the_inbox(work, read, admin_client):

@@ -1,11 +1,15 @@
 """Where a project opens: what waits, what ran, what it cost, what failed and what runs next."""
 
+import contextlib
+
 from flask import g, render_template, url_for
 from pydantic import BaseModel, Field
 
 from webapp.actions import tasks as actions
 from webapp.core import clock, inbox, overview, providers, store, tasks, usage, workspaces
 from webapp.core.access import Right
+from webapp.core.builds import catalog
+from webapp.core.errors import NotFound
 from webapp.core.tasks import Status
 from webapp.views.base import needs, project_blueprint, read_form
 
@@ -38,12 +42,19 @@ def index() -> str:
         reasons=overview.why_failed(failed),
         coming=overview.next_runs(project_id, SHOWN),
         workspace=next(iter(workspaces.listed(project_id, workspaces.ACTIVE, limit=1)), None),
+        build=_build(),
         demo=providers.endpoint(None).name == providers.MOCK,
     )
 
 
+def _build() -> catalog.Listing | None:
+    with contextlib.suppress(NotFound):
+        return catalog.of_project(g.project.id)
+    return None
+
+
 def _latest(status: Status | None) -> list[actions.TaskView]:
-    return actions.list_tasks(g.actor, actions.TaskQuery(status=status, limit=SHOWN))["tasks"]
+    return actions.list_tasks(g.actor, actions.TaskQuery(status=status, limit=SHOWN, before=None))["tasks"]
 
 
 def opening(project_id: str) -> str:

@@ -2,16 +2,18 @@
 
 from typing import Literal
 
-from flask import g, render_template, url_for
+from flask import Blueprint, Flask, g, render_template, url_for
 from pydantic import BaseModel, Field
 from werkzeug import Response
 
 from webapp.actions.base import PageNumber
-from webapp.core import events, inbox, paging
+from webapp.actions.guard import require_user
+from webapp.core import events, inbox, paging, users
 from webapp.core.access import Right
-from webapp.views.base import go, needs, project_blueprint, read_form
+from webapp.views.base import go, needs, project_blueprint, read_form, signed_in
 
 bp = project_blueprint("inbox")
+own = Blueprint("own_inbox", __name__)  # for somebody who follows a build, and belongs to no project
 
 
 class Tab(BaseModel):
@@ -28,16 +30,12 @@ class Dismissal(Tab):
     everything: bool = False
 
 
-@bp.get("/inbox")
-@needs(Right.READ)
 def index() -> str:
     tab = read_form(Tab)
     page = paging.page(inbox.listing(g.actor, *tab.kinds), tab.page)
     return render_template("inbox/index.html", kind=tab.kind, page=page, counts=inbox.counts(g.actor))
 
 
-@bp.post("/inbox/dismiss")
-@needs(Right.READ)
 def dismiss() -> Response:
     form = read_form(Dismissal)
     if form.everything:
@@ -45,3 +43,17 @@ def dismiss() -> Response:
     else:
         inbox.dismiss(g.actor, form.through)
     return go(url_for(".index", kind=form.kind, page=form.page if form.page > 1 else None))
+
+
+@own.before_request
+def _act_outside_projects() -> None:
+    g.actor = users.actor_of(require_user())
+
+
+def init_app(app: Flask) -> None:
+    app.register_blueprint(own)
+
+
+for blueprint, guard in ((bp, needs(Right.READ)), (own, signed_in)):
+    blueprint.get("/inbox")(guard(index))
+    blueprint.post("/inbox/dismiss")(guard(dismiss))

@@ -66,6 +66,7 @@ ADMIN = (
     Area("status.index", _("Status")),
     Area("admin.index", _("Settings")),
 )
+OWN_INBOX = (Area("own_inbox.index", _("Inbox"), "inbox"),)
 BUILDS = (Area("builds.index", _("Builds"), "hammer"),)
 ALL_PROJECTS = (Area("projects.index", _("All projects"), "folder"),)
 NEW_PROJECT = (Area("projects.new", _("New project"), "plus"),)
@@ -123,7 +124,7 @@ def navigation() -> dict[str, Any]:
         "builds": _links(BUILDS),
         "admin": _links(ADMIN) if current_user.is_admin else [],
         "personal": _links(PERSONAL),
-        **(_project_links(project) if project else {"main": [], "settings": []}),
+        **(_project_links(project) if project else {"main": _links(OWN_INBOX), "settings": []}),
     }
 
 

@@ -55,7 +55,8 @@ def _entries(project_id: str, messages: Sequence[Any]) -> Entries:
 
 
 def _portions(due: Sequence[Any], entries: Entries) -> Iterator[dict[str, bool]]:
-    portion, size = {}, 0
+    portion: dict[str, bool] = {}
+    size = 0
     for task_id, has_ended in due:
         if size > PORTION:
             yield portion
