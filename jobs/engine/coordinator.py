@@ -12,6 +12,7 @@ from jobs.providers.base import Reply, Request, ToolSpec, Turn
 from webapp.core import events
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
+from webapp.core.agents.roster import Card
 from webapp.core.errors import NotFound
 from webapp.core.events import MESSAGES, Kind
 from webapp.core.i18n import _
@@ -31,13 +32,14 @@ def assignee(journal: Journal) -> Teammate:
     task = journal.task
     if task.assignee_id:
         return roster.get(task.project_id, task.assignee_id)
-    agent, by, reason = _pick(journal)
+    picked, by, reason = _pick(journal)
+    agent = roster.get(task.project_id, picked.id)
     journal.add(events.draft(task.id, Kind.ROUTE, reason, agent, by=by))
     journal.also(lambda: _ASSIGN.run(task_id=task.id, assignee=agent.id))
     return agent
 
 
-def _pick(journal: Journal) -> tuple[Teammate, str, str]:
+def _pick(journal: Journal) -> tuple[Card, str, str]:
     if not (team := journal.team):
         raise NotFound(_("This project has no agent yet. Create one on the Agents page."))
     if mentioned := _first_named(team, _MENTION.findall(journal.task.content)):
@@ -51,12 +53,12 @@ def _pick(journal: Journal) -> tuple[Teammate, str, str]:
     return team[0], "default", _("The coordinator named nobody, so the project's first agent answers.")
 
 
-def _first_named(team: list[Teammate], words: list[str]) -> Teammate | None:
+def _first_named(team: list[Card], words: list[str]) -> Card | None:
     by_name = {agent.name.casefold(): agent for agent in team} | {agent.name: agent for agent in team}
     return next(filter(None, (by_name.get(word) or by_name.get(word.casefold()) for word in words)), None)
 
 
-def _request(journal: Journal, team: list[Teammate]) -> Request:
+def _request(journal: Journal, team: list[Card]) -> Request:
     task = journal.task
     earlier = events.page(task.channel_id, before=task.first_event_id, limit=6, kinds=MESSAGES)[0]
     lines = [orjson.dumps({"from": event.author, "said": event.text[:500]}).decode() for event in earlier]

@@ -81,7 +81,7 @@ class Journal:
         return _IS_PUBLIC.first(project_id=self.task.project_id).is_public
 
     @functools.cached_property
-    def team(self) -> list[Teammate]:
+    def team(self) -> list[roster.Card]:
         """The agents that share this chat. A private one has no team."""
         return [] if self.task.agent_id else roster.team(self.task.project_id)
 

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool, from_function
-from webapp.core.agents.profile import Teammate
+from webapp.core.agents import roster
+from webapp.core.agents.roster import Card
 from webapp.core.errors import Invalid, NotFound, Problem
 from webapp.core.events import Kind
 
@@ -15,14 +16,14 @@ MAX_HAND_OFFS = 12  # in one task, however deep the chain
 MAX_NAMED = 50
 
 
-def teammates(run: Run) -> list[Teammate]:
+def teammates(run: Run) -> list[Card]:
     """Those whom the model is told about."""
     return [agent for agent in run.journal.team if agent.id != run.agent.id][:MAX_NAMED]
 
 
-def introduce(agents: list[Teammate]) -> str:
-    def about(agent: Teammate) -> str:
-        return " ".join(f"{agent.profile.title}. {agent.profile.description}".strip(". ").split())[:200]
+def introduce(agents: list[Card]) -> str:
+    def about(agent: Card) -> str:
+        return " ".join(f"{agent.title}. {agent.description}".strip(". ").split())[:200]
 
     return "\n".join(f"- {agent.name}: {about(agent)}" for agent in agents)
 
@@ -55,10 +56,11 @@ def delegate(run: Run, name: str, request: str, thread: str, **about: Any) -> Re
     """A teammate's failure is a result like any other: the agent that asked decides what follows."""
     from jobs.engine.loop import work  # a turn may hold turns
 
-    mate = next((agent for agent in run.journal.team if agent.name == name), None)
+    mate = None
     try:
-        if not mate:
+        if not any(agent.name == name for agent in run.journal.team):
             raise NotFound(f"There is no teammate named {name}.")
+        mate = roster.named(run.task.project_id, name)
         theirs = Run(run.journal, mate, thread)
         if not theirs.events:
             theirs.log(Kind.HAND_OFF, request, by=run.agent.name, **about)

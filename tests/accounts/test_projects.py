@@ -8,7 +8,6 @@ from webapp.core import (
     intake,
     keys,
     members,
-    project_deletion,
     projects,
     store,
     users,
@@ -41,7 +40,7 @@ def fill(actor):
 def test_deleting_a_project_leaves_only_its_audit_rows_and_spares_the_others(
     admin, admin_client, project_id, monkeypatch
 ):
-    monkeypatch.setattr(project_deletion, "BATCH", 2)
+    monkeypatch.setattr(store, "BATCH", 2)
     other = projects.create(admin, "Other").id
     doomed, spared = (fill(members.actor_for(admin, each)) for each in (project_id, other))
     before, url = rows_of(other), f"/p/{project_id}/settings/delete"

@@ -12,7 +12,8 @@ BAD_CRON = "---\nschedules: [{id: odd, cron: whenever}]\n---\nCook."
 
 
 def test_a_new_project_has_an_agent_that_follows_the_default_provider(project_id):
-    (starter,) = roster.team(project_id)
+    (card,) = roster.team(project_id)
+    starter = roster.get(project_id, card.id)
     assert starter.profile.provider is None and "save_memory" in starter.profile.tools
 
 

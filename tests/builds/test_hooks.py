@@ -16,7 +16,8 @@ def run(admin):
     build = catalog.create(admin, "Bakery", "A site", "fullstack-builder", public=False).build
     task = runs.start(members.actor_for(admin, build.project_id), build)
     files.write(build.place.scope, "index.html", b"<h1>Hello</h1>")
-    return Run(Journal(leases.claim(task.channel_id, task.id)), roster.team(build.project_id)[0])
+    lead = roster.get(build.project_id, roster.team(build.project_id)[0].id)
+    return Run(Journal(leases.claim(task.channel_id, task.id)), lead)
 
 
 def logged(run, kind):

@@ -14,7 +14,7 @@ class Work:
     def __init__(self, user, project_id):
         self.actor, self.project_id = members.actor_for(user, project_id), project_id
         self.workspace = workspaces.create(self.actor, "Launch")
-        self.place, self.agent = channels.group(project_id, self.workspace.id), roster.team(project_id)[0]
+        self.place, self.agent = channels.group(project_id, self.workspace.id), roster.named(project_id, "assistant")
 
     def url(self, path=""):
         return f"/p/{self.project_id}/{path}"

@@ -70,4 +70,5 @@ def test_retention_deletes_only_tasks_that_ended_long_ago(place, monkeypatch):
     retention.set_days(Actor.system(""), 30)
     retention.purge()
     assert set(store.find(select(Task.id))) == {ended_lately.id, waiting.id}
+    assert events.count_messages(place.id) == 2
     assert not any(events.all_of_task(task.id) for task in old) and events.all_of_task(ended_lately.id)

@@ -29,7 +29,7 @@ class WorkspaceView(TypedDict):
 
 
 def _views(project_id: str, rows: list[Any]) -> list[WorkspaceView]:
-    active = workspaces.active_task_counts(project_id)
+    active = workspaces.active_task_counts(project_id, [row.id for row in rows])
     return [
         {
             "id": row.id,

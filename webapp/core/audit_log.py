@@ -23,7 +23,7 @@ def page(actor: Actor, noun: str | None, before: int | None) -> tuple[Sequence[R
     if actor.project_id:
         listed = listed.where(AuditEntry.project_id == actor.project_id)
     if noun:
-        listed = listed.where(AuditEntry.action.startswith(f"{noun}.", autoescape=True))
+        listed = listed.where(AuditEntry.noun == noun)
     if before:
         listed = listed.where(AuditEntry.id < before)
     rows = store.rows(listed.order_by(AuditEntry.id.desc()).limit(paging.SIZE + 1))

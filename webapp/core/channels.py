@@ -29,6 +29,7 @@ class Channel(Base):
     previous_event_id: Mapped[int] = mapped_column(server_default="0")  # the last one before the newest commit
     floor: Mapped[int] = mapped_column(server_default="0")  # events up to here were deleted with the workspace
     erased_to: Mapped[int] = mapped_column(server_default="0")
+    message_count: Mapped[int] = mapped_column(server_default="0")  # questions and answers above the floor
     summary_id: Mapped[int | None]  # the event that sums up the oldest turns
     task_id: Mapped[str | None]  # the task that a worker runs here now
     claim: Mapped[str | None]

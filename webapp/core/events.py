@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import ForeignKey, Index, bindparam, case, delete, func, insert, select, tuple_, update
+from sqlalchemy import ForeignKey, Index, bindparam, case, insert, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core import bus, channels, clock, i18n, store
@@ -97,6 +97,7 @@ _RESERVE = Query(
         .values(
             previous_event_id=Channel.last_event_id,
             last_event_id=case((Channel.last_event_id > _NOW, Channel.last_event_id), else_=_NOW) + bindparam("count"),
+            message_count=Channel.message_count + bindparam("messages"),
         )
         .returning(Channel.previous_event_id, Channel.last_event_id)
     )
@@ -106,8 +107,11 @@ _INSERT = Query(lambda: insert(EventRow).values({name: bindparam(name) for name 
 
 def append(channel_id: str, drafts: Sequence[Event], claim: str | None = None) -> list[Event]:
     """Store events, and announce them after the commit. A worker's write holds only while its `claim` does."""
+    messages = sum(event.kind in MESSAGES for event in drafts)
     with store.transaction():
-        ids = _RESERVE.first(channel_id=channel_id, held_by=claim, now=clock.now(), count=len(drafts))
+        ids = _RESERVE.first(
+            channel_id=channel_id, held_by=claim, now=clock.now(), count=len(drafts), messages=messages
+        )
         if ids is None:
             raise ClaimLost if claim else NotFound(_("This chat has been deleted."))
         stored = [(id_, *event[1:]) for id_, event in enumerate(drafts, ids.last_event_id - len(drafts) + 1)]
@@ -177,8 +181,8 @@ def newest_of_task(task_id: str, through: int = LATEST) -> Event | None:
 
 
 def count_messages(channel_id: str) -> int:
-    messages = _visible().where(among(MESSAGES)).with_only_columns(func.count())
-    return store.find(messages.params(channel_id=channel_id))[0]
+    channel = channels.get(channel_id)
+    return channel.message_count if channel else 0
 
 
 def search_messages(channel_id: str, keyword: str, limit: int) -> list[Event]:
@@ -187,11 +191,9 @@ def search_messages(channel_id: str, keyword: str, limit: int) -> list[Event]:
     return [Event(*row) for row in store.rows(found.order_by(EventRow.id).limit(limit).params(channel_id=channel_id))]
 
 
-def erase_hidden(batch: int = 500) -> None:
-    """Delete what lies under each channel's floor, apart from its messages. Small batches let others write."""
+def erase_hidden() -> None:
+    """Delete what lies under each channel's floor, apart from its messages."""
     for channel_id, floor in store.rows(select(Channel.id, Channel.floor).where(Channel.erased_to < Channel.floor)):
-        key = (EventRow.channel_id, EventRow.id)
-        doomed = select(*key).where(EventRow.channel_id == channel_id, EventRow.id <= floor, ~among(MESSAGES))
-        while store.execute(delete(EventRow).where(tuple_(*key).in_(doomed.limit(batch)))):
-            pass
+        hidden = (EventRow.channel_id == channel_id, EventRow.id <= floor, ~among(MESSAGES))
+        store.delete_in_batches(EventRow, *hidden)
         store.execute(update(Channel).where(Channel.id == channel_id).values(erased_to=floor))

@@ -20,7 +20,7 @@ ARCHIVE_IN_PROMPT = 4000  # characters
 
 class Memory(Base):
     __tablename__ = "memories"
-    __table_args__ = (Index(None, "project_id", "scope", "is_core", "id"),)
+    __table_args__ = (Index(None, "project_id", "scope", "is_core", "id"), Index(None, "project_id", "scope", "id"))
 
     id: Mapped[Serial]
     project_id: Mapped[InProject]
@@ -33,8 +33,10 @@ class Memory(Base):
 
 
 def _within(scope: Scope, *, all_users: bool = False) -> tuple[Any, ...]:
-    # The scope of an agent's outside user is the agent's own, a hyphen and a hash.
-    named = Memory.scope.startswith(scope.name) if all_users else Memory.scope == scope.name
+    named = Memory.scope == scope.name
+    if all_users and scope.name.startswith("agent-"):
+        # An outside user's scope is the agent's own, a hyphen and a hash. Unlike LIKE, a range can use the index.
+        named = Memory.scope.between(scope.name, f"{scope.name}z") & Memory.scope.startswith(scope.name)
     return Memory.project_id == scope.project_id, named
 
 

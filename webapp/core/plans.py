@@ -32,6 +32,7 @@ class Plan(Base):
     __tablename__ = "plans"
     __table_args__ = (
         Index(None, "project_id", "created_at"),
+        Index(None, "project_id", "status", "created_at"),
         Index(None, "channel_id", "status"),
         Index(None, "status", "expires_at"),
         Index(None, "task_id"),

@@ -1,10 +1,9 @@
-"""Erasing a project with its files. Its usage and audit rows stay."""
+"""Erasing a project with its files. Its audit rows stay."""
 
 import shutil
-import time
 
 import gevent
-from sqlalchemy import delete, select, tuple_
+from sqlalchemy import delete, exists, select
 
 from webapp.core import access, audit, projects, signals, store, tasks
 from webapp.core.access import Actor, Right
@@ -12,10 +11,14 @@ from webapp.core.channels import Channel
 from webapp.core.config import settings
 from webapp.core.events import EventRow
 from webapp.core.i18n import _
+from webapp.core.inbox import InboxItem
+from webapp.core.memory import Memory
 from webapp.core.projects import Project
+from webapp.core.schedules.tables import Execution, Schedule
+from webapp.core.sessions import Session
 from webapp.core.tasks import Task
-
-BATCH = 500
+from webapp.core.usage.tables import AgentDayTotal, ModelCall
+from webapp.core.workspaces import Workspace
 
 
 def delete_project(actor: Actor) -> None:
@@ -32,15 +35,13 @@ def delete_project(actor: Actor) -> None:
 
 
 def _erase_history(project_id: str) -> None:
-    """In batches: one transaction over years of events would keep every other project from writing."""
-    with store.transaction():
-        tasks.cancel_all(Task.project_id == project_id, reason=_("The project was deleted."))
-    logged = (EventRow.channel_id, EventRow.id)
-    its_events = select(*logged).join(Channel).where(Channel.project_id == project_id)
-    ended = select(Task.id).where(Task.project_id == project_id, Task.status.in_(tasks.FINAL))
-    for batch in (
-        delete(Task).where(Task.id.in_(ended.limit(BATCH))),
-        delete(EventRow).where(tuple_(*logged).in_(its_events.limit(BATCH))),
-    ):
-        while store.execute(batch):
-            time.sleep(0.005)
+    """The tables that grow with use. One transaction over years of them would keep every other project from writing."""
+    tasks.cancel_all(Task.project_id == project_id, reason=_("The project was deleted."))
+    store.delete_in_batches(Task, Task.project_id == project_id, Task.status.in_(tasks.FINAL))
+    for channel_id in store.find(select(Channel.id).where(Channel.project_id == project_id)):
+        store.delete_in_batches(EventRow, EventRow.channel_id == channel_id)
+    for schedule_id in store.find(select(Schedule.id).where(Schedule.project_id == project_id)):
+        store.delete_in_batches(Execution, Execution.schedule_id == schedule_id)
+    for model in (ModelCall, AgentDayTotal, Memory, InboxItem, Session, Workspace):
+        store.delete_in_batches(model, model.project_id == project_id)
+    store.delete_in_batches(Channel, Channel.project_id == project_id, ~exists().where(Task.channel_id == Channel.id))

@@ -2,12 +2,12 @@
 
 import time
 
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import ScalarSelect, delete, exists, func, select, update
 
 from webapp.core import audit, clock, inbox, options, store
 from webapp.core.access import Actor, Right
 from webapp.core.channels import Channel
-from webapp.core.events import EventRow
+from webapp.core.events import MESSAGES, EventRow
 from webapp.core.projects import Project
 from webapp.core.tasks import Task
 
@@ -40,8 +40,16 @@ def _purge_batch(cutoff: int) -> bool:
     summary_is_kept = exists().where(EventRow.channel_id == Channel.id, EventRow.id == Channel.summary_id)
     with store.transaction(durable=False):
         store.find(select(Channel.id).where(touched).order_by(Channel.id).with_for_update())
+        store.execute(update(Channel).where(touched).values(message_count=Channel.message_count - _messages_of(ids)))
         store.execute(delete(EventRow).where(EventRow.task_id.in_(ids)))
         store.execute(update(Channel).where(touched, ~summary_is_kept).values(summary_id=None))
         inbox.settle_all(select(Task.id).where(Task.id.in_(ids)))
         store.execute(delete(Task).where(Task.id.in_(ids)))
     return True
+
+
+def _messages_of(task_ids: list[str]) -> ScalarSelect[int]:
+    """For a statement on channels: how many of each one's messages belong to these tasks."""
+    counted = select(func.count()).join_from(Task, EventRow, EventRow.task_id == Task.id)
+    counted = counted.where(Task.id.in_(task_ids), Task.channel_id == Channel.id, Task.first_event_id > Channel.floor)
+    return counted.where(EventRow.kind.in_(MESSAGES)).scalar_subquery()

@@ -1,18 +1,21 @@
 """Reading and writing through SQLAlchemy. Objects come back detached: change them, then `save` them."""
 
 import contextlib
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Select, func, select
+from sqlalchemy import Connection, Executable, Select, delete, func, select, tuple_
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, class_mapper
 
 from webapp.core import database
 from webapp.core.columns import Base
 from webapp.core.database import after_commit, transaction
 
 __all__ = ["after_commit", "transaction"]
+
+BATCH = 250
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=Base)
@@ -68,6 +71,19 @@ def execute(statement: Executable) -> int:
     """Run an insert, update or delete, and say how many rows it touched."""
     with transaction() as opened:
         return opened.connection.execute(statement, execution_options={"preserve_rowcount": True}).rowcount
+
+
+def delete_in_batches(model: type[Base], *conditions: Any) -> None:
+    """For many rows, outside a transaction: a single statement would keep SQLite's other writers waiting."""
+    key = class_mapper(model).primary_key
+    batch = delete(model).where(tuple_(*key).in_(select(*key).where(*conditions).limit(BATCH).correlate(None)))
+    while True:
+        started = time.monotonic()
+        with transaction(durable=False):
+            deleted = execute(batch)
+        time.sleep((time.monotonic() - started) / 2)  # others get a third of the time
+        if deleted < BATCH:
+            return
 
 
 def take_turns(name: str) -> None:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import ForeignKey, Index, bindparam, select, update
@@ -24,6 +25,7 @@ from webapp.core.tasks import Task
 ACTIVE, ARCHIVED, DELETED = "active", "archived", "deleted"
 BIN = "bin"
 BIN_DAYS = 30
+_MOST_IDS = 30_000  # in one statement
 
 
 class Workspace(Base):
@@ -84,9 +86,13 @@ def listed(project_id: str, *statuses: str, offset: int = 0, limit: int | None =
     return list(store.rows(statement.offset(offset).limit(limit)))
 
 
-def active_task_counts(project_id: str) -> dict[str | None, int]:
-    active = select(Task.workspace_id).where(Task.project_id == project_id, Task.status.in_(tasks.ACTIVE))
-    return Counter(store.find(active))
+def active_task_counts(project_id: str, workspace_ids: Sequence[str]) -> Counter[str]:
+    active = select(Channel.workspace_id).join(Task, Task.channel_id == Channel.id).where(Task.last_event_id.is_(None))
+    counts: Counter[str] = Counter()
+    for start in range(0, len(workspace_ids), _MOST_IDS):
+        named = Channel.workspace_id.in_(workspace_ids[start : start + _MOST_IDS])
+        counts.update(store.find(active.where(Channel.project_id == project_id, named)))
+    return counts
 
 
 def change(workspace: Workspace, **changes: Any) -> Workspace:
@@ -105,12 +111,16 @@ def delete(actor: Actor, workspace: Workspace) -> int:
     """Stop its tasks, hide its messages, erase the rest, and move its files to the bin. Says how many it stopped."""
     here = (Channel.project_id == workspace.project_id, Channel.workspace_id == workspace.id)
     its_tasks = (Task.project_id == workspace.project_id, Task.workspace_id == workspace.id)
+    reason = _("The workspace was deleted.")
+    stopped = tasks.cancel_all(*its_tasks, reason=reason)  # one by one, so that a long line holds up no other writer
     with store.transaction():
         change(workspace, status=DELETED)
         channel_ids = select(Channel.id).where(*here)
         store.find(channel_ids.order_by(Channel.id).with_for_update())
-        stopped = tasks.cancel_all(*its_tasks, reason=_("The workspace was deleted."))
-        store.execute(update(Channel).where(*here).values(floor=Channel.last_event_id, summary_id=None))
+        stopped += tasks.cancel_all(*its_tasks, reason=reason)
+        store.execute(
+            update(Channel).where(*here).values(floor=Channel.last_event_id, summary_id=None, message_count=0)
+        )
         store.execute(delete_rows(Plan).where(Plan.channel_id.in_(channel_ids)))
         inbox.settle_all(select(Task.id).where(*its_tasks))
         memory.erase(workspace.scope)

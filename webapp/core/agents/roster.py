@@ -1,7 +1,7 @@
 """Finding a project's agents."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, func, or_, select
 
@@ -13,14 +13,23 @@ from webapp.core.i18n import _
 from webapp.core.query import Query
 
 
-def _active() -> Any:
-    columns = select(Agent.id, Agent.version, Agent.profile)
-    return columns.where(Agent.project_id == bindparam("project_id"), Agent.archived_at.is_(None))
+class Card(NamedTuple):
+    """An agent as its teammates know it. Whole profiles take too long to read for a large team."""
+
+    id: str
+    name: str
+    title: str
+    description: str
+
+
+def _active(*columns: Any) -> Any:
+    chosen = select(Agent.id, *(columns or (Agent.version, Agent.profile)))
+    return chosen.where(Agent.project_id == bindparam("project_id"), Agent.archived_at.is_(None))
 
 
 _BY_ID = Query(lambda: _active().where(Agent.id == bindparam("id")))
 _BY_NAME = Query(lambda: _active().where(Agent.name == bindparam("name")))
-_TEAM = Query(lambda: _active().order_by(Agent.created_at, Agent.id))
+_TEAM = Query(lambda: _active(Agent.name, Agent.title, Agent.description).order_by(Agent.created_at, Agent.id), Card)
 
 
 def teammate(row: Any) -> Teammate:
@@ -39,9 +48,9 @@ def named(project_id: str, name: str) -> Teammate:
     raise _unknown(name)
 
 
-def team(project_id: str) -> list[Teammate]:
+def team(project_id: str) -> list[Card]:
     """Every agent that can run, oldest first."""
-    return [teammate(row) for row in _TEAM.all(project_id=project_id)]
+    return _TEAM.all(project_id=project_id)
 
 
 def listing(project_id: str, *, archived: bool = False) -> Select[Agent]:

@@ -18,7 +18,11 @@ class Outcome(StrEnum):
 
 class Schedule(Base):
     __tablename__ = "schedules"
-    __table_args__ = (Index(None, "agent_id", "key", unique=True), Index(None, "project_id", "agent_name", "key"))
+    __table_args__ = (
+        Index(None, "agent_id", "key", unique=True),
+        Index(None, "project_id", "agent_name", "key"),
+        Index(None, "project_id", "next_run_at"),
+    )
 
     id: Mapped[Uuid]
     project_id: Mapped[InProject]

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import partial
 from typing import Any, Self
 
 from sqlalchemy import Select, bindparam, case, func, insert, select
 
 from webapp.core import clock, store
 from webapp.core.query import Query
-from webapp.core.usage.tables import NO_AGENT, Counted, DayTotal, ModelCall, Price, cost_of, price_of
+from webapp.core.usage.tables import NO_AGENT, AgentDayTotal, Counted, DayTotal, ModelCall, Price, cost_of, price_of
 
+TOTALS = (DayTotal, AgentDayTotal)
 _KEY = ("project_id", "day", "agent_id", "provider", "model")
 _TOKENS = ("input", "output", "cached")
 
@@ -40,14 +42,15 @@ def _given(*names: str) -> dict[str, Any]:
     return {name: bindparam(name) for name in names}
 
 
-def _add_to_day() -> Any:
-    new = store.upsert(DayTotal).values(calls=1, **_given(*_KEY, *_TOKENS))
-    sums = {name: getattr(DayTotal, name) + new.excluded[name] for name in ("calls", *_TOKENS)}
-    return new.on_conflict_do_update(index_elements=_KEY, set_=sums)
+def _adding_to(totals: Any) -> Any:
+    key = totals.__table__.primary_key.columns.keys()
+    new = store.upsert(totals).values(calls=1, **_given(*key, *_TOKENS))
+    sums = {name: getattr(totals, name) + new.excluded[name] for name in ("calls", *_TOKENS)}
+    return new.on_conflict_do_update(index_elements=key, set_=sums)
 
 
 _ADD_CALL = Query(lambda: insert(ModelCall).values(_given(*_KEY, *_TOKENS, "task_id", "created_at")).inline())
-_ADD_TO_DAY = Query(_add_to_day)
+_ADD_TO_TOTALS = [Query(partial(_adding_to, totals)) for totals in TOTALS]
 
 
 def record(
@@ -65,12 +68,13 @@ def record(
     counts = {"day": now // clock.DAY, "input": input, "output": output, "cached": cached}
     with store.transaction():
         _ADD_CALL.run(**values, **counts, task_id=task_id, created_at=now)
-        _ADD_TO_DAY.run(**values, **counts)
+        for adding in _ADD_TO_TOTALS:
+            adding.run(**values, **counts)
 
 
 def sums(rows: Counted, *groups: Any) -> Select:
     """Selects the fields of a `Total`, and then the columns that it is grouped by."""
-    calls = func.sum(DayTotal.calls) if rows is DayTotal else func.count()
+    calls = func.count() if rows is ModelCall else func.sum(rows.__table__.c.calls)
     unpriced = case((Price.model.is_(None), rows.input + rows.output), else_=0)
     added = map(func.sum, (rows.input, rows.output, rows.cached, unpriced, cost_of(rows)))
     return select(calls, *added, *groups).select_from(rows).outerjoin(Price, price_of(rows)).group_by(*groups)

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from sqlalchemy import bindparam, func, or_, select, type_coerce
+from sqlalchemy import bindparam, case, func, or_, select, type_coerce
 from sqlalchemy.types import NullType
 
 from webapp.core import clock
 from webapp.core.errors import TooMany
 from webapp.core.i18n import _
 from webapp.core.query import Query
-from webapp.core.usage.tables import NO_AGENT, Budget, DayTotal, Price, cost_of, price_of
+from webapp.core.usage.tables import NO_AGENT, AgentDayTotal, Budget, Counted, DayTotal, Price, cost_of, price_of
 
 DEFAULT_TASK_TOKENS = 1_000_000
 
@@ -21,15 +21,15 @@ def first_day_of_month() -> int:
 
 def spent_of_budget() -> Any:
     """A column for a statement on budgets: what each has used since the day `since`."""
-    return (
-        select(func.coalesce(func.sum(cost_of(DayTotal)), 0.0))
-        .join_from(DayTotal, Price, price_of(DayTotal))
-        .where(Budget.monthly.is_not(None), DayTotal.project_id == Budget.project_id)
-        .where(DayTotal.day >= bindparam("since"))
-        .where(or_(Budget.agent_id == NO_AGENT, DayTotal.agent_id == Budget.agent_id))
-        .scalar_subquery()
-        .label("spent")
-    )
+    of_agent = _spent(AgentDayTotal, AgentDayTotal.agent_id == Budget.agent_id)
+    spent = case((Budget.monthly.is_(None), 0.0), (Budget.agent_id == NO_AGENT, _spent(DayTotal)), else_=of_agent)
+    return spent.label("spent")
+
+
+def _spent(totals: Counted, *conditions: Any) -> Any:
+    cost = select(func.coalesce(func.sum(cost_of(totals)), 0.0)).join_from(totals, Price, price_of(totals))
+    within = (totals.project_id == Budget.project_id, totals.day >= bindparam("since"))
+    return cost.where(*within, *conditions).scalar_subquery()
 
 
 def _as_the_driver_gives_it(column: Any) -> Any:

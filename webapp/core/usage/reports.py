@@ -14,7 +14,7 @@ from webapp.core import clock, store
 from webapp.core.access import Actor, Right
 from webapp.core.agents.tables import Agent
 from webapp.core.usage.ledger import Total, sums
-from webapp.core.usage.tables import DayTotal, ModelCall, Price, cost_of, price_of
+from webapp.core.usage.tables import AgentDayTotal, Counted, DayTotal, ModelCall, Price, cost_of, price_of
 
 BATCH = 1000
 _EPOCH = date(1970, 1, 1)
@@ -44,13 +44,16 @@ def _totals(statement: Any) -> list[Any]:
 def of_month(actor: Actor, month: date) -> Report:
     actor.require(Right.READ)
     days = _days_of(month)
-    within = (DayTotal.project_id == actor.project_id) & DayTotal.day.between(days[0], days[-1])
-    by_day = dict(_totals(sums(DayTotal, DayTotal.day).where(within)))
+
+    def added(totals: Counted, *groups: Any) -> Any:
+        return sums(totals, *groups).where(totals.project_id == actor.project_id, totals.day.between(days[0], days[-1]))
+
+    by_day = dict(_totals(added(DayTotal, DayTotal.day)))
     return Report(
         sum(by_day.values(), Total()),
         [(_EPOCH + timedelta(day), by_day.get(day, Total())) for day in days],
-        _totals(sums(DayTotal, Agent.name).outerjoin(Agent, Agent.id == DayTotal.agent_id).where(within)),
-        _totals(sums(DayTotal, DayTotal.provider, DayTotal.model).where(within)),
+        _totals(added(AgentDayTotal, Agent.name).outerjoin(Agent, Agent.id == AgentDayTotal.agent_id)),
+        _totals(added(DayTotal, DayTotal.provider, DayTotal.model)),
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Double, Index, and_
+from sqlalchemy import Double, Index, PrimaryKeyConstraint, and_
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.columns import Base, InProject, Now, Serial
@@ -31,18 +31,31 @@ class ModelCall(_Tokens, Base):
     created_at: Mapped[Now]
 
 
-class DayTotal(_Tokens, Base):
-    """Budgets and charts read these, so their speed does not depend on the number of calls."""
-
-    __tablename__ = "usage_days"
-    __table_args__ = (Index(None, "day", "provider", "model"),)
+class _Day(_Tokens):
+    """Budgets and charts read totals, so their speed does not depend on the number of calls."""
 
     project_id: Mapped[InProject] = mapped_column(primary_key=True)
     day: Mapped[int] = mapped_column(primary_key=True)
-    agent_id: Mapped[str] = mapped_column(primary_key=True)
     provider: Mapped[str] = mapped_column(primary_key=True)
     model: Mapped[str] = mapped_column(primary_key=True)
     calls: Mapped[int]
+
+
+class DayTotal(_Day, Base):
+    __tablename__ = "usage_days"
+    __table_args__ = (PrimaryKeyConstraint("project_id", "day", "provider", "model"),)
+
+
+class AgentDayTotal(_Day, Base):
+    """Kept apart, so that a project's totals do not take longer with each agent."""
+
+    __tablename__ = "usage_agent_days"
+    __table_args__ = (
+        PrimaryKeyConstraint("project_id", "day", "provider", "model", "agent_id"),
+        Index(None, "agent_id", "project_id", "day"),
+    )
+
+    agent_id: Mapped[str] = mapped_column(primary_key=True)
 
 
 class Price(Base):
@@ -68,7 +81,7 @@ class Budget(Base):
     task_tokens: Mapped[int | None]  # None is the default cap, and 0 is no cap
 
 
-Counted = type[ModelCall] | type[DayTotal]
+Counted = type[ModelCall] | type[DayTotal] | type[AgentDayTotal]
 
 
 def price_of(rows: Counted) -> Any:
