@@ -1,0 +1,228 @@
+"""Ninety days of one project's work. Every task is a copy of one that really ran, with other words, ids and times."""
+
+import json
+import random
+import uuid
+from collections import Counter
+from typing import Any, NamedTuple
+
+from sqlalchemy import func, insert, select, text, update
+
+from bench.scale import bulk
+from bench.scale.prose import Prose
+from webapp.core import channels, clock, database, store
+from webapp.core.agents import roster
+from webapp.core.channels import Channel, Place
+from webapp.core.events import MESSAGES, EventRow
+from webapp.core.schedules import firing
+from webapp.core.schedules.tables import Schedule
+from webapp.core.search.tables import project_term
+from webapp.core.search.text import terms_of
+from webapp.core.usage import ledger
+from webapp.core.usage.tables import ModelCall
+
+DAYS = 90
+ANSWER = "The sample's answer."
+FULL_CHATS, FULL_CHAT_TURNS = 25, 20  # an agent sees 20 earlier turns word for word
+_TIMES = {"id", "created_at", "updated_at", "started_at", "completed_at", "first_event_id", "last_event_id"}
+
+
+class Size(NamedTuple):
+    events: int = 1_000_000
+    tasks: int = 100_000
+    workspaces: int = 5_000
+    agents: int = 500
+    schedules: int = 2_000
+    long_chat: int = 10_000  # messages, two to a task
+    sessions: int = 2_000
+    memories: int = 50_000
+    audit: int = 50_000
+    users: int = 600
+
+    def times(self, factor: float) -> "Size":
+        return Size(*(max(2, round(amount * factor)) for amount in self))
+
+
+class Chat(NamedTuple):
+    place: Place
+    source: str
+    agent: Any
+    schedule_id: str | None = None
+
+
+def fill(project_id: str, size: Size, samples: dict[str, str]) -> dict[str, Any]:
+    """`samples` holds the id of one real task of each kind. Returns ids, by the names that routes give them."""
+    return _Past(project_id, size, samples).write()
+
+
+class _Past:
+    def __init__(self, project_id: str, size: Size, samples: dict[str, str]) -> None:
+        self.project_id, self.size, self.chance = project_id, size, random.Random(1)
+        self.prose, self.rows, self.team = Prose(self.chance), bulk.Loader(), roster.team(project_id)
+        self.samples = {kind: _rows_of(task_id) for kind, task_id in samples.items()}
+        self.end = clock.now() - 600 * clock.SECOND
+        self.start = self.end - DAYS * clock.DAY
+        self.events, self.newest = 0, dict[str, list[str]]()
+
+    def write(self) -> dict[str, Any]:
+        size, chance = self.size, self.chance
+        groups = [self._chat(channels.group(self.project_id, self._id()), "page") for _ in range(size.workspaces)]
+        full_count = min(FULL_CHATS, size.workspaces // 10)
+        long, full, rest = groups[0], groups[1 : 1 + full_count], groups[1 + full_count :]
+        private = [self._private(chat) for chat in groups[::5]]
+        sessions = [self._session(number) for number in range(size.sessions)]
+        schedules = [self._schedule(each) for each in store.find(select(Schedule).order_by(Schedule.agent_name))]
+        order = [long] * (size.long_chat // 2) + full * FULL_CHAT_TURNS
+        for chats in (private, sessions, schedules):  # a tenth of the tasks each, and a tenth of those in one chat
+            order += chats[:1] * (size.tasks // 100) + chance.choices(chats, k=size.tasks * 9 // 100)
+        order += chance.choices(rest, k=size.tasks - len(order))
+        chance.shuffle(order)
+        self._open(groups, private + sessions + schedules, Counter(chat.place.id for chat in order))
+        for number, chat in enumerate(order):
+            self._copy(self._kind(chat, number), chat, self._moment(number, len(order)))
+            if number % 5000 == 0:
+                self.rows.flush()
+        self._surroundings([long.place] * (size.workspaces // 20) + [chat.place for chat in groups + sessions])
+        self.rows.flush()
+        _settle()
+        return {
+            "long_id": long.place.workspace_id,
+            "workspace_id": [chat.place.workspace_id for chat in full],
+            "task_id": self.newest["tools"][-20:],
+            "agent_id": private[0].agent.id,
+            "session_id": sessions[0].place.key,
+            "schedule_id": schedules[0].schedule_id,
+            "schedule": schedules[0].place.key.partition(":")[2],
+        }
+
+    def _id(self) -> str:
+        return str(uuid.UUID(int=self.chance.getrandbits(128), version=4))
+
+    def _moment(self, number: int, count: int) -> int:
+        return self.start + (self.end - self.start) * number // count
+
+    def _chat(self, place: Place, source: str) -> Chat:
+        return Chat(place, source, self.chance.choice(self.team))
+
+    def _private(self, group: Chat) -> Chat:
+        return Chat(channels.private(self.project_id, group.place.workspace_id, group.agent.id), "api", group.agent)
+
+    def _session(self, number: int) -> Chat:
+        agent, user = self.chance.choice(self.team), f"user{number}"
+        return Chat(channels.outside(self.project_id, f"web:{user}:{agent.name}", agent.id, user), "session", agent)
+
+    def _schedule(self, schedule: Schedule) -> Chat:
+        agent = next(each for each in self.team if each.id == schedule.agent_id)
+        place = channels.outside(self.project_id, firing.session_id(schedule), agent.id)
+        return Chat(place, "schedule", agent, schedule.id)
+
+    def _open(self, groups: list[Chat], others: list[Chat], turns: Counter[str]) -> None:
+        for number, chat in enumerate(everything := groups + others):
+            place, at = chat.place, self._moment(self.chance.randrange(len(everything)), len(everything))
+            self.rows.add(
+                "channels", id=place.id, project_id=self.project_id, key=place.key, workspace_id=place.workspace_id
+            )
+            common = {"project_id": self.project_id, "created_at": self.start + number}
+            if not place.agent_id:
+                named = {"id": place.workspace_id, "name": self.prose.words(3).title(), "status": "active"}
+                self.rows.add("workspaces", **common, **named, task_count=turns[place.id], updated_at=at)
+            elif not place.workspace_id:
+                channel, user, _rest = place.key.split(":")
+                named = {"id": place.key, "agent_name": chat.agent.name, "channel": channel, "user": user}
+                state = {"is_archived": False, "message_count": 4 * turns[place.id], "active_at": at}
+                self.rows.add("agent_sessions", **common, **named, **state)
+
+    def _kind(self, chat: Chat, number: int) -> str:
+        """Tool rounds come as often as the wanted number of events needs."""
+        luck = self.chance.random()
+        if luck < 0.03:
+            return "failed"
+        if luck < 0.09 and chat.place.workspace_id:
+            return "waiting" if luck < 0.04 else "planned"
+        return "tools" if self.events < self.size.events * (number + 1) // self.size.tasks else "plain"
+
+    def _copy(self, kind: str, chat: Chat, at: int) -> None:
+        sample, place = self.samples[kind], chat.place
+        (task,), question, answer = sample["tasks"], self.prose.question(), self.prose.answer()
+        task_id = str(uuid.UUID(int=at // 1000 << 80 | self.chance.getrandbits(80)))
+        self.newest.setdefault(kind, []).append(task_id)
+        new = {task["id"]: task_id, task["content"]: question, ANSWER: answer, task["assignee_id"]: chat.agent.id}
+        new |= {task["channel_id"]: place.id, task["channel_key"]: place.key, task["scope"]: place.scope.name}
+        new |= {task["workspace_id"]: place.workspace_id, _author(sample): chat.agent.name}
+        new |= {plan["id"]: self._id() for plan in sample["plans"]} | {None: None}
+        logged = len(self.rows.waiting["events"])
+        for table, rows in sample.items():
+            for original in rows:
+                if original.get("kind") == "route" and place.agent_id:
+                    continue
+                row = {name: new.get(cell, cell) for name, cell in original.items()}
+                for name in _TIMES.intersection(row):
+                    if isinstance(row[name], int):
+                        row[name] += at - task["created_at"]
+                self.rows.add(table, **self._adapt(table, row, chat, new))
+        for event in self.rows.waiting["events"][logged:]:
+            if event["kind"] in MESSAGES:
+                terms = " ".join((project_term(self.project_id), *terms_of(event["text"])))
+                self.rows.add("search_entries", task_id=task_id, event_id=event["id"], terms=terms)
+        if chat.schedule_id:
+            outcome = "failed" if kind == "failed" else "success"
+            times = {"due_at": at, "started_at": at, "ended_at": at + 4 * clock.SECOND}
+            self.rows.add(
+                "schedule_executions", schedule_id=chat.schedule_id, task_id=task_id, outcome=outcome, **times
+            )
+
+    def _adapt(self, table: str, row: bulk.Row, chat: Chat, new: dict[Any, Any]) -> bulk.Row:
+        if table == "tasks":
+            row |= {"source": chat.source, "agent_id": chat.place.agent_id, "indexed_at": row["completed_at"]}
+        elif table == "usage":
+            row["day"] = row["created_at"] // clock.DAY
+        elif table == "inbox":
+            path, _slash, last = row["link"].rpartition("/")
+            row["link"] = f"{path}/{new[last]}"
+        elif table == "events":
+            self.events += 1
+            if row["kind"] == "plan":
+                data = json.loads(row["data"])
+                plan = {name: new.get(cell, cell) for name, cell in data["plan"].items() if isinstance(cell, str)}
+                row["data"] = json.dumps(data | {"plan": data["plan"] | plan})
+        return row
+
+    def _surroundings(self, places: list[Place]) -> None:
+        for number in range(count := self.size.memories):
+            words, scope = self.prose.words(15), self.chance.choice(places).scope.name
+            entry = {"scope": scope, "is_core": number % 20 == 0, "text": words, "folded": words}
+            self.rows.add("memories", project_id=self.project_id, created_at=self._moment(number, count), **entry)
+        actions = ("agent.saved", "plan.confirmed", "plan.confirmed", "schedule.turned_on", "file.deleted")
+        for number in range(count := self.size.audit):
+            action = self.chance.choice(actions)
+            entry = {"actor": "admin", "user_id": 1, "action": action, "noun": action.partition(".")[0]}
+            entry |= {"subject": self.prose.words(3), "created_at": self._moment(number, count)}
+            self.rows.add("audit", project_id=self.project_id, **entry)
+
+
+def _rows_of(task_id: str) -> dict[str, list[bulk.Row]]:
+    rows = {table: bulk.read(table, "task_id", task_id) for table in ("events", "plans", "usage")}
+    rows["inbox"] = bulk.read("inbox", "ref", rows["plans"][0]["id"] if rows["plans"] else task_id)
+    return rows | {"tasks": bulk.read("tasks", "id", task_id)}
+
+
+def _author(sample: dict[str, list[bulk.Row]]) -> str:
+    return next(event["author"] for event in sample["events"] if event["agent_id"])
+
+
+def _settle() -> None:
+    """Work out what a running installation keeps up as it goes."""
+    newest = select(func.coalesce(func.max(EventRow.id), 0)).where(EventRow.channel_id == Channel.id)
+    messages = select(func.count()).where(EventRow.channel_id == Channel.id, EventRow.kind.in_(MESSAGES))
+    store.execute(
+        update(Channel).values(last_event_id=newest.scalar_subquery(), message_count=messages.scalar_subquery())
+    )
+    for table in ledger.TOTALS:
+        key = [ModelCall.__table__.c[column.name] for column in table.__table__.primary_key]
+        added = select(*key, func.count(), *map(func.sum, (ModelCall.input, ModelCall.output, ModelCall.cached)))
+        names = [*(column.name for column in key), "calls", "input", "output", "cached"]
+        store.execute(table.__table__.delete())
+        store.execute(insert(table).from_select(names, added.group_by(*key)))
+    if not database.is_sqlite():
+        with database.engine().connect() as connection:
+            connection.execute(text("VACUUM ANALYZE"))  # as autovacuum would have by now
