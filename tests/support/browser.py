@@ -36,8 +36,13 @@ class Browsing:
         """This test means to cause console errors that match."""
         self.expected.append(pattern)
 
+    def take_errors(self):
+        """Those since the last call that were not expected."""
+        errors, self.errors = self.errors, []
+        return [text for text in errors if not any(re.search(pattern, text) for pattern in self.expected)]
+
     def close(self):
-        unexpected = [text for text in self.errors if not any(re.search(pattern, text) for pattern in self.expected)]
+        unexpected = self.take_errors()
         for context in self.contexts:
             context.close()
         assert not unexpected, f"the browser's console showed errors: {unexpected}"

@@ -19,6 +19,7 @@ past its end, it answers "done"; so does a step that calls a tool when the reque
 A request that forces a tool, asks for a JSON schema, or offers `choose_agent` or `propose_plan` gets a
 value built from the schema. An enum takes the value named after the newest `PICK:`. Those turns are
 not steps, and neither is an assistant message that restates such a value (a plan written out as text).
+An entry {"propose_plan": {...}} anywhere in the script gives that tool its arguments instead.
 
 The model name picks a dialect (see `rules.DIALECTS`). The API key `bad-key` gets a 401 that quotes it.
 GET /requests?match=TEXT lists the chat requests whose body holds TEXT. POST /sink/... accepts anything

@@ -48,6 +48,15 @@ def steps_played(script, messages):
     return turn
 
 
+def newest_script(prompts):
+    """Its message's position and text, and the script."""
+    position, text = next((prompt for prompt in reversed(prompts) if "SCRIPT:" in prompt[1]), (0, ""))
+    try:
+        return position, text, json.JSONDecoder().raw_decode(text.rpartition("SCRIPT:")[2].lstrip())[0]
+    except ValueError:
+        return position, text, []
+
+
 def next_step(request):
     """The step to play, and a key that names it for counting failures."""
     messages = request["messages"]
@@ -58,23 +67,18 @@ def next_step(request):
     tools = {t["function"]["name"]: t["function"] for t in request.get("tools") or []}
     choice = request.get("tool_choice")
     forced = choice["function"]["name"] if isinstance(choice, dict) else None
+    position, text, script = newest_script(prompts)
     if name := forced or next((n for n in CONTROL_TOOLS if n in tools and n not in called), None):
         schema = tools[name].get("parameters", {})
-        return {"call": name, "args": from_schema(schema, schema, pick)}, None
+        given = next((entry[name] for entry in script if name in entry), None)
+        return {"call": name, "args": given or from_schema(schema, schema, pick)}, None
     if schema := (request.get("response_format") or {}).get("json_schema", {}).get("schema"):
         return {"say": json.dumps(from_schema(schema, schema, pick))}, None
-    for position, text in reversed(prompts):
-        if "SCRIPT:" not in text:
-            continue
-        try:
-            script, _ = json.JSONDecoder().raw_decode(text.rsplit("SCRIPT:", 1)[1].lstrip())
-        except ValueError:
-            break
-        turn = steps_played(script, messages[position:])
-        for number, step in enumerate(script):
-            if number == turn or (number < turn and step.get("repeat")):
-                if is_call(step) and (not tools or choice == "none"):
-                    break
-                return step, (text, number)
-        break
+    steps = [entry for entry in script if entry.keys().isdisjoint(CONTROL_TOOLS)]
+    turn = steps_played(steps, messages[position:])
+    for number, step in enumerate(steps):
+        if number == turn or (number < turn and step.get("repeat")):
+            if is_call(step) and (not tools or choice == "none"):
+                break
+            return step, (text, number)
     return {"say": "done"}, None

@@ -1,0 +1,26 @@
+"""Takes the README's picture from a running installation. Run it through bin/screenshot."""
+
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import browser, sample
+from tests.support.backstage import EMAIL
+from tests.support.hall import Hall
+from tests.support.model import Model
+from webapp.core.runtime import ROOT
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, Model() as model, Hall(Path(folder), model) as hall:
+        workspace = sample.group_chat(hall.start().set_up())
+        with sync_playwright() as playwright:
+            page = browser.Browsing(browser.launch(playwright)).open(hall, EMAIL, height=940, color_scheme="light")
+            page.goto(hall.main.url(f"workspaces/{workspace}"))
+            expect(page.get_by_role("button", name="Approve")).to_be_in_viewport()
+            page.screenshot(path=ROOT / "docs" / "screenshot.png")
+
+
+if __name__ == "__main__":
+    main()
