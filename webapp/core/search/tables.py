@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import DDL, ForeignKey, Index, Select, cast, column, event, literal_column, table
+from sqlalchemy import DDL, ForeignKey, Index, Select, cast, column, event, literal_column, select, table
 from sqlalchemy.dialects.postgresql import TSQUERY
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -60,6 +60,10 @@ def matching(entries: Select[*tuple[Any, ...]], terms: Iterable[Term], before: i
         entries = entries.join(index, position == Entry.id).where(literal_column("search_fts").match(query))
     else:
         query = " & ".join(f"'{term.text}'{':*' * term.is_prefix}" for term in terms)
-        position = Entry.id
-        entries = entries.where(column("search_vector").bool_op("@@")(cast(query, TSQUERY)))
+        # Sorted by a sum, or else PostgreSQL reads the whole table in order when it looks for a rare prefix.
+        rank = (Entry.id + 0).label("rank")
+        fits = column("search_vector").bool_op("@@")(cast(query, TSQUERY))
+        found = select(rank).where(fits).order_by(rank.desc()).subquery()
+        position = found.c.rank
+        entries = entries.join(found, position == Entry.id)
     return entries.where(position < before).order_by(position.desc())
