@@ -14,6 +14,7 @@ from webapp.core import bus, clock, store
 from webapp.core.builds import telegram
 from webapp.core.builds.tables import TelegramLink, TelegramMessage
 from webapp.core.builds.telegram import Bot
+from webapp.core.crypto import MASK
 from webapp.core.errors import Invalid, Problem, Upstream
 from webapp.core.i18n import _
 from webapp.core.notify.base import fields_of
@@ -38,7 +39,7 @@ def _call(bot: Bot, method: str, **parameters: Any) -> Any:
         return answer["result"]
     if reply.status in (401, 404) and "description" in answer:
         raise Invalid(_("Telegram does not know this token. Copy it from BotFather again."), field="secret")
-    said = str(answer.get("description", f"HTTP {reply.status}")).replace(token, "****")
+    said = str(answer.get("description", f"HTTP {reply.status}")).replace(token, MASK)
     raise Upstream(_("Telegram answered: %(answer)s", answer=said[:300]))
 
 

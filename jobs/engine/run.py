@@ -6,21 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from gevent.event import Event as Flag
-from sqlalchemy import bindparam, select
 
 from jobs.engine import hooks
 from jobs.tools.base import Context
-from webapp.core import events, plans, store, tasks
+from webapp.core import events, plans, projects, store, tasks
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
 from webapp.core.events import Event, Kind
 from webapp.core.leases import Claim
-from webapp.core.projects import Project
-from webapp.core.query import Query
 from webapp.core.scopes import Scope
 
 draining = Flag()  # the worker is shutting down
-_IS_PUBLIC = Query(lambda: select(Project.is_public).where(Project.id == bindparam("project_id")))
 
 
 class Paused(BaseException):
@@ -78,7 +74,7 @@ class Journal:
 
     @functools.cached_property
     def is_public(self) -> bool:
-        return _IS_PUBLIC.first(project_id=self.task.project_id).is_public
+        return projects.is_public(self.task.project_id)
 
     @functools.cached_property
     def team(self) -> list[roster.Card]:

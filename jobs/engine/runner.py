@@ -12,7 +12,7 @@ import orjson
 from jobs import registry
 from jobs.engine import loop, quarantine
 from jobs.engine.run import Journal, Paused, draining
-from webapp.core import bus, events, leases, logs, outages, plans, tasks, workspaces
+from webapp.core import bus, events, leases, logs, outages, plans, tasks, threads, workspaces
 from webapp.core.events import ClaimLost
 from webapp.core.i18n import _
 from webapp.core.leases import Claim
@@ -49,7 +49,7 @@ def take(project_id: str, channel_id: str, task_id: str) -> None:
         if claim := leases.claim(channel_id, task_id):
             _hold(claim)
     finally:
-        _per_project.subtract([project_id])
+        _per_project[project_id] -= 1
         if not _per_project[project_id]:
             del _per_project[project_id]
 
@@ -111,7 +111,9 @@ def _renew_leases() -> None:
     while True:
         time.sleep(leases.RENEW_SECONDS)
         try:
-            for token in (tokens := set(held)) and tokens - leases.renew(tokens):
+            tokens = set(held)
+            lost = tokens - leases.renew(tokens) if tokens else set()
+            for token in lost:
                 if token in held:
                     held[token].stop(ClaimLost)
         except Exception:
@@ -137,4 +139,4 @@ def sweep() -> None:
 @registry.every(3600)
 def tidy_deleted_workspaces() -> None:
     events.erase_hidden()
-    gevent.get_hub().threadpool.apply(workspaces.empty_bin)
+    threads.run(workspaces.empty_bin)

@@ -16,10 +16,13 @@ def listed(run: Run) -> dict[str, Tool | str]:
     tools = [TOOLS[name] for name in run.agent.profile.tools if name in TOOLS]
     tools += (tool for source in SOURCES for tool in source(run.context))
     held_back = planning.holds_back(run)
-    return {
-        tool.name: (not tool.read_only and held_back) or (tool.adapt(tool, run.context) if tool.adapt else tool)
-        for tool in tools
-    }
+
+    def as_of_now(tool: Tool) -> Tool | str:
+        if held_back and not tool.read_only:
+            return held_back
+        return tool.adapt(tool, run.context) if tool.adapt else tool
+
+    return {tool.name: as_of_now(tool) for tool in tools}
 
 
 def controls(run: Run, conversation: Conversation) -> dict[str, Tool]:

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from jobs.net import client
 from jobs.net.guard import Rules
 from jobs.notify import mail
+from webapp.core import texts
 from webapp.core.columns import new_id
+from webapp.core.crypto import MASK
 from webapp.core.errors import Invalid, Problem, Upstream
 from webapp.core.i18n import Message, _
 from webapp.core.notify import channels, kinds, targets
-from webapp.core.notify.base import MASK, Fault, Kind, Mail, Notice, Post, Target
+from webapp.core.notify.base import Fault, Kind, Mail, Notice, Post, Target
 
 PAUSES = (1.0, 3.0)  # before the second and third attempts
 LONGEST_PAUSE = 15
@@ -104,4 +106,4 @@ def _without_secrets(text: str, target: Target) -> str:
     path = target.url.removeprefix(target.site)
     for secret in (target.secret, path.strip("/"), *re.findall(r"[\w:-]{12,}", path)):
         text = text.replace(secret, MASK) if len(secret) > 3 else text
-    return " ".join(text.split())[:400]
+    return texts.one_line(text)[:400]

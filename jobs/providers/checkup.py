@@ -54,7 +54,7 @@ def list_models(endpoint: Endpoint) -> list[str]:
 
 def _pick(endpoint: Endpoint, listed: list[str]) -> str:
     usual = endpoint.preset.models
-    for model in (*(name for name in usual if name in listed), *listed, *usual):
-        return model
+    if candidates := [name for name in usual if name in listed] or listed or usual:
+        return candidates[0]
     message = _("“%(name)s” has no models yet. Install one there, or enter a model's name.", name=endpoint.name)
     raise Invalid(message)

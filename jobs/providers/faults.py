@@ -14,6 +14,8 @@ from jobs.providers import stream
 from jobs.providers.base import ModelError
 from jobs.providers.stream import Cut
 from jobs.providers.transport import OutOfTime, TooBig
+from webapp.core import texts
+from webapp.core.crypto import MASK
 from webapp.core.i18n import _
 from webapp.core.providers import Endpoint
 
@@ -73,9 +75,9 @@ def _detail(body: Any) -> str:
 def _without_key(text: str, key: str) -> str:
     if key:
         # A word such as "none" often stands in for a key, and must not be cut out of other words.
-        text = re.sub(re.escape(key) if len(key) > 7 else rf"(?<!\w){re.escape(key)}(?!\w)", "****", text)
-    text = re.sub(r"\bsk-[\w*-]{8,}", "****", text)
-    return stream.clean(" ".join(text.split())[:_DETAIL_LIMIT])
+        text = re.sub(re.escape(key) if len(key) > 7 else rf"(?<!\w){re.escape(key)}(?!\w)", MASK, text)
+    text = re.sub(r"\bsk-[\w*-]{8,}", MASK, text)
+    return stream.clean(texts.one_line(text)[:_DETAIL_LIMIT])
 
 
 def _refusal(refusal: Refused, endpoint: Endpoint, model: str) -> ModelError:

@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from jobs.providers.base import Call, OnText, Reply, Request, ToolSpec, Turn
+from webapp.core import texts
 
 WORD_SECONDS = 0.012
 NOTICE = (
@@ -99,5 +100,4 @@ def _agent_file(wish: str) -> str:
 
 
 def _short(text: str, limit: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else line[:limit] + "…"
+    return texts.shortened(texts.one_line(text), limit)

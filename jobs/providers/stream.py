@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from jobs.providers.transport import TooBig
+from webapp.core import texts
 from webapp.core.columns import storable
 
 MAX_EVENT_BYTES = 16 * 2**20
@@ -34,9 +35,7 @@ def dump(value: Any) -> bytes:
 def clean(value: Any) -> Any:
     """Text or JSON data that a database and orjson can take. The halves of a character that was split are joined."""
     if isinstance(value, str):
-        return storable(
-            value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        )
+        return storable(value if value.isascii() else texts.rejoined(value))
     if isinstance(value, list):
         return [clean(item) for item in value]
     if isinstance(value, dict):

@@ -1,5 +1,6 @@
 """Cuts a long text into pages that a model can ask for one by one."""
 
+from webapp.core import texts
 from webapp.core.errors import Invalid
 
 PAGE = 30_000  # characters; below the size at which a tool's result is cut
@@ -7,7 +8,7 @@ PAGE = 30_000  # characters; below the size at which a tool's result is cut
 
 def page(text: str, offset: int, limit: int | None, column: int, size: int = PAGE) -> str:
     """Lines from `offset` on, counted from 1, with a last line that says how to go on."""
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+    lines = texts.unix_lines(text).removesuffix("\n").split("\n")
     if offset > len(lines):
         raise Invalid(f"The file has only {len(lines):,} lines.")
     first = lines[offset - 1][column - 1 :]

@@ -12,7 +12,7 @@ from gevent.lock import Semaphore
 from jobs.registry import at_start
 from jobs.sandbox import process
 from jobs.sandbox.kinds import KINDS, Command, Kind
-from webapp.core import options
+from webapp.core import options, texts
 from webapp.core.config import settings
 from webapp.core.errors import Problem, Unavailable
 
@@ -67,5 +67,5 @@ def _test(kind: Kind) -> str:
             outcome = process.run(kind, Command(["bash", "-c", _TEST, str(outside)], folder), seconds=60)
         except (Problem, OSError) as error:
             return str(error)
-    said = " ".join(outcome.output.split())
+    said = texts.one_line(outcome.output)
     return "" if (outcome.code, said) == (0, "works") else f"its test failed ({said[:300] or outcome.code})."

@@ -14,6 +14,7 @@ import gevent
 from jobs.registry import every
 from jobs.sandbox import view
 from jobs.sandbox.process import scratch_folder
+from webapp.core import threads
 from webapp.core.agents import folders
 from webapp.core.agents.profile import Teammate
 from webapp.core.config import settings
@@ -85,7 +86,7 @@ def sweep() -> None:
                 if path.stat().st_mtime < time.time() - days * _DAY or _is_orphan(path):
                     stale.append(path)
     for path in stale:
-        gevent.get_hub().threadpool.apply(shutil.rmtree, (path, True))
+        threads.run(shutil.rmtree, path, ignore_errors=True)
 
 
 def _is_orphan(path: Path) -> bool:

@@ -15,6 +15,7 @@ from gevent import socket, subprocess
 
 from jobs.net.proxy import Proxy
 from jobs.sandbox.kinds import Command, Kind, Launch
+from webapp.core import threads
 from webapp.core.config import settings
 from webapp.core.errors import Problem
 from webapp.core.files import MB, quota
@@ -53,7 +54,7 @@ def start(kind: Kind, command: Command, **streams: Any) -> Iterator[Running]:
     scratch_folder().mkdir(exist_ok=True)
     with contextlib.ExitStack() as stack:
         scratch = tempfile.TemporaryDirectory(prefix="", dir=scratch_folder(), ignore_cleanup_errors=True)
-        stack.callback(gevent.get_hub().threadpool.apply, scratch.cleanup)
+        stack.callback(threads.run, scratch.cleanup)
         proxy = stack.enter_context(Proxy(command.rules)) if command.rules else None
         launch = Launch(command, Path(scratch.name), proxy, stack)
         limits = {"memory": settings().shell_memory_mb * MB, "processes": settings().shell_processes}

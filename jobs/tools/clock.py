@@ -1,5 +1,3 @@
-"""The time."""
-
 from datetime import datetime
 from typing import Annotated
 from zoneinfo import ZoneInfo

@@ -71,7 +71,7 @@ class Location:
         """What this folder holds, with a slash after each folder."""
         own = {"".join(path.partition("/")[:2]) for path in self._own_below()}
         entries = self._visible(files.listing(self.root, self.path)) if self._entry() or not own else []
-        return sorted(own | {entry.name + "/" * entry.is_folder for entry in entries})
+        return sorted(own | {f"{entry.name}/" if entry.is_folder else entry.name for entry in entries})
 
     def below(self) -> Iterator["Location"]:
         """Every file under this folder, apart from those of dependencies."""

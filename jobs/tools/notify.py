@@ -1,5 +1,3 @@
-"""The `notify` tool."""
-
 from dataclasses import replace
 from typing import Annotated
 

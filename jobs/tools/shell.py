@@ -1,15 +1,12 @@
-"""The shell tool."""
-
 import dataclasses
 from typing import Annotated
 
-import gevent
 from pydantic import Field
 
 from jobs.sandbox import choice, commands, programs
 from jobs.sandbox.process import MAX_OUTPUT, Outcome
 from jobs.tools.base import Context, Result, Tool, tool
-from webapp.core import files, whitelist
+from webapp.core import files, threads, whitelist
 from webapp.core.columns import storable
 from webapp.core.config import settings
 from webapp.core.errors import Invalid, Unavailable
@@ -62,7 +59,7 @@ def shell(
 
 
 def _snapshot(scope: Scope) -> set[files.Entry]:
-    return set(gevent.get_hub().threadpool.apply(list, (files.walk(scope, skip=files.DEPENDENCY_FOLDERS),)))
+    return threads.run(lambda: set(files.walk(scope, skip=files.DEPENDENCY_FOLDERS)))
 
 
 def _report(outcome: Outcome) -> str:

@@ -57,7 +57,7 @@ def test_a_version_shows_its_changes_and_can_be_restored(actor):
     folders.save(actor, "cook", {"AGENT.md": MAIN})
     agent = folders.save(actor, "cook", {"AGENT.md": MAIN.replace("Cook.", "Bake."), "logo": b"\xff"})
     main, logo = versions.changes(agent, 1, 2)
-    assert "-Cook.\n+Bake." in main.diff and (logo.kind, logo.diff) == ("added", None)
+    assert "-Cook.\n+Bake." in "\n".join(main.lines) and (logo.kind, logo.lines) == ("added", None)
     assert versions.restore(actor, "cook", 1).version == 3
     assert folders.files_of(agent.id) == {"AGENT.md": MAIN.encode()}
 

@@ -4,9 +4,10 @@ from sqlalchemy import select, update
 from jobs.net.guard import Rules
 from jobs.notify import forwarding, sending
 from webapp.core import clock, inbox, store, whitelist
+from webapp.core.crypto import MASK
 from webapp.core.errors import Invalid, Upstream
 from webapp.core.notify import channels, outbox
-from webapp.core.notify.base import MASK, Target
+from webapp.core.notify.base import Target
 from webapp.core.notify.kinds import webhook
 from webapp.core.notify.outbox import OutgoingNotice
 

@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 from flask import Response, request
 
+from webapp.core import events
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
 
@@ -21,6 +22,11 @@ def frame(name: str, data: Any, event_id: int | None = None) -> bytes:
     )
 
 
+def html_lines(html: str) -> bytes:
+    """The `data:` lines of an event that holds HTML."""
+    return b"".join(b"data: %s\n" % line for line in html.encode(errors="replace").splitlines())
+
+
 def respond(frames: Iterable[bytes]) -> Response:
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
     return Response(frames, headers=headers, content_type="text/event-stream; charset=utf-8", direct_passthrough=True)
@@ -33,3 +39,8 @@ def last_event_id() -> int | None:
     if not (sent.isascii() and sent.isdigit() and len(sent) <= 18):
         raise Invalid(_("Last-Event-ID: send the id of an event from this stream."))
     return int(sent)
+
+
+def cursor(name: str) -> int:
+    """An event's id from the query string, or 0."""
+    return min(max(request.args.get(name, 0, type=int), 0), events.LATEST)

@@ -1,18 +1,18 @@
 """Signing in for programs, which then send the same cookie as a browser."""
 
-from flask import Blueprint, Response, jsonify, make_response, request
+from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel
 
 from webapp.actions.guard import public, sign_in
+from webapp.api.base import plain_error
 from webapp.api.inputs import read_json
 from webapp.core import sign_ins
 from webapp.core.errors import Invalid, Problem
-from webapp.core.i18n import _, translate
+from webapp.core.i18n import _
 
 bp = Blueprint("auth_api", __name__)
 
 PATH = "/auth/login"
-_CODES = {401: "unauthorized", 429: "too_many"}
 
 
 class Credentials(BaseModel):
@@ -35,5 +35,4 @@ def login() -> Response:
 def render_problem(problem: Problem) -> Response | None:
     if request.path != PATH or request.method != "POST":
         return None
-    code = _CODES.get(problem.status, "invalid" if problem.status < 500 else "server_error")
-    return make_response({"error": code, "message": translate(problem.message)}, problem.status)
+    return plain_error(problem)

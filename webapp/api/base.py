@@ -1,11 +1,11 @@
-"""What the tasks API and the management API share: credentials, the envelope and CORS."""
+"""What the APIs share: credentials, the envelope, errors and CORS."""
 
 import hmac
 import time
 from typing import Any
 
 import orjson
-from flask import Blueprint, Flask, Response, g, request
+from flask import Blueprint, Flask, Response, g, make_response, request
 
 from webapp.actions.guard import needs, public
 from webapp.api.inputs import read_json, read_query
@@ -18,6 +18,7 @@ __all__ = ["management_blueprint", "needs", "ok", "public", "read_json", "read_q
 MANAGEMENT = "/api/v1"
 PREFIXES = ("/openapi/", "/api/")
 TOKEN_COOKIE = "project_token"
+_CODES = {401: "unauthorized", 403: "forbidden", 404: "not_found", 429: "too_many"}
 _PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST, PUT, DELETE",
     "Access-Control-Allow-Headers": (
@@ -42,6 +43,12 @@ def render_problem(problem: Problem) -> Response | None:
     if g.get("streams"):
         return Response(b"event: error\ndata: %s\n\n" % body, problem.status, content_type="text/event-stream")
     return Response(body, problem.status, content_type="application/json")
+
+
+def plain_error(problem: Problem) -> Response:
+    """For the routes that take the sign-in cookie, which have no envelope."""
+    code = problem.code or _CODES.get(problem.status, "invalid" if problem.status < 500 else "server_error")
+    return make_response({"error": code, "message": translate(problem.message)}, problem.status)
 
 
 def init_app(app: Flask) -> None:

@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
-from flask import Blueprint, Response, make_response, request, send_file
+from flask import Blueprint, Response, request, send_file
 from pydantic import BaseModel, Field
 
 from webapp.actions import streams
 from webapp.actions.builds import visit, wants_page
 from webapp.actions.guard import public, require_user, signed_in
+from webapp.api.base import plain_error
 from webapp.api.inputs import read_json
 from webapp.core import clock, installation, threads
 from webapp.core.builds import catalog, commits, feed, history, milestones, runs, scenes, tokens
 from webapp.core.builds.tables import Token
 from webapp.core.errors import Forbidden, Problem
-from webapp.core.i18n import _, translate
+from webapp.core.i18n import _
 
 bp = Blueprint("builds_api", __name__)
 
 ROOTS = ("projects", "tokens")
 _READS = ("GET", "HEAD", "OPTIONS")
-_CODES = {401: "unauthorized", 403: "forbidden", 404: "not_found", 429: "too_many"}
 
 
 class Claim(BaseModel):
@@ -65,8 +65,7 @@ def render_problem(problem: Problem) -> Response | None:
     is_ours = request.blueprint == bp.name or (not request.blueprint and request.path.split("/")[1] in ROOTS)
     if not is_ours or wants_page():
         return None
-    code = problem.code or _CODES.get(problem.status, "invalid" if problem.status < 500 else "server_error")
-    return make_response({"error": code, "message": translate(problem.message)}, problem.status)
+    return plain_error(problem)
 
 
 @bp.post("/tokens")

@@ -1,5 +1,3 @@
-"""`crewhall backup`."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""`crewhall export`."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""`crewhall import`."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""`crewhall keys`."""
-
 import click
 
 from webapp.cli.base import open_installation

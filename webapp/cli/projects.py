@@ -1,5 +1,3 @@
-"""`crewhall projects`."""
-
 import click
 from sqlalchemy import select
 

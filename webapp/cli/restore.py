@@ -1,5 +1,3 @@
-"""`crewhall restore`."""
-
 from pathlib import Path
 
 import click

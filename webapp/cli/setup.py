@@ -1,5 +1,3 @@
-"""`crewhall setup`."""
-
 import json
 
 import click

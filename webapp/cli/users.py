@@ -1,5 +1,3 @@
-"""`crewhall users`."""
-
 import os
 
 import click

@@ -7,7 +7,7 @@ from enum import StrEnum
 from sqlalchemy import Index, Select, func, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import audit, clock, hosts, inbox, signals, sites, store, whitelist
+from webapp.core import audit, clock, hosts, inbox, signals, sites, store, texts, whitelist
 from webapp.core.access import Actor, Right
 from webapp.core.agents.tables import Agent
 from webapp.core.columns import Base, InProject, Now, Uuid
@@ -125,7 +125,7 @@ def _add(project_id: str, category: Category, value: str, agent_name: str, call:
     if store.find(count)[0] >= MAX_WAITING:
         return None
     request = AccessRequest(project_id=project_id, category=category, value=value, agent_name=agent_name)
-    request.call = call and (call if len(call) <= MAX_CALL else f"{call[:MAX_CALL]}…")
+    request.call = call and texts.shortened(call, MAX_CALL)
     store.save(request)
     link = f"/p/{project_id}/requests/{request.id}"
     inbox.add(project_id, "access", request.title, link, ref=request.id, admins_only=True)

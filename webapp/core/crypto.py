@@ -8,7 +8,9 @@ import os
 import secrets
 import tempfile
 from pathlib import Path
+from typing import Any
 
+import orjson
 from cryptography.fernet import Fernet, InvalidToken
 
 from webapp.core.config import settings
@@ -16,6 +18,7 @@ from webapp.core.errors import Unavailable
 from webapp.core.i18n import _
 
 SECRET_FILE = "secret.key"
+MASK = "****"  # what is shown in place of a secret
 
 
 def key_for(purpose: str) -> bytes:
@@ -29,6 +32,15 @@ def encrypt(text: str) -> str:
 
 def decrypt(token: str) -> str:
     return _decrypt(settings().data, token)
+
+
+def seal(data: Any) -> str:
+    """Encrypts JSON data, or a dataclass as an object."""
+    return encrypt(orjson.dumps(data).decode())
+
+
+def unseal(token: str) -> Any:
+    return orjson.loads(decrypt(token))
 
 
 @functools.lru_cache(maxsize=256)

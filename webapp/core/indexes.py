@@ -30,7 +30,8 @@ def _pip_setting() -> str:
 
 
 def _npm_setting() -> str:
-    return ["", *re.findall(r"""^\s*registry\s*=\s*["']?([^\s"']+)""", _joined(_NPM_FILES), re.MULTILINE)][-1]
+    found = re.findall(r"""^\s*registry\s*=\s*["']?([^\s"']+)""", _joined(_NPM_FILES), re.MULTILINE)
+    return found[-1] if found else ""
 
 
 def _joined(paths: tuple[str, ...]) -> str:

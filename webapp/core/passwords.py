@@ -4,8 +4,7 @@ import functools
 import unicodedata
 from typing import TYPE_CHECKING
 
-import gevent
-
+from webapp.core import threads
 from webapp.core.columns import storable
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
@@ -21,12 +20,12 @@ def hashed(password: str) -> str:
         raise Invalid(_("Choose a password of at least %(limit)s characters.", limit=MIN_LENGTH), field="password")
     if len(password) > MAX_LENGTH:
         raise Invalid(_("Use at most %(limit)s characters.", limit=MAX_LENGTH), field="password")
-    return str(gevent.get_hub().threadpool.apply(_hasher().hash, (_normal(password),)))
+    return threads.run(_hasher().hash, _normal(password))
 
 
 def matches(password_hash: str | None, password: str) -> bool:
     """Without a hash it takes as long as with one, so that timing does not tell who has an account."""
-    return len(password) <= MAX_LENGTH and gevent.get_hub().threadpool.apply(_verify, (password_hash, password))
+    return len(password) <= MAX_LENGTH and threads.run(_verify, password_hash, password)
 
 
 def _verify(password_hash: str | None, password: str) -> bool:

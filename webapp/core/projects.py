@@ -1,5 +1,6 @@
 """Projects, the unit of access."""
 
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core import audit, names, store
@@ -7,6 +8,7 @@ from webapp.core.access import Actor, Right, Role
 from webapp.core.columns import Base, Now, Uuid
 from webapp.core.errors import NotFound
 from webapp.core.i18n import _
+from webapp.core.query import Query
 from webapp.core.users import User
 
 FIRST_CHAT = _("General")
@@ -22,10 +24,18 @@ class Project(Base):
     created_at: Mapped[Now]
 
 
+_IS_PUBLIC = Query(lambda: select(Project.is_public).where(Project.id == bindparam("project_id")))
+
+
 def get(project_id: str) -> Project:
     if project := store.get(Project, project_id.lower()):
         return project
     raise NotFound(_("This project does not exist, or you are not one of its members."))
+
+
+def is_public(project_id: str) -> bool:
+    project = _IS_PUBLIC.first(project_id=project_id)
+    return bool(project and project.is_public)
 
 
 def create(owner: User, name: str, *, starter: bool = True, chat_name: str = FIRST_CHAT) -> Project:

@@ -38,10 +38,10 @@ NOUNS = {
 }
 VERBS = {
     "added": _("Added"),
-    "approved": _("Approved"),
     "archived": _("Archived"),
     "cancelled": _("Cancelled"),
     "changed": _("Changed"),
+    "confirmed": _("Approved"),
     "created": _("Created"),
     "declined": _("Declined"),
     "deleted": _("Deleted"),

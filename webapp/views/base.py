@@ -8,10 +8,11 @@ from typing import Any, cast
 from flask import Blueprint, current_app, flash, g, redirect, request, url_for
 from werkzeug import Response
 
+from webapp.actions.base import ACTIONS
 from webapp.actions.guard import View, needs, public, require_user, signed_in
 from webapp.core import members, projects, users
 from webapp.core.access import Right
-from webapp.core.errors import Conflict
+from webapp.core.errors import Conflict, Problem
 from webapp.core.i18n import translate
 from webapp.views.forms import read_form, redisplay
 
@@ -22,11 +23,15 @@ __all__ = [
     "go",
     "is_local",
     "needs",
+    "page_number",
+    "performs",
     "project_blueprint",
     "public",
     "read_form",
     "redisplay",
+    "refused",
     "signed_in",
+    "wants_partial",
 ]
 
 
@@ -44,6 +49,21 @@ def admin_blueprint(name: str) -> Blueprint:
     blueprint = Blueprint(name, __name__, url_prefix="/admin")
     blueprint.before_request(_enter_administration)
     return blueprint
+
+
+def performs(function: Callable[..., Any]) -> Callable[[View], Callable[..., Any]]:
+    """The action checks the right, reads the form and does the work. The view gets its result, and only renders it."""
+    action = ACTIONS[function]
+
+    def decorate(render: View) -> Callable[..., Any]:
+        @functools.wraps(render)
+        def view(**path: str) -> Any:
+            form = [read_form(action.schema)] if action.schema else []
+            return render(function(g.actor, *form, **path))
+
+        return needs(action.right)(view)
+
+    return decorate
 
 
 def go(url: str) -> Response:
@@ -64,6 +84,21 @@ def done(message: str, url: str) -> Response:
     return go(url)
 
 
+def refused(problem: Problem, url: str) -> Response:
+    """Say on the next page why it did not work."""
+    flash(translate(problem.message), "error")
+    return go(url)
+
+
+def page_number() -> int:
+    return request.args.get("page", 1, int)
+
+
+def wants_partial() -> bool:
+    """Boosted links come from htmx too, and they need the whole page."""
+    return request.headers.get("HX-Request-Type") == "partial"
+
+
 def flash_conflict(endpoint: str) -> Callable[[View], View]:
     """For a button, which has no form to show again: say why it was refused, on the page of this endpoint."""
 
@@ -73,8 +108,7 @@ def flash_conflict(endpoint: str) -> Callable[[View], View]:
             try:
                 return view(**arguments)
             except Conflict as conflict:
-                flash(translate(conflict.message), "error")
-                return go(url_for(endpoint))
+                return refused(conflict, url_for(endpoint))
 
         return cast(View, press)
 

@@ -6,6 +6,8 @@ from typing import BinaryIO
 
 from flask import Response, send_file
 
+from webapp.core.files import suffix_of
+
 # Only these are shown in place; whatever else is offered as a download.
 IMAGES = {
     ".png": "image/png",
@@ -36,7 +38,3 @@ def send_untrusted(file: BinaryIO, path: str, *, download: bool = False) -> Resp
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Cache-Control"] = "private, no-cache"
     return response
-
-
-def suffix_of(path: str) -> str:
-    return posixpath.splitext(path)[1].lower()

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from flask import flash, g, render_template, request, url_for
+from flask import g, render_template, request, url_for
 from werkzeug import Response
 
 from webapp.core import audit, files, paging
@@ -11,7 +11,7 @@ from webapp.core.errors import Invalid, NotFound
 from webapp.core.i18n import _
 from webapp.core.scopes import Scope
 from webapp.views import previews, scopes, uploads
-from webapp.views.base import go, needs, project_blueprint, redisplay
+from webapp.views.base import done, needs, page_number, project_blueprint, redisplay
 from webapp.views.downloads import send_untrusted
 
 bp = project_blueprint("files")
@@ -28,7 +28,7 @@ def index(scope: str) -> str:
         files.listing(root, path),
         key=lambda each: (not each.is_folder, each.name.startswith("."), each.name.casefold()),
     )
-    number = max(request.args.get("page", 1, type=int), 1)
+    number = max(page_number(), 1)
     entries, more = found[(number - 1) * paging.SIZE : number * paging.SIZE], len(found) > number * paging.SIZE
     return render_template("files/folder.html", path=path, entries=entries, number=number, more=more, **owner)
 
@@ -60,8 +60,10 @@ def upload(scope: str) -> Response:
     with uploads.stored(root, _path()) as paths:
         if not paths:
             raise Invalid(_("Choose a file first."))
-    flash(_("Added: %(names)s", names=", ".join(map(posixpath.basename, paths))), "success")
-    return go(url_for(".index", scope=scope, path=_path() or None))
+    return done(
+        _("Added: %(names)s", names=", ".join(map(posixpath.basename, paths))),
+        url_for(".index", scope=scope, path=_path() or None),
+    )
 
 
 @bp.post("/files/<scope>/delete")
@@ -71,8 +73,7 @@ def delete(scope: str) -> Response:
     above, name = posixpath.split(_path())
     files.delete(root, _path(), folders=True)
     audit.record(g.actor, "file.deleted", _path())
-    flash(_("%(name)s was deleted.", name=name), "success")
-    return go(url_for(".index", scope=scope, path=above or None))
+    return done(_("%(name)s was deleted.", name=name), url_for(".index", scope=scope, path=above or None))
 
 
 def _path() -> str:

@@ -43,7 +43,7 @@ def index() -> str:
         coming=overview.next_runs(project_id, SHOWN),
         workspace=next(iter(workspaces.listed(project_id, workspaces.ACTIVE, limit=1)), None),
         build=_build(),
-        demo=providers.endpoint(None).name == providers.MOCK,
+        demo=providers.demo_is_default(),
     )
 
 
@@ -60,6 +60,11 @@ def _latest(status: Status | None) -> list[actions.TaskView]:
 def opening(project_id: str) -> str:
     """Where signing in leads. Until something has run there is nothing to look back on, so that is the chat."""
     has_run, _more = tasks.listed(project_id, limit=1)
-    if not has_run and (chats := workspaces.listed(project_id, workspaces.ACTIVE, limit=1)):
-        return url_for("workspaces.chat", project_id=project_id, workspace_id=chats[0].id)
-    return url_for("home.index", project_id=project_id)
+    chat = None if has_run else latest_chat(project_id)
+    return chat or url_for("home.index", project_id=project_id)
+
+
+def latest_chat(project_id: str) -> str | None:
+    """The address of the workspace that was used last."""
+    latest = workspaces.listed(project_id, workspaces.ACTIVE, limit=1)
+    return url_for("workspaces.chat", project_id=project_id, workspace_id=latest[0].id) if latest else None

@@ -1,15 +1,13 @@
-"""A project's keys."""
-
 from typing import Any
 
-from flask import g, render_template, request, url_for
+from flask import g, render_template, url_for
 from pydantic import BaseModel
 
 from webapp.core import keys
 from webapp.core.access import Right
 from webapp.core.i18n import _
 from webapp.views import key_examples
-from webapp.views.base import done, needs, project_blueprint, read_form, redisplay
+from webapp.views.base import done, needs, page_number, project_blueprint, read_form, redisplay
 from webapp.views.once import recall, show_once
 
 bp = project_blueprint("keys")
@@ -26,7 +24,7 @@ def index() -> str:
     fresh = recall()
     return render_template(
         "keys/index.html",
-        page=keys.page(g.actor, request.args.get("page", 1, int)),
+        page=keys.page(g.actor, page_number()),
         fresh=fresh,
         example=fresh and key_examples.curl(g.project.id, fresh["secret"], fresh["rights"]),
     )

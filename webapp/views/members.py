@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from flask import g, render_template, request, url_for
+from flask import g, render_template, url_for
 from pydantic import BaseModel
 
 from webapp.core import installation, invitations, members, roles
 from webapp.core.access import Right, Role
 from webapp.core.i18n import _
-from webapp.views.base import done, flash_conflict, needs, project_blueprint, read_form, redisplay
+from webapp.views.base import done, flash_conflict, needs, page_number, project_blueprint, read_form, redisplay
 from webapp.views.once import recall, show_once
 
 bp = project_blueprint("members")
@@ -25,7 +25,7 @@ class RoleForm(BaseModel):
 def index() -> str:
     return render_template(
         "members/index.html",
-        page=members.page(g.actor, request.args.get("page", 1, int)),
+        page=members.page(g.actor, page_number()),
         invitations=invitations.waiting(g.actor) if g.actor.can(Right.MANAGE) else [],
         link=recall(),
     )

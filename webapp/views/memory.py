@@ -1,6 +1,6 @@
 """What agents have saved in a workspace, or for themselves: people read, correct and remove it."""
 
-from flask import flash, render_template, request, url_for
+from flask import render_template, request, url_for
 from pydantic import BaseModel, Field
 from werkzeug import Response
 
@@ -8,7 +8,7 @@ from webapp.core import memory, paging
 from webapp.core.access import Right
 from webapp.core.i18n import _
 from webapp.views import scopes
-from webapp.views.base import go, needs, project_blueprint, read_form, redisplay
+from webapp.views.base import done, needs, project_blueprint, read_form, redisplay
 
 bp = project_blueprint("memory")
 
@@ -40,17 +40,15 @@ def _page(scope: str, memory_id: int | None = None) -> str:
 @redisplay(_page)
 def correct(scope: str, memory_id: int) -> Response:
     memory.correct(scopes.opened(scope)[0], memory_id, read_form(Correction).text)
-    flash(_("The memory was corrected."), "success")
-    return _back(scope)
+    return done(_("The memory was corrected."), _back(scope))
 
 
 @bp.post("/memory/<scope>/<int(max=2147483647):memory_id>/remove")
 @needs(Right.WRITE)
 def remove(scope: str, memory_id: int) -> Response:
     memory.remove(scopes.opened(scope)[0], memory_id)
-    flash(_("The memory was removed."), "success")
-    return _back(scope)
+    return done(_("The memory was removed."), _back(scope))
 
 
-def _back(scope: str) -> Response:
-    return go(url_for(".index", scope=scope, before=request.form.get("before") or None))
+def _back(scope: str) -> str:
+    return url_for(".index", scope=scope, before=request.form.get("before") or None)

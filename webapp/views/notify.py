@@ -1,16 +1,15 @@
-"""A project's notify channels."""
-
 from typing import Any
 
-from flask import flash, g, render_template, request, url_for
+from flask import g, render_template, request, url_for
 from pydantic import BaseModel
 
 from webapp.core.access import Right
+from webapp.core.crypto import MASK
 from webapp.core.errors import Invalid, NotFound, Problem
-from webapp.core.i18n import _, translate
+from webapp.core.i18n import _
 from webapp.core.notify import channels, kinds
-from webapp.core.notify.base import MASK, Target
-from webapp.views.base import done, go, needs, project_blueprint, read_form, redisplay
+from webapp.core.notify.base import Target
+from webapp.views.base import done, needs, project_blueprint, read_form, redisplay, refused
 
 bp = project_blueprint("notify")
 
@@ -79,8 +78,7 @@ def test(name: str) -> Any:
     try:
         channels.send_test(g.actor, name)
     except Problem as problem:
-        flash(translate(problem.message), "error")
-        return go(url_for(".index", agent=request.args.get("agent")))
+        return refused(problem, url_for(".index", agent=request.args.get("agent")))
     return done(_("The test was delivered to %(name)s.", name=name), _back())
 
 

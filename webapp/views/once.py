@@ -3,7 +3,6 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-import orjson
 from flask import request, session
 from werkzeug import Response
 
@@ -12,7 +11,7 @@ from webapp.views.base import go
 
 
 def show_once(secret: Any, url: str) -> Response:
-    session["once"] = [urlsplit(url).path, crypto.encrypt(orjson.dumps(secret).decode())]
+    session["once"] = [urlsplit(url).path, crypto.seal(secret)]
     return go(url)
 
 
@@ -20,4 +19,4 @@ def recall() -> Any:
     """What `show_once` left for this page, or None."""
     if session.get("once", [None])[0] != request.script_root + request.path:
         return None
-    return orjson.loads(crypto.decrypt(session.pop("once")[1]))
+    return crypto.unseal(session.pop("once")[1])

@@ -4,8 +4,7 @@ from flask import g, render_template
 
 from webapp.actions import plans as actions
 from webapp.core import overview
-from webapp.views.base import project_blueprint
-from webapp.views.shared import performs
+from webapp.views.base import performs, project_blueprint
 from webapp.views.tasks import live_pane
 
 bp = project_blueprint("plans")

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from webapp.core import files, remote
 from webapp.core.errors import Problem
+from webapp.core.files import suffix_of
 from webapp.core.scopes import Scope
-from webapp.views.downloads import is_image, suffix_of
+from webapp.views.downloads import is_image
 
 LENGTH = 20_000
 ROWS, COLUMNS = 50, 30

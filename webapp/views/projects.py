@@ -1,15 +1,15 @@
-"""The way in, the list of projects, and a project's own settings."""
+"""The way in, the list of projects, and the form for a new one."""
 
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, url_for
 from pydantic import BaseModel
 
 from webapp.actions.guard import require_user
 from webapp.core import installation, members, projects
 from webapp.core.i18n import translate
 from webapp.views import home
-from webapp.views.base import go, read_form, redisplay, signed_in
+from webapp.views.base import go, page_number, read_form, redisplay, signed_in
 
 bp = Blueprint("projects", __name__)
 
@@ -29,7 +29,7 @@ def start() -> Any:
 @signed_in
 def index() -> str:
     user = require_user()
-    page = members.visible_to(user, request.args.get("page", 1, int))
+    page = members.visible_to(user, page_number())
     return render_template("projects/index.html", page=page, may_create=installation.may_create(user, "projects"))
 
 

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from flask import flash, g, render_template, request, url_for
+from flask import g, render_template, request, url_for
 from flask_login import current_user
 
-from webapp.core import members, workspaces
-from webapp.core.errors import Invalid, Problem, Unavailable, Upstream
-from webapp.core.i18n import _, translate
+from webapp.core import members
+from webapp.core.errors import Invalid, Unavailable, Upstream
+from webapp.core.i18n import _
 from webapp.core.providers import MOCK, Provider, kinds, manage, presets
-from webapp.views.base import admin_blueprint, done, go, read_form, redisplay
+from webapp.views import home
+from webapp.views.base import admin_blueprint, done, go, read_form, redisplay, refused, wants_partial
 
 bp = admin_blueprint("providers")
 
@@ -90,7 +91,7 @@ def test(name: str) -> Any:
     try:
         return done(_it_works(manage.test(g.actor, name)), back)
     except (Invalid, Upstream, Unavailable) as problem:
-        return _failed(problem, back)
+        return refused(problem, back)
 
 
 @bp.post("/providers/<name>/default")
@@ -104,21 +105,16 @@ def delete(name: str) -> Any:
     try:
         manage.remove(g.actor, name)
     except Invalid as problem:
-        return _failed(problem, url_for(".edit", name=name))
+        return refused(problem, url_for(".edit", name=name))
     return done(_("“%(name)s” was deleted.", name=name), url_for(".index"))
 
 
 def _template(page: str, form: str) -> str:
-    return f"providers/{form if request.headers.get('HX-Request-Type') == 'partial' else page}.html"
+    return f"providers/{form if wants_partial() else page}.html"
 
 
 def _saved(name: str) -> Any:
     return done(_("Saved. Use Test connection to see whether it works."), url_for(".edit", name=name))
-
-
-def _failed(problem: Problem, url: str) -> Any:
-    flash(translate(problem.message), "error")
-    return go(url)
 
 
 def _it_works(provider: Provider) -> str:
@@ -127,6 +123,4 @@ def _it_works(provider: Provider) -> str:
 
 def _first_chat() -> str:
     project = members.last_project_of(current_user)
-    if project and (chats := workspaces.listed(project.id, workspaces.ACTIVE, limit=1)):
-        return url_for("workspaces.chat", project_id=project.id, workspace_id=chats[0].id)
-    return url_for("projects.start")
+    return (project and home.latest_chat(project.id)) or url_for("projects.start")

@@ -5,14 +5,14 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel, Field
 
-from webapp.core import names, paging, store
+from webapp.core import names, paging, store, texts
 from webapp.core.access import Right
 from webapp.core.agents import editing, roster
 from webapp.core.agents.tables import Agent
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
 from webapp.core.schedules import cron, firing, registry
-from webapp.views.base import done, go, needs, project_blueprint, read_form, redisplay
+from webapp.views.base import done, go, needs, page_number, project_blueprint, read_form, redisplay
 
 bp = project_blueprint("schedules")
 
@@ -29,7 +29,7 @@ class ScheduleForm(BaseModel):
 @bp.get("/schedules")
 @needs(Right.READ_AGENTS)
 def index() -> str:
-    page = paging.page(registry.listing(g.project.id), request.args.get("page", 1, int))
+    page = paging.page(registry.listing(g.project.id), page_number())
     return render_template("schedules/index.html", page=page)
 
 
@@ -55,7 +55,7 @@ def create() -> Any:
 @needs(Right.READ_AGENTS)
 def show(schedule_id: str) -> str:
     schedule = registry.get(g.project.id, schedule_id)
-    page = paging.page(registry.history(schedule), request.args.get("page", 1, int))
+    page = paging.page(registry.history(schedule), page_number())
     return render_template("schedules/show.html", schedule=schedule, page=page)
 
 
@@ -103,7 +103,7 @@ def _save(form: ScheduleForm, agent_name: str, key: str | None) -> Any:
     if form.workspace:
         firing.workspace_of(g.project.id, form.workspace)
     entry = {field: value.strip() for field, value in form.model_dump(exclude={"agent"}).items()}
-    entry["name"] = entry["name"] or " ".join(form.message.split())[:60]
+    entry["name"] = entry["name"] or texts.one_line(form.message)[:60]
     key = editing.set_schedule(g.actor, agent_name, key, entry)
     schedule = registry.named(g.project.id, f"{agent_name}:{key}")
     return done(_("The schedule is saved."), url_for(".show", schedule_id=schedule.id))

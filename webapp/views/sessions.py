@@ -9,7 +9,7 @@ from webapp.core.access import Right
 from webapp.core.agents import roster
 from webapp.core.i18n import _
 from webapp.views import chats
-from webapp.views.base import done, needs, project_blueprint
+from webapp.views.base import done, needs, page_number, project_blueprint
 
 bp = project_blueprint("sessions")
 
@@ -19,7 +19,7 @@ bp = project_blueprint("sessions")
 def index() -> str:
     archived = "archived" in request.args
     listed = sessions.listing(g.project.id, archived=archived, agent_name=request.args.get("agent"))
-    page = paging.page(listed, request.args.get("page", 1, int))
+    page = paging.page(listed, page_number())
     return render_template("sessions/index.html", page=page, archived=archived)
 
 

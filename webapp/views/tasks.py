@@ -7,8 +7,7 @@ from flask import g, render_template, url_for
 from webapp.actions import tasks as actions
 from webapp.core import channels, overview, plans, tasks, usage
 from webapp.views import chats
-from webapp.views.base import project_blueprint
-from webapp.views.shared import performs
+from webapp.views.base import performs, project_blueprint
 
 bp = project_blueprint("tasks")
 

@@ -1,7 +1,6 @@
 """Files that people add to a working folder."""
 
 import contextlib
-import functools
 import itertools
 import posixpath
 from collections.abc import Iterator
@@ -31,7 +30,7 @@ def stored(scope: Scope, folder: str) -> Iterator[list[str]]:
     try:
         for upload in sent:
             path = _free_path(scope, folder, upload.filename or "")
-            files.write(scope, path, iter(functools.partial(upload.read, files.MB), b""))
+            files.write(scope, path, files.pieces(upload.stream))
             paths.append(path)
         yield paths
     except Exception:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from webapp.core import accounts, roles, tickets, users
 from webapp.core.i18n import _
 from webapp.core.users import User
-from webapp.views.base import admin_blueprint, done, flash_conflict, read_form, redisplay
+from webapp.views.base import admin_blueprint, done, flash_conflict, page_number, read_form, redisplay
 from webapp.views.once import recall, show_once
 
 bp = admin_blueprint("users")
@@ -22,7 +22,7 @@ class NewUser(BaseModel):
 
 @bp.get("/users")
 def index() -> str:
-    page = users.page(g.actor, request.args.get("q", "").strip(), request.args.get("page", 1, int))
+    page = users.page(g.actor, request.args.get("q", "").strip(), page_number())
     return render_template("users/index.html", page=page, fresh=recall())
 
 

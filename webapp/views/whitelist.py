@@ -11,7 +11,7 @@ from webapp.core.agents import roster
 from webapp.core.config import settings
 from webapp.core.i18n import _
 from webapp.core.whitelist import Category
-from webapp.views.base import done, go, needs, project_blueprint, read_form, redisplay
+from webapp.views.base import done, go, needs, project_blueprint, read_form, redisplay, wants_partial
 
 bp = project_blueprint("whitelist")
 
@@ -76,7 +76,7 @@ def show_request(request_id: str) -> str:
 @needs(Right.WRITE_SYSTEM)
 def answer(request_id: str) -> Any:
     answered = access_requests.answer(g.actor, request_id, allow=read_form(AnswerForm).allow)
-    if request.headers.get("HX-Request-Type") == "partial":
+    if wants_partial():
         return render_template("whitelist/_requests.html", requests=[answered])
     return go(url_for(".show_request", request_id=request_id))
 
@@ -87,7 +87,7 @@ def allow_site(name: str) -> Any:
     agent = roster.row(g.project.id, name)
     for site in sites.twins(whitelist.plain(Category.HTTP, read_form(EntryForm).value)):
         whitelist.add(g.actor, Category.HTTP, site)
-    if request.headers.get("HX-Request-Type") == "partial":
+    if wants_partial():
         return render_template("whitelist/_sites.html", agent_name=agent.name)
     return done(_("It is allowed now."), url_for("agents.overview", project_id=g.project.id, name=agent.name))
 

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from flask import flash, g, render_template, url_for
+from flask import g, render_template, url_for
 from pydantic import BaseModel, Field
 from werkzeug import Response
 
@@ -14,8 +14,7 @@ from webapp.core.access import Right
 from webapp.core.agents import roster
 from webapp.core.i18n import _
 from webapp.views import chats
-from webapp.views.base import go, needs, project_blueprint, read_form, redisplay
-from webapp.views.shared import performs
+from webapp.views.base import done, go, needs, performs, project_blueprint, read_form, redisplay
 
 bp = project_blueprint("workspaces")
 
@@ -93,16 +92,16 @@ def update(workspace_id: str) -> Response:
             g.actor, actions.WorkspaceChange(name=form.name, description=form.description), workspace_id
         )
         workspaces.change(workspaces.get(g.project.id, workspace_id), plan_mode=form.plan_mode)
-    flash(_("The workspace was updated."), "success")
-    return go(url_for(".chat", workspace_id=workspace_id))
+    return done(_("The workspace was updated."), url_for(".chat", workspace_id=workspace_id))
 
 
 @bp.post("/workspaces/<workspace_id>/archive")
 @needs(Right.WRITE)
 def archive(workspace_id: str) -> Response:
     actions.update_workspace(g.actor, actions.WorkspaceChange(status="archived"), workspace_id)
-    flash(_("The workspace was archived. You can bring it back from this list."), "success")
-    return go(url_for(".index", status="archived"))
+    return done(
+        _("The workspace was archived. You can bring it back from this list."), url_for(".index", status="archived")
+    )
 
 
 @bp.post("/workspaces/<workspace_id>/revive")
@@ -114,5 +113,4 @@ def revive(workspace_id: str) -> Response:
 @bp.post("/workspaces/<workspace_id>/delete")
 @performs(actions.delete_workspace)
 def delete(_deleted: actions.Deleted) -> Response:
-    flash(_("The workspace was deleted."), "success")
-    return go(url_for(".index"))
+    return done(_("The workspace was deleted."), url_for(".index"))

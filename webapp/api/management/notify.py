@@ -1,5 +1,3 @@
-"""/api/v1/notify-channels."""
-
 from dataclasses import replace
 from typing import Any
 

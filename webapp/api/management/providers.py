@@ -1,5 +1,3 @@
-"""Providers in the management API."""
-
 from typing import Any
 
 from flask import Response, g

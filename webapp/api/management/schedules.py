@@ -1,5 +1,3 @@
-"""/api/v1/schedules."""
-
 from typing import Any
 
 from flask import Response, g

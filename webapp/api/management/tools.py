@@ -1,5 +1,3 @@
-"""The tool list, in the management API."""
-
 from flask import Response, g
 
 from webapp.api.base import management_blueprint, needs, ok

@@ -1,5 +1,3 @@
-"""The whitelist, in the management API."""
-
 from flask import Response, g, request
 from pydantic import BaseModel
 

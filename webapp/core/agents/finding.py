@@ -71,10 +71,8 @@ class Finder:
 
     def left_out(self) -> list[str]:
         """Notes on what none of the agents so far has taken."""
-        notes, unused = (
-            list(self._notes),
-            [path for path in _below(self.files, self.bundle.only) if path not in self._taken],
-        )
+        notes = list(self._notes)
+        unused = [path for path in _below(self.files, self.bundle.only) if path not in self._taken]
         for root in sorted(self._roots):
             for path in (each.removeprefix(f"{root}/") for each in _below(unused, root)):
                 if path == "mcp_servers.yaml":
@@ -104,7 +102,7 @@ class Finder:
                 notes.append(
                     _("The link %(path)s was left out: it does not lead to a shared skill in this import.", path=path)
                 )
-            paths.check_size([0] * (len(sources) - 1))
+            paths.check_size([0] * (len(sources) - 1))  # only their number, which links can multiply
         return sources
 
     def _tree(self, folder: str, new_folder: str) -> dict[str, str]:
@@ -137,6 +135,6 @@ def _root_of(folder: str) -> str:
 def _below(ordered: list[str], folder: str) -> list[str]:
     if not folder:
         return ordered
-    return ordered[
-        bisect.bisect_left(ordered, f"{folder}/") : bisect.bisect_left(ordered, f"{folder}0")
-    ]  # "0" follows "/"
+    start = bisect.bisect_left(ordered, f"{folder}/")
+    end = bisect.bisect_left(ordered, f"{folder}0")  # "0" follows "/"
+    return ordered[start:end]

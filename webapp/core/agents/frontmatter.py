@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from webapp.core import texts
 from webapp.core.columns import storable
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
@@ -65,12 +66,8 @@ def decode(path: str, content: bytes) -> str:
     raise Invalid(_("%(path)s is not UTF-8 text. Save it with the UTF-8 encoding and try again.", path=path))
 
 
-def unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def split(path: str, text: str) -> Document:
-    text = unix_lines(text)
+    text = texts.unix_lines(text)
     if not (opening := _OPENING.match(text)):
         return Document(path, "", "", "", text.removeprefix("\ufeff"))
     # An indented --- may be part of a long text value, so it closes the settings only when nothing else does.
@@ -189,6 +186,5 @@ class _Loader:
 
 def _scalar(event: Any) -> str | None:
     if event.style:
-        # JSON writes an emoji as two \u escapes, which YAML reads as two halves.
-        return storable(event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+        return storable(texts.rejoined(event.value))
     return None if event.value in _NULLS else Bare(event.value)

@@ -8,9 +8,8 @@ from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
-from webapp.core import audit, clock, memory, sessions, store
+from webapp.core import audit, clock, memory, sessions, store, texts
 from webapp.core.access import Actor, Right
-from webapp.core.agents import frontmatter
 from webapp.core.agents.tables import Agent
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
@@ -64,7 +63,7 @@ def render(entries: list[Entry]) -> str:
 
 def parse(text: str) -> list[Entry]:
     """Text outside the two sections goes to the archive, and a line without a bullet continues the entry above it."""
-    lines = frontmatter.unix_lines(text).removeprefix("\ufeff").split("\n")
+    lines = texts.unix_lines(text).removeprefix("\ufeff").split("\n")
     if len(text) > MAX_CHARACTERS or len(lines) > 2 * MAX_ENTRIES:
         raise Invalid(_("MEMORY.md is too long. It may hold about %(limit)s entries.", limit=MAX_ENTRIES))
     found: list[tuple[Entry, list[str]]] = []

@@ -5,19 +5,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from webapp.core import texts
 from webapp.core.agents import frontmatter, skills, timetable
 from webapp.core.agents.paths import MAIN
 from webapp.core.agents.profile import Profile
 from webapp.core.agents.section import Section, entries
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
+from webapp.core.secrets import PLACEHOLDER
 
 MAX_MAIN_BYTES = 256_000
 MAX_BOOTSTRAP_BYTES = 256_000
 MAX_TITLE = 200
 TOOLS = ("tools", "allowed_tools")
 
-SECRET = re.compile(r"\$\{(\w+)\}", re.ASCII)
 _STRAY_SETTING = re.compile(r"^\W{0,8}(name|provider|tools|schedules)[\"']? ?[:=]", re.MULTILINE | re.IGNORECASE)
 _PERSONA = ("name", "role", "traits", "tone", "values", "boundaries", "sample_style")
 _INLINE_KINDS = ("feishu", "wecom", "dingtalk", "slack", "discord")
@@ -80,12 +81,12 @@ def read(name: str, files: Mapping[str, bytes]) -> Reading:
     profile.skills = skills.read(files, top.names("skills"), reading.notes)
     if profile.skills and "read_file" not in profile.tools:
         reading.notes.append(_("This agent has skills, but needs the tool read_file to open them."))
-    top.value("channels")
+    top.value("channels")  # it has no effect here, but must not pass for a misspelling
     if top.value("sandbox"):
         reading.notes.append(_("“sandbox” is ignored: every command runs in Crewhall's own sandbox."))
     reading.notes += top.misspellings()
     used = [profile.description, profile.instructions, profile.notify_channels, profile.schedules]
-    reading.secrets = sorted(set(SECRET.findall(str(used))))
+    reading.secrets = sorted(set(PLACEHOLDER.findall(str(used))))
     return reading
 
 
@@ -102,7 +103,7 @@ def _read_instructions(top: Section, files: Mapping[str, bytes], reading: Readin
         elif (room := room - len(content)) < 0:
             raise Invalid(_("The bootstrap files are over %(limit)s KB together.", limit=MAX_BOOTSTRAP_BYTES // 1000))
         else:
-            parts.append(frontmatter.unix_lines(frontmatter.decode(path, content)).removeprefix("\ufeff").strip())
+            parts.append(texts.unix_lines(frontmatter.decode(path, content)).removeprefix("\ufeff").strip())
     reading.profile.instructions = "\n\n".join(filter(None, parts))
 
 
@@ -123,7 +124,7 @@ def _read_model(top: Section, settings: Section, reading: Reading) -> None:
         fallback = provider.child(entry, "fallback", "name")
         name, model = fallback.text("name", "provider"), fallback.text("model")
         profile.fallbacks.append({"provider": name or profile.provider, "model": model or None})
-    if SECRET.fullmatch(key := provider.text("api_key")):
+    if PLACEHOLDER.fullmatch(key := provider.text("api_key")):
         reading.notes.append(_("“api_key: %(key)s” is ignored. An administrator enters keys under Providers.", key=key))
     elif key:
         reading.notes.append(

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from webapp.core import texts
 from webapp.core.agents import frontmatter, reading
 from webapp.core.agents.frontmatter import Bare, Node
 from webapp.core.agents.paths import MAIN
@@ -29,7 +30,7 @@ def rewrite(content: bytes, edit: Callable[[dict[str, Any]], object], body: str 
     head = _Head(document.head).rewritten(tree, wanted)
     rest = document.body if document.opening else f"\n\n{document.body}"
     if body is not None:
-        rest = f"\n\n{frontmatter.unix_lines(storable(body)).strip()}\n"
+        rest = f"\n\n{texts.unix_lines(storable(body)).strip()}\n"
     text = (document.opening or "---\n") + head + (document.closing or "---") + rest
     if frontmatter.split(MAIN, text).settings() != wanted:  # such as a value that an alias repeats elsewhere
         raise Invalid(_("This AGENT.md is written in a way that the form cannot change. Edit it on the Files tab."))

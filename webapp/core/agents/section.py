@@ -74,11 +74,14 @@ class Section:
         """A list, names with commas between them, or a list of `name:` entries."""
         value = self.value(*names) or []
         found = []
-        for item in _SEPARATORS.split(value) if isinstance(value, str) else value if isinstance(value, list) else [[]]:
+        refusal = Invalid(_("In AGENT.md, “%(name)s” must be a list of names.", name=self.prefix + names[0]))
+        if isinstance(value, dict):
+            raise refusal
+        for item in _SEPARATORS.split(value) if isinstance(value, str) else value:
             if isinstance(item, dict):
                 item = Section(item).text("name") or item
             if isinstance(item, list | dict):
-                raise Invalid(_("In AGENT.md, “%(name)s” must be a list of names.", name=self.prefix + names[0]))
+                raise refusal
             found += [part.strip() for part in re.split("[,，]", item or "")]
         return list(dict.fromkeys(filter(None, found)))
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from webapp.core import texts
 from webapp.core.agents import frontmatter
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
@@ -46,4 +47,4 @@ def _description(path: str, content: bytes) -> str:
     words = stated if isinstance(stated, str) else document.body.strip().partition("\n")[0].lstrip("# ")
     if not words.strip():
         raise Invalid(_("%(path)s needs a description that says when to use the skill.", path=path))
-    return " ".join(words.split())[:MAX_DESCRIPTION]
+    return texts.one_line(words)[:MAX_DESCRIPTION]

@@ -1,23 +1,15 @@
 """An agent's earlier versions: what each changed, and going back to one."""
 
-import difflib
-from typing import NamedTuple
-
 from sqlalchemy import select
 
 from webapp.core import paging, threads
 from webapp.core.access import Actor
 from webapp.core.agents import folders, frontmatter, roster
 from webapp.core.agents.tables import Agent, AgentVersion
+from webapp.core.diffs import Change, compare, kind_of
 from webapp.core.errors import Invalid
 
 MAX_COMPARED_LINES = 2_000  # comparing takes more than linear time
-
-
-class Change(NamedTuple):
-    path: str
-    kind: str  # added, removed or changed
-    diff: str | None  # None when the file is not text, or too long to compare
 
 
 def history(agent: Agent, page: int) -> paging.Page:
@@ -31,14 +23,13 @@ def changes(agent: Agent, since: int, until: int) -> list[Change]:
     after = folders.files_of(agent.id, until)
     found, room = [], MAX_COMPARED_LINES
     for path in sorted(path for path in before | after if before.get(path) != after.get(path)):
-        kind = "added" if path not in before else "removed" if path not in after else "changed"
+        kind = kind_of(path, before, after)
         old, new = (text_of(files.get(path, b"")) for files in (before, after))
         if old is None or new is None or (size := max(old.count("\n"), new.count("\n"))) > room:
             found.append(Change(path, kind, None))
             continue
         room -= size
-        compared = threads.run(list, difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))
-        found.append(Change(path, kind, "\n".join(compared[2:])))
+        found.append(Change(path, kind, threads.run(compare, old, new)))
     return found
 
 

@@ -4,7 +4,6 @@ import functools
 import sys
 from collections.abc import Iterable
 
-import orjson
 from sqlalchemy import select, update
 
 from webapp.core import crypto, paging, runtime, store
@@ -38,7 +37,7 @@ def hide(build: Build, secrets: Iterable[str]) -> None:
     """From now on these are masked wherever the build is shown, also after their file has gone."""
     known = _secrets(build.hidden)
     if new := sorted(set(secrets).difference(known), key=len)[: MAX_SECRETS - len(known)]:
-        build.hidden = crypto.encrypt(orjson.dumps([*known, *new]).decode())
+        build.hidden = crypto.seal([*known, *new])
         store.save(build)
 
 
@@ -55,4 +54,4 @@ def _scrubber(scope: Scope, hidden: str | None) -> Scrubber:
 
 
 def _secrets(hidden: str | None) -> list[str]:
-    return list(orjson.loads(crypto.decrypt(hidden))) if hidden else []
+    return list(crypto.unseal(hidden)) if hidden else []

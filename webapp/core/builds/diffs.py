@@ -1,21 +1,14 @@
 """What a commit changed, line by line, within limits that keep a page quick."""
 
-import difflib
 import functools
-from typing import NamedTuple
 
 from webapp.core.builds import history
+from webapp.core.diffs import Change, compare, kind_of
 
 MAX_FILE_BYTES = 200_000
 MAX_FILE_LINES = 3000
 MAX_LINES = 4000
 MAX_FILES = 60
-
-
-class Change(NamedTuple):
-    path: str
-    kind: str  # added, removed or changed
-    lines: list[str] | None  # of a unified diff; None if the file is binary or too large
 
 
 @functools.lru_cache(maxsize=16)
@@ -27,9 +20,7 @@ def between(project_id: str, parent: str | None, sha: str) -> list[Change]:
     for path in history.changed(before, after):
         lines = _compare(project_id, before, after, path) if shown < MAX_LINES and len(changes) < MAX_FILES else None
         shown += len(lines or ())
-        changes.append(
-            Change(path, "removed" if path not in after else "changed" if path in before else "added", lines)
-        )
+        changes.append(Change(path, kind_of(path, before, after), lines))
     return changes
 
 
@@ -42,7 +33,4 @@ def _compare(project_id: str, before: history.Tree, after: history.Tree, path: s
     old, new = (as_text(history.read(project_id, tree, path)) if path in tree else "" for tree in (before, after))
     if old is None or new is None:
         return None
-    sides = old.splitlines(), new.splitlines()
-    if max(map(len, sides)) > MAX_FILE_LINES:
-        return None
-    return list(difflib.unified_diff(*sides, lineterm=""))[2:]  # the first two lines only name the files
+    return compare(old, new) if max(len(old.splitlines()), len(new.splitlines())) <= MAX_FILE_LINES else None

@@ -33,7 +33,7 @@ def allow(actor: Actor, build: Build) -> None:
 
 
 def _model() -> Need | None:
-    if providers.endpoint(None).name != providers.MOCK:
+    if not providers.demo_is_default():
         return None
     return Need(_("A real model"), _("The demo model cannot build anything."), False, page="providers.index")
 

@@ -1,5 +1,3 @@
-"""A build's screenshots."""
-
 from pathlib import Path
 from typing import BinaryIO
 

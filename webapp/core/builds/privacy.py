@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-MASK = "****"
+from webapp.core.crypto import MASK
+
 SHORTEST_VALUE = 6  # masking anything shorter would garble ordinary words
 
 _FILE = (

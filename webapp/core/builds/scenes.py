@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from webapp.core import events
+from webapp.core import events, texts
 from webapp.core.builds import catalog, pictures, privacy, runs
 from webapp.core.builds.privacy import Scrubber
 from webapp.core.builds.tables import Build
@@ -130,4 +130,4 @@ def _shallow(data: Any, depth: int = 8) -> Any:
 
 
 def _cut(data: Any, limit: int) -> Any:
-    return privacy.each_text(data, lambda text: text if len(text) <= limit else text[:limit] + "…")
+    return privacy.each_text(data, lambda text: texts.shortened(text, limit))

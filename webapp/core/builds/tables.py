@@ -1,5 +1,3 @@
-"""The tables of builds."""
-
 from typing import Annotated
 
 from sqlalchemy import ForeignKey, Index, PrimaryKeyConstraint

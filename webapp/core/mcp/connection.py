@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import unquote, urlsplit
 
 from webapp.core.columns import storable
+from webapp.core.crypto import MASK
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
-from webapp.core.notify.base import MASK, Target, web_target
+from webapp.core.notify.base import Target, web_target
 
 MAX_CHARACTERS = 32_000
 _PLACEHOLDER = re.compile(r"\$\{([\w:.-]+?)(?::-([^}]*))?\}")

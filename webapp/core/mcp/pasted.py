@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from webapp.core import texts
 from webapp.core.agents import frontmatter
 from webapp.core.agents.section import plain_name, spelled
 from webapp.core.errors import Invalid
@@ -25,7 +26,7 @@ class Pasted(NamedTuple):
 def read(text: str) -> list[Pasted]:
     if len(text) > frontmatter.MAX_CHARACTERS:
         raise Invalid(_("Use at most %(limit)s characters.", limit=frontmatter.MAX_CHARACTERS))
-    text = _FENCE.sub("", frontmatter.unix_lines(text).removeprefix("\ufeff").replace("\xa0", " "))
+    text = _FENCE.sub("", texts.unix_lines(text).removeprefix("\ufeff").replace("\xa0", " "))
     if text.lstrip().startswith(("{", '"', "/")):
         text = _strict_json(text)
     found = [_server(name, entry) for name, entry in _entries(_settings(text))]

@@ -1,9 +1,7 @@
 """The servers of a project, and those shared with every project. Only administrators change them."""
 
-from dataclasses import asdict
 from typing import Any
 
-import orjson
 from sqlalchemy import ForeignKey, Index, or_, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -41,7 +39,7 @@ class McpServer(Base):
 
 
 def connection_of(server: Any) -> Connection:
-    return Connection(**orjson.loads(crypto.decrypt(server.sealed)))
+    return Connection(**crypto.unseal(server.sealed))
 
 
 def reach(project_id: Any) -> Any:
@@ -142,7 +140,7 @@ def _save(
 
 def _store(actor: Actor, server: McpServer, connection: Connection, action: str) -> None:
     # Each encryption differs, which is how every worker knows to drop the connection that it holds.
-    server.sealed = crypto.encrypt(orjson.dumps(asdict(connection)).decode())
+    server.sealed = crypto.seal(connection)
     server.failure, server.checked_at = None, clock.now()
     store.save(server)
     audit.record(actor, action, server.name)

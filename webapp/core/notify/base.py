@@ -13,10 +13,9 @@ from urllib.parse import urlsplit
 import orjson
 
 from webapp.core import hosts
+from webapp.core.crypto import MASK
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
-
-MASK = "****"
 
 
 @dataclass(frozen=True, slots=True)

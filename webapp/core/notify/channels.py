@@ -1,18 +1,16 @@
-"""A project's notify channels."""
+from dataclasses import replace
 
-from dataclasses import asdict, replace
-
-import orjson
 from sqlalchemy import Index, bindparam, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core import audit, clock, crypto, i18n, names, projects, remote, store, whitelist
 from webapp.core.access import Actor, Right
 from webapp.core.columns import Base, InProject, Json, Now, Uuid
+from webapp.core.crypto import MASK
 from webapp.core.errors import Invalid, NotFound, Problem
 from webapp.core.i18n import _
 from webapp.core.notify import targets
-from webapp.core.notify.base import MASK, Target
+from webapp.core.notify.base import Target
 from webapp.core.query import Query
 
 MAX_CHANNELS = 100
@@ -38,7 +36,7 @@ class NotifyChannel(Base):
 
     @property
     def target(self) -> Target:
-        return Target(**orjson.loads(crypto.decrypt(self.sealed)))
+        return Target(**crypto.unseal(self.sealed))
 
     @property
     def masked(self) -> Target:
@@ -134,7 +132,7 @@ def _save(actor: Actor, channel: NotifyChannel, target: Target, description: str
         )
     target = targets.checked(target)
     channel.type, channel.masked_url, channel.description = target.type, target.masked_url, description.strip()
-    channel.sealed = crypto.encrypt(orjson.dumps(asdict(target)).decode())
+    channel.sealed = crypto.seal(target)
     store.save(channel)
     audit.record(actor, action, channel.name)
     return channel

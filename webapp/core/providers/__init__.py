@@ -85,6 +85,10 @@ def endpoint(name: str | None) -> Endpoint:
     return opened(*row)
 
 
+def demo_is_default() -> bool:
+    return endpoint(None) is DEMO
+
+
 def opened(name: str, kind: str, base_url: str, encrypted_key: str | None, model: str | None, *limits: Any) -> Endpoint:
     """An endpoint from a provider's `FIELDS`."""
     return Endpoint(name, kind, base_url, crypto.decrypt(encrypted_key) if encrypted_key else "", model or "", *limits)

@@ -13,11 +13,11 @@ from webapp.core import audit, crypto, remote, store
 from webapp.core.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.columns import storable
+from webapp.core.crypto import MASK
 from webapp.core.errors import Invalid, NotFound
 from webapp.core.i18n import _
 from webapp.core.providers import FIELDS, MOCK, Provider, kinds, pasted, presets
 
-MASK = "****"
 CHECK_SECONDS = 55
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 _SHORTEST_HINTED_KEY = 8

@@ -33,7 +33,7 @@ class AgentForm(BaseModel):
 @bp.get("/new-agent")
 @needs(Right.WRITE_AGENTS)
 def new() -> str:
-    demo = providers.endpoint(None).kind == providers.MOCK
+    demo = providers.demo_is_default()
     return render_template("agents/new.html", starters=gallery.STARTERS, demo=demo, max_wish=drafts.MAX_WISH)
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from flask import Response, g, render_template, request, url_for
 
+from webapp.core import texts
 from webapp.core.access import Right
-from webapp.core.agents import browsing, folders, frontmatter, paths, reading, skills, versions
+from webapp.core.agents import browsing, folders, paths, reading, skills, versions
 from webapp.core.errors import Invalid, NotFound
 from webapp.core.i18n import _
 from webapp.views.agents.base import agent_named, missed, seen
@@ -37,7 +38,7 @@ def index(name: str) -> str:
 @needs(Right.WRITE_AGENTS)
 @redisplay(index)
 def save(name: str) -> Any:
-    path, text = _asked_path(), frontmatter.unix_lines(request.form.get("content", ""))
+    path, text = _asked_path(), texts.unix_lines(request.form.get("content", ""))
 
     def edit(files: folders.Files) -> folders.Files:
         line_end = "\r\n" if b"\r\n" in files.get(path, b"") else "\n"  # a browser does not keep them

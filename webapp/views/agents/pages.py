@@ -14,13 +14,13 @@ from webapp.core.schedules import registry
 from webapp.core.schedules.tables import Schedule
 from webapp.views import chats
 from webapp.views.agents.base import agent_named, bp, destinations
-from webapp.views.base import done, go, needs
+from webapp.views.base import done, go, needs, page_number
 
 
 @bp.get("/agents")
 @needs(Right.READ_AGENTS)
 def index() -> str:
-    archived, number = "archived" in request.args, min(max(request.args.get("page", 1, int), 1), 10_000)
+    archived, number = "archived" in request.args, min(max(page_number(), 1), 10_000)
     offset = (number - 1) * paging.SIZE
     agents, total = roster.search(g.project.id, request.args.get("q", ""), offset, paging.SIZE, archived=archived)
     undo = roster.by_id(g.project.id, request.args["undo"]) if "undo" in request.args else None

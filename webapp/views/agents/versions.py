@@ -8,7 +8,7 @@ from webapp.core.access import Right
 from webapp.core.agents import versions
 from webapp.core.i18n import _
 from webapp.views.agents.base import agent_named, seen
-from webapp.views.base import done, needs, project_blueprint
+from webapp.views.base import done, needs, page_number, project_blueprint
 
 bp = project_blueprint("agent_versions")
 
@@ -21,7 +21,7 @@ def index(name: str) -> str:
     return render_template(
         "agents/versions.html",
         agent=agent,
-        page=versions.history(agent, request.args.get("page", 1, int)),
+        page=versions.history(agent, page_number()),
         shown=shown,
         changed=versions.changes(agent, shown - 1, shown),
     )

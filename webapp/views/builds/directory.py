@@ -2,14 +2,14 @@
 
 from typing import Any, Literal
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, render_template
 from flask_login import current_user
 from pydantic import BaseModel
 
 from webapp.actions.guard import require_user
 from webapp.core import installation
 from webapp.core.builds import catalog, commits, templates
-from webapp.views.base import go, public, read_form, redisplay, signed_in
+from webapp.views.base import go, page_number, public, read_form, redisplay, signed_in
 
 bp = Blueprint("builds", __name__, url_prefix="/builds")
 
@@ -26,13 +26,13 @@ class NewBuild(BaseModel):
 def index() -> str:
     if not current_user.is_authenticated:
         return showcase()
-    return _directory(catalog.of_user(require_user(), request.args.get("page", 1, int)), own=True)
+    return _directory(catalog.of_user(require_user(), page_number()), own=True)
 
 
 @bp.get("/public")
 @public
 def showcase() -> str:
-    return _directory(catalog.showcase(request.args.get("page", 1, int)), own=False)
+    return _directory(catalog.showcase(page_number()), own=False)
 
 
 @bp.get("/new")

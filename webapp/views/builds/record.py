@@ -4,11 +4,11 @@ import io
 import posixpath
 from typing import Any
 
-from flask import g, request
+from flask import g
 
 from webapp.core import threads
 from webapp.core.builds import commits, diffs, history, pictures
-from webapp.views.base import public
+from webapp.views.base import page_number, public
 from webapp.views.builds.base import build_blueprint, render_page
 from webapp.views.downloads import is_image, send_untrusted
 
@@ -43,7 +43,7 @@ def raw(path: str) -> Any:
 @bp.get("/changes")
 @public
 def changes() -> str:
-    page = commits.page(g.viewer.build.project_id, request.args.get("page", 1, int))
+    page = commits.page(g.viewer.build.project_id, page_number())
     return render_page("changes", page=page, scrubbed=_scrubbed)
 
 
@@ -58,7 +58,7 @@ def change(sha: str) -> str:
 @bp.get("/screenshots")
 @public
 def screenshots() -> str:
-    return render_page("screenshots", page=pictures.page(g.viewer.build.project_id, request.args.get("page", 1, int)))
+    return render_page("screenshots", page=pictures.page(g.viewer.build.project_id, page_number()))
 
 
 @bp.get("/screenshots/<picture_id>.png")

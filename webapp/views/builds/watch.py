@@ -8,7 +8,7 @@ from flask_babel import get_locale
 
 from webapp.actions import streams
 from webapp.actions.builds import wants_page
-from webapp.core import channels, events, plans
+from webapp.core import channels, plans
 from webapp.core.access import Right
 from webapp.core.builds import catalog, commits, feed, history, site
 from webapp.core.builds.feed import Entry
@@ -34,7 +34,7 @@ def _page_for_browsers() -> str | None:
 def show() -> str:
     cursor = channels.last_event_id(g.viewer.build.place.id)
     g.viewer = _afresh()  # read after the cursor, so that the stream brings whatever this misses
-    build, before = g.viewer.build, _cursor("before")
+    build, before = g.viewer.build, streams.cursor("before")
     entries, older = feed.page(build, before or cursor + 1)
     # A tool's result takes the place of its call.
     rows = {
@@ -57,12 +57,7 @@ def show() -> str:
 @bp.get("/live")
 @public
 def live() -> Any:
-    return streams.respond(stream_with_context(_updates(streams.last_event_id() or _cursor("after") or 0)))
-
-
-def _cursor(name: str) -> int | None:
-    given = request.args.get(name, type=int)
-    return given and min(max(given, 0), events.LATEST)
+    return streams.respond(stream_with_context(_updates(streams.last_event_id() or streams.cursor("after"))))
 
 
 def _updates(after: int) -> Iterator[bytes]:
@@ -71,7 +66,7 @@ def _updates(after: int) -> Iterator[bytes]:
         frames = [_frame(entry, language) for entry in entries]
         if is_member and any(scene.name == "status" for entry in entries for scene in entry.scenes):
             g.viewer = _afresh()
-            frames.append(_html_frame(_part("controls_update")(_waiting_plan())))
+            frames.append(streams.html_lines(_part("controls_update")(_waiting_plan())) + b"\n")
         yield b"".join(frames) or streams.COMMENT
     yield streams.frame("closed", None)
 
@@ -79,12 +74,8 @@ def _updates(after: int) -> Iterator[bytes]:
 def _frame(entry: Entry, language: str) -> bytes:
     if language not in entry.rendered:
         html = "".join(_update(entry, scene) for scene in entry.scenes)
-        entry.rendered[language] = b"id: %d\n%s" % (entry.id, _html_frame(html))
+        entry.rendered[language] = b"id: %d\n%s\n" % (entry.id, streams.html_lines(html))
     return bytes(entry.rendered[language])
-
-
-def _html_frame(html: str) -> bytes:
-    return b"".join(b"data: %s\n" % line for line in html.encode().splitlines()) + b"\n"
 
 
 def _update(entry: Entry, scene: Scene) -> str:

@@ -101,7 +101,7 @@ def _agent_of(place: Place) -> Teammate | None:
 
 def _is_demo(agent: Teammate | None) -> bool:
     chosen = agent.profile.provider if agent else None
-    return (chosen or providers.endpoint(None).name) == providers.MOCK
+    return chosen == providers.MOCK if chosen else providers.demo_is_default()
 
 
 def _plans_first(place: Place, agent: Teammate | None) -> bool:

@@ -1,7 +1,6 @@
 """Reading a chat: its live stream, older turns, a step's details, and names to mention."""
 
 import contextlib
-import re
 import time
 from collections.abc import Iterator
 
@@ -9,7 +8,7 @@ from flask import Response, g, render_template, request, stream_with_context
 from sqlalchemy import func
 
 from webapp.actions import streams
-from webapp.core import events, live, sign_ins, store, transcript
+from webapp.core import live, sign_ins, store, transcript
 from webapp.core.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
@@ -29,7 +28,7 @@ BURST_SECONDS = 5.0  # short turns in a row never wait
 @bp.get("/chats/<token>/stream")
 @needs(Right.READ)
 def stream(token: str) -> Response:
-    after = streams.last_event_id() or _cursor("after")
+    after = streams.last_event_id() or streams.cursor("after")
     polls = request.headers.get("X-Poll") == "1"
     return streams.respond(stream_with_context(_frames(Chat.named(token), after, polls)))
 
@@ -38,14 +37,14 @@ def stream(token: str) -> Response:
 @needs(Right.READ)
 def older(token: str) -> str:
     chat = Chat.named(token)
-    turns, more = transcript.page(chat.place.id, _cursor("before"))
+    turns, more = transcript.page(chat.place.id, streams.cursor("before"))
     return render_template("chat/_turns.html", chat=chat, turns=turns, more=more)
 
 
 @bp.get("/chats/<token>/step")
 @needs(Right.READ)
 def details(token: str) -> str:
-    step = transcript.step(Chat.named(token).place.id, _cursor("event"), _cursor("result"))
+    step = transcript.step(Chat.named(token).place.id, streams.cursor("event"), streams.cursor("result"))
     return render_template("chat/_details.html", step=step)
 
 
@@ -58,10 +57,6 @@ def names() -> str:
     closest = roster.listing(g.project.id).where(fits).order_by(None).order_by(func.length(Agent.name), Agent.name)
     agents = store.find(closest.limit(6))
     return render_template("chat/_names.html", agents=agents)
-
-
-def _cursor(name: str) -> int:
-    return min(max(request.args.get(name, 0, type=int), 0), events.LATEST)
 
 
 def _frames(chat: Chat, after: int, polls: bool) -> Iterator[bytes]:
@@ -93,9 +88,9 @@ def _update(chat: Chat, batch: list[live.Item]) -> bytes:
             delta for task_id, delta in spoken.items() if task_id not in changed and chat.task_id in (None, task_id)
         ],
     )
-    lines = [f"data: {line}\n" for line in re.split("\r\n|\r|\n", html)] if html.strip() else []
-    lines += [f"id: {stored[-1].id}\n"] if stored else []
+    lines = [streams.html_lines(html)] if html.strip() else []
+    lines += [b"id: %d\n" % stored[-1].id] if stored else []
     for event in shown:
         if event.kind == Kind.STATUS and event.data["status"] in (*FINAL, Status.PLANNING):
-            lines.append(f"\nevent: settled\ndata: {event.task_id}\n")
-    return "".join([*lines, "\n"]).encode(errors="replace") if lines else b""
+            lines.append(f"\nevent: settled\ndata: {event.task_id}\n".encode())
+    return b"".join([*lines, b"\n"]) if lines else b""

@@ -16,9 +16,8 @@ from webapp.core.channels import Place
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
 from webapp.views import locale, uploads
-from webapp.views.base import go, needs, read_form
+from webapp.views.base import go, needs, performs, read_form
 from webapp.views.chats.component import Chat, bp
-from webapp.views.shared import performs
 
 
 class Draft(BaseModel):
