@@ -1,4 +1,4 @@
-"""A real model through the whole product. docs/models.md says how to run it."""
+"""A real model through the whole product. CONTRIBUTING.md says how to run it."""
 
 import json
 import os

@@ -1,9 +1,19 @@
 """The examples in the manual, so that tests can run them."""
 
+import os
 import re
+import subprocess
 
 from webapp.core.runtime import ROOT
 
 
 def examples(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+def pasted(page, hall, folder, **variables):
+    """The lines that a page's shell example prints."""
+    (example,) = examples(page, "sh")
+    environment = os.environ | {"CREWHALL": hall.url, "no_proxy": "*"} | variables
+    command = ["bash", "-eo", "pipefail", "-c", example]
+    return subprocess.check_output(command, env=environment, cwd=folder, text=True).splitlines()
