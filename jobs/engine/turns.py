@@ -3,13 +3,13 @@
 import functools
 from collections.abc import Iterator
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from jobs.engine.planning import speaks_to_model
 from jobs.providers.base import Call, Turn
 from webapp.core import clock
 from webapp.core.events import Event, Kind
 from webapp.core.plans import Verdict
+from webapp.core.schedules import cron
 from webapp.core.tasks import Status
 
 NO_RESULT = "The task ended before this call had a result."
@@ -49,7 +49,7 @@ def _question(event: Event) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def _minute(minute: int, zone: str) -> str:
-    return f"{clock.to_datetime(minute * 60 * clock.SECOND).astimezone(ZoneInfo(zone)):%a %Y-%m-%d %H:%M} {zone}"
+    return f"{clock.to_datetime(minute * 60 * clock.SECOND).astimezone(cron.zone_of(zone)):%a %Y-%m-%d %H:%M} {zone}"
 
 
 def _reply(event: Event, results: dict[str, Event], provider: str) -> Iterator[Turn]:

@@ -9,9 +9,9 @@ from tests.support.model import call, script
 from tests.support.waiting import until
 
 
-def scheduled(project, *tools, cron="@yearly", message="Report", **more):
+def scheduled(project, *tools, cron="@yearly", message="Report", zone="UTC", **more):
     agent = project.agent(*tools, **more)
-    entry = json.dumps([{"id": "job", "cron": cron, "message": message}])
+    entry = json.dumps([{"id": "job", "cron": cron, "message": message, "zone": zone}])
     text = data(project.v1.get("/workspace/file", params={"path": f"agents/{agent.name}/AGENT.md"}))
     data(
         project.v1.put(
@@ -84,3 +84,9 @@ def test_a_person_picks_a_time_runs_it_and_opens_the_log(hall, browsing, project
     assert (view["cron"], view["enabled"], view["name"]) == ("0 30 17 * * 5", False, "Sum up the week")
     page.locator("#history a").click()
     expect(page.locator("main")).to_contain_text("Sum up the week")
+
+
+@pytest.mark.parametrize("zone", ["GMT+08:00", "asia/shanghai"])
+def test_a_schedule_runs_in_any_zone_that_can_be_saved(project, zone):
+    (run,) = data(project.v1.post(f"{scheduled(project, zone=zone)}/run"))
+    assert run["success"]
