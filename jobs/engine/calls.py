@@ -9,7 +9,7 @@ from typing import Any
 import gevent.pool
 import orjson
 
-from jobs.engine import planning, toolbox
+from jobs.engine import limits, planning, toolbox
 from jobs.engine.context import Conversation
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool
@@ -52,6 +52,7 @@ def settle(run: Run, reply: Event, conversation: Conversation) -> list[Event]:
         for batch in [list(group)] if harmless else ([job] for job in group):
             run.journal.pause_if_draining()
             _run_batch(run, batch)
+            limits.check_repeats(run)
     done = _by_ref(run, Kind.TOOL_RESPONSE)
     return [done[call["ref"]] for call in calls]
 
@@ -63,19 +64,22 @@ def _by_ref(run: Run, kind: Kind) -> dict[str, Event]:
 def _job(run: Run, call: dict[str, str], tools: dict[str, Tool | str], control: bool) -> _Job:
     usable = ", ".join(name for name, tool in tools.items() if isinstance(tool, Tool)) or "none"
     tool = tools.get(call["name"], f"You have no tool named {call['name']}. Your tools: {usable}.")
-    asks = isinstance(tool, Tool) and not control and (tool.ask_first or tool.name in run.agent.profile.ask_first)
-    return _Job(call, tool, control, asks)
+    if control or isinstance(tool, str):
+        return _Job(call, tool, control, False)
+    asks = tool.ask_first or tool.name in run.agent.profile.ask_first
+    return _Job(call, tool, control, asks or bool(planning.answer_to(run, call)))  # an answer outlasts the setting
 
 
 def _run_batch(run: Run, batch: list[_Job]) -> None:
     begun = _by_ref(run, Kind.TOOL_CALL)
     for job in batch:
-        if job.call["ref"] not in begun:
-            if job.asks and (refusal := planning.ask_first(run, job.call)):
-                job.tool = refusal
-            run.log(Kind.TOOL_CALL, job.call["name"], control=job.control, **job.call)
-        elif not job.control and not begun[job.call["ref"]].data["control"] and not _read_only(job):
+        earlier = begun.get(job.call["ref"])
+        if job.asks and (refusal := planning.ask_first(run, job.call)):
+            job.tool = refusal
+        elif earlier and not job.control and not earlier.data["control"] and not _read_only(job):
             job.tool = UNKNOWN_OUTCOME
+        if not earlier:
+            run.log(Kind.TOOL_CALL, job.call["name"], control=job.control, **job.call)
     acts = not (batch[0].control or batch[0].harmless or _read_only(batch[0]))
     run.commit(durable=acts)  # a power cut must not undo the record that a side effect began
     for job, (result, ms) in zip(batch, _perform_all(run, batch), strict=True):
@@ -126,7 +130,8 @@ def _arguments(text: str) -> dict[str, Any]:
     try:
         arguments = orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        raise Invalid(f"The arguments are not valid JSON: {error}.") from None
+        advice = "If your output limit cut them off, send less at a time."
+        raise Invalid(f"The arguments are not valid JSON: {error}. {advice}") from None
     if not isinstance(arguments, dict):
         raise Invalid("The arguments must be a JSON object.")
     return arguments

@@ -44,7 +44,6 @@ def work(run: Run) -> str:
 def _act_on(run: Run, reply: Event, conversation: Conversation) -> str | None:
     """Do what the model asked for. Returns the answer if the turn is over."""
     results = calls.settle(run, reply, conversation)
-    limits.check_repeats(run)
     if last_word := next((result for result in results if result.data.get("ends_turn")), None):
         return last_word.text
     if planning.propose(run, reply, results) or results or not planning.finish(run):

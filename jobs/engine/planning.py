@@ -34,7 +34,11 @@ def _approved(run: Run) -> dict[str, Any] | None:
 
 
 def _needs_a_yes(run: Run) -> bool:
-    return run.task.plan_mode or (run.agent.profile.plan_mode and run.task.mode != "auto")
+    """Once a person has answered a plan, its revisions wait for them too, whatever the agent's toggle says by then."""
+    plan = run.task.plan_id and current(run)
+    return bool(
+        run.task.plan_mode or (run.agent.profile.plan_mode and run.task.mode != "auto") or (plan and plan["decided_by"])
+    )
 
 
 def is_planning(run: Run) -> bool:
@@ -151,13 +155,19 @@ def _revision(run: Run, title: str, description: str, steps: list[dict[str, Any]
     return plans.new(run.task, run.agent, title[:MAX_TITLE], description, steps, revision=earlier["revision"] + 1)
 
 
+def answer_to(run: Run, call: dict[str, str]) -> dict[str, Any] | None:
+    """The plan in which a person answered this call."""
+    if not run.task.plan_id:
+        return None
+    each = (event.data["plan"] for event in reversed(run.journal.of_kind(Kind.PLAN)))
+    return next((plan for plan in each if plan["call"] and plan["call"]["ref"] == call["ref"]), None)
+
+
 def ask_first(run: Run, call: dict[str, str]) -> str | None:
     """Wait for a person's answer about this call. Returns why it may not run, or None if it may."""
     if not run.task.attended:
         return "This tool needs a person's approval, and nobody can give it in this run."
-    each = (event.data["plan"] for event in reversed(run.journal.of_kind(Kind.PLAN)))
-    answer = next((plan for plan in each if plan["call"] and plan["call"]["ref"] == call["ref"]), None)
-    if not answer:
+    if not (answer := answer_to(run, call)):
         step = {"title": call["name"], "description": call["arguments"]}
         run.journal.wait_for(plans.new(run.task, run.agent, call["name"], "", [step], call=call))
     elif answer["status"] == Verdict.REVISED:
@@ -173,7 +183,8 @@ def _is_own(run: Run, step: dict[str, Any]) -> bool:
 
 def _open_steps(run: Run) -> list[tuple[int, dict[str, Any]]]:
     plan = None if run.thread else _approved(run)
-    return [(index, step) for index, step in enumerate(plan["steps"]) if step["status"] != "completed"] if plan else []
+    steps = enumerate(plan["steps"] if plan else ())
+    return [(index, step) for index, step in steps if step["status"] in ("pending", "running")]
 
 
 def hand_out_steps(run: Run) -> None:
@@ -185,8 +196,9 @@ def hand_out_steps(run: Run) -> None:
         if _is_own(run, step):
             return
         request = _("Do step %(number)s of the plan: %(title)s", number=index + 1, title=step["title"])
-        teamwork.delegate(run, step["agent"], f"{request}\n{step['description']}".strip(), step["id"], step=index + 1)
-        _mark(run, {index: "completed"})
+        work = f"{request}\n{step['description']}".strip()
+        result = teamwork.delegate(run, step["agent"], work, step["id"], step=index + 1)
+        _mark(run, {index: "failed" if result.failed else "completed"})
 
 
 def finish(run: Run) -> bool:

@@ -38,9 +38,9 @@ def hand_off(
     earlier = [event for event in run.journal.of_kind(Kind.HAND_OFF) if "step" not in event.data]
     if len(earlier) >= MAX_HAND_OFFS and not any(event.data["thread"] == thread for event in earlier):
         raise Invalid(f"This task has used all of its {MAX_HAND_OFFS} hand-offs. Finish the work yourself.")
-    if agent == run.agent.name:
+    if (name := agent.removeprefix("@")) == run.agent.name:
         raise Invalid("You cannot hand work to yourself.")
-    return delegate(run, agent.removeprefix("@"), request, thread)
+    return delegate(run, name, request, thread)
 
 
 _HAND_OFF = from_function(hand_off)

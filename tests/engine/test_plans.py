@@ -94,3 +94,27 @@ def test_a_caller_that_blocks_never_waits_for_approval(project):
     assert "approved plan" in project.invoke(
         project.agent("save_memory", "current_time", more="plan_mode: true"), saving
     )
+
+
+def drop(project, agent, setting):
+    path = f"agents/{agent.name}/AGENT.md"
+    text = data(project.v1.get("/workspace/file", params={"path": path}))
+    data(project.v1.post("/workspace/file", json={"path": path, "content": text.replace(setting, "")}))
+
+
+def test_a_skipped_call_stays_skipped_when_its_tool_no_longer_asks_first(project, workspace):
+    agent = project.agent("save_memory", more=(setting := "ask_first: [save_memory]"))
+    task = project.send(agent.channel, script(call("save_memory", content="planned"), ECHO), workspace)
+    plan = pending(project, agent, workspace)
+    drop(project, agent, setting)
+    data(project.decide(plan, workspace, False, instead="skip"))
+    assert "skip" in project.finish(task)["result_summary"] and remembered(project, agent, workspace) == 0
+
+
+def test_a_plan_that_was_sent_back_needs_a_yes_although_the_agent_no_longer_plans(project, workspace):
+    agent = project.agent(more=(setting := "plan_mode: true"))
+    task = project.send("work-group", f"@{agent.name} please", workspace)
+    (plan,) = project.plans("work-group", workspace, wait=15)
+    drop(project, agent, setting)
+    data(project.decide(plan, workspace, False, instead="revise", feedback="Do less"))
+    assert project.task(task, wait=15)["status"] == "planning"

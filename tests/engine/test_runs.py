@@ -138,3 +138,12 @@ def test_memory_reaches_the_prompt_of_its_own_workspace_only(project, model):
     project.ask(project.agent().channel, here, workspace), project.ask(agent.channel, there)
     assert f"{fact} # Forged heading" in messages(model, here)[0]["content"]
     assert fact not in str(messages(model, there))
+
+
+def test_the_same_failing_call_many_times_in_one_reply_is_stopped_too(project):
+    agent, workspace = project.agent("delete_file"), new_id()
+    task = project.finish(
+        project.send(agent.channel, script({"calls": [call("delete_file", path="a")] * 9}), workspace)
+    )
+    assert task["status"] == "failed" and "failed 4 times" in task["result_summary"]
+    assert [log["type"] for log in project.logs(agent.channel, workspace)].count("tool_call") == 4

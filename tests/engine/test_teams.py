@@ -78,3 +78,12 @@ def test_the_steps_of_a_plan_tick_off_and_a_teammate_does_its_own(project):
         lead.name,
     ]
     assert [log["metadata"].get("change") for log in logs].count("step") == 4
+
+
+def test_a_step_that_a_teammate_could_not_finish_is_not_ticked_off(project):
+    lead, mate, workspace = project.agent(), project.agent(provider="absent"), new_id()
+    task = project.send(GROUP, f"@{lead.name} PICK:{mate.name}", workspace, mode="plan")
+    (plan,) = project.plans(GROUP, workspace, wait=15)
+    data(project.decide(plan, workspace))
+    project.finish(task)
+    assert [item["status"] for item in data(project.api.get(f"/plans/{plan['plan_id']}"))["items"]] == ["failed"] * 2

@@ -48,7 +48,7 @@ class Plan(Base):
     agent_name: Mapped[str]
     title: Mapped[str]
     description: Mapped[str]
-    steps: Mapped[list[JsonObject]]  # id, title, description, agent, and status: pending, running or completed
+    steps: Mapped[list[JsonObject]]  # id, title, description, agent, status: pending, running, completed or failed
     call: Mapped[JsonObject | None]  # of a tool that asks first: ref, name, arguments
     revision: Mapped[int]
     status: Mapped[str]
