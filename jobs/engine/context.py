@@ -1,12 +1,14 @@
 """What the model is shown: a summary of the oldest turns, the channel's ended tasks, and then the task's own events."""
 
 import contextlib
+import json
 import mimetypes
 from typing import TYPE_CHECKING
 
 from jobs.engine import planning, prompt, summaries, turns
 from jobs.engine.run import Run
-from jobs.providers.base import Image, Request, ToolSpec, Turn
+from jobs.providers.base import Call, Image, Request, ToolSpec, Turn
+from jobs.providers.wires import arguments_of
 from webapp.core import files, history
 from webapp.core.errors import Problem
 from webapp.core.events import Kind
@@ -18,6 +20,8 @@ BYTES_PER_TOKEN = 3  # a safe guess: English takes about four, and a Chinese cha
 PROMPT_SHARE = 0.8  # of the window; the answer gets the rest
 MAX_SHRINKS = 4
 SHORTEST_RESULT = 500
+SHORTEST_ARGUMENT = 200
+CUT = "\n[Cut here, to fit the model's window.]"
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 MAX_IMAGE_BYTES = 5 * 2**20
 
@@ -42,7 +46,7 @@ class Conversation:
         room = min(model.endpoint.window(model.name) * PROMPT_SHARE * BYTES_PER_TOKEN - fixed, self._ceiling)
         own = list(turns.of(run.journal.events[:1] * bool(run.thread) + run.events, run.agent.id, provider))
         past = self._past(provider, room - size(own), room)
-        _shorten_results(own, room - size(past))
+        _shorten(own, room - size(past))
         if model.endpoint.sees_images(model.name):
             self._add_images(own)
         self._last_size = size(past + own)
@@ -88,12 +92,26 @@ class Conversation:
         return images
 
 
-def _shorten_results(own: list[Turn], room: float) -> None:
-    """Cut this task's tool results, the oldest first, until the turns fit."""
+def _shorten(own: list[Turn], room: float) -> None:
+    """Cut the long arguments and results of this task's calls, the oldest first, until the turns fit."""
     excess = size(own) - room
     for turn in own:
-        if excess > 0 and turn.role == "tool" and len(turn.text) > SHORTEST_RESULT:
-            before = len(turn.text.encode())
-            kept = max(SHORTEST_RESULT, int(len(turn.text) * (1 - excess / before)))
-            turn.text = turn.text[:kept] + "\n[Cut here, to fit the model's window.]"
-            excess -= before - len(turn.text.encode())
+        if excess <= 0:
+            return
+        before = size([turn])
+        if turn.role == "tool":
+            turn.text = _cut(turn.text, max(SHORTEST_RESULT, int(len(turn.text) * (1 - excess / before))))
+        turn.calls = list(map(_with_short_arguments, turn.calls))
+        excess -= before - size([turn])
+
+
+def _with_short_arguments(call: Call) -> Call:
+    if len(call.arguments) <= SHORTEST_ARGUMENT:
+        return call
+    arguments = arguments_of(call)
+    short = {name: _cut(value, SHORTEST_ARGUMENT) for name, value in arguments.items() if isinstance(value, str)}
+    return Call(call.id, call.name, json.dumps(arguments | short, ensure_ascii=False))
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + CUT

@@ -35,3 +35,13 @@ def test_a_message_that_can_never_fit_fails_and_the_chat_goes_on(project):
     agent, workspace = project.agent(model="small-window"), new_id()
     assert project.finish(project.send(agent.channel, "long " * 20_000, workspace))["status"] == "failed"
     assert project.ask(agent.channel, "Short", workspace) == "done"
+
+
+def test_a_task_that_writes_more_than_the_window_holds_goes_on(project, model):
+    agent, note = project.agent("write_file", "read_file", model="small-window"), unique("writer")
+    steps = script({**call("write_file", path="a.txt", content="z" * 4000), "repeat": True}, note=note)
+    task = project.finish(project.send(agent.channel, steps))
+    assert "limit of 25 steps" in task["result_summary"]
+    messages = json.loads(model.requests(note)[-1]["body"])["messages"]
+    first, *_others, last = (json.loads(m["tool_calls"][0]["function"]["arguments"]) for m in messages[2::2])
+    assert (first["path"], "Cut here" in first["content"], last["content"]) == ("a.txt", True, "z" * 4000)
