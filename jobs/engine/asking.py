@@ -6,13 +6,15 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import gevent
+
 from jobs.engine.run import Journal, Run
 from jobs.engine.speaker import Speaker
 from jobs.providers import client
 from jobs.providers.base import ModelError, Reply, Request, ToolSpec, Turn
 from webapp.core import events, providers, usage
 from webapp.core.agents.profile import Teammate
-from webapp.core.errors import Problem
+from webapp.core.errors import Problem, Upstream
 from webapp.core.events import Event, Kind
 from webapp.core.i18n import _
 from webapp.core.providers import MOCK, Endpoint
@@ -44,6 +46,8 @@ def think(run: Run, conversation: "Conversation", tools: list[ToolSpec]) -> Even
     reply = _persist(run.agent, attempt, calls.note)
     recorded = run.journal.events[-1]
     if reply.truncated and not reply.calls:
+        if not reply.text.strip():
+            raise Upstream(_("The model reached its output limit before it answered. Raise the agent's max_tokens."))
         run.log(Kind.PROGRESS, _("The answer stopped at the model's output limit. Ask the agent to go on."))
     return recorded
 
@@ -123,7 +127,13 @@ class _Calls:
         journal.commit()
         started = time.monotonic()
         with Speaker(task.channel_id, journal.events[-1]) as speaker:
-            reply = client.complete(model.endpoint, request, speaker.say)
+            try:
+                reply = client.complete(model.endpoint, request, speaker.say)
+            except BaseException:
+                if speaker.text:  # the provider bills an answer that was cut or stopped; a Stop must not wait for this
+                    guess = dataclasses.astuple(client.estimate(request, len(speaker.text)))
+                    gevent.spawn(usage.record, task.project_id, self.agent_id, task.id, provider, model.name, *guess)
+                raise
         used = {"input": reply.usage.input, "output": reply.usage.output, "cached": reply.usage.cached}
         calls = [
             {"ref": f"{len(earlier)}.{index}", "call_id": call.id, "name": call.name, "arguments": call.arguments}

@@ -145,7 +145,10 @@ def _batches(response: BaseHTTPResponse, deadline: float) -> Iterator[list[Any]]
 def _finish(wire: Wire, habits: _Habits) -> Reply:
     try:
         reply = wire.reply()
-        habits.thinks_untagged = not reply.reasoning and thinking.starts_untagged(reply.text)
+        if habits.thinks_untagged and reply.truncated and thinking.CLOSE not in reply.text:
+            reply.text = thinking.OPEN + reply.text  # it was still thinking
+        elif reply.text:
+            habits.thinks_untagged = not reply.reasoning and thinking.starts_untagged(reply.text)
         thought, reply.text = thinking.split(stream.clean(reply.text))
         reply.reasoning, reply.private = stream.clean(reply.reasoning + thought), stream.clean(reply.private)
         _tidy_calls(reply, wire.request)
@@ -155,17 +158,23 @@ def _finish(wire: Wire, habits: _Habits) -> Reply:
     if written > MAX_REPLY_CHARACTERS:
         raise transport.TooBig
     if not reply.usage.input:  # limits must hold for a service that reports nothing, so estimate
-        read = len(wire.request.system) + sum(len(turn.text) for turn in wire.request.turns)
-        reply.usage = Usage(read // 3 + 1, reply.usage.output or written // 3 + 1)
+        guess = estimate(wire.request, written)
+        reply.usage = Usage(guess.input, reply.usage.output or guess.output)
     reply.usage.cached = min(reply.usage.cached, reply.usage.input)
     return reply
 
 
+def estimate(request: Request, written: int) -> Usage:
+    """The tokens of a call whose reply has this many characters."""
+    read = sum(len(turn.text) + sum(len(call.arguments) for call in turn.calls) for turn in request.turns)
+    return Usage((len(request.system) + read) // 3 + 1, written // 3 + 1)
+
+
 def _tidy_calls(reply: Reply, request: Request) -> None:
-    """Give each call an id that no other in the conversation has, and arguments that a JSON parser accepts."""
+    """Give each call an id of its own, and a name and arguments that providers accept when they come back."""
     taken = {"", *(turn.call_id for turn in request.turns)}
     for call in reply.calls:
-        call.id, call.name = stream.clean(str(call.id)), stream.clean(str(call.name))
+        call.id, call.name = stream.clean(str(call.id)), re.sub("[^A-Za-z0-9_-]", "_", str(call.name)[:64] or "_")
         if call.id in taken:
             call.id = f"call_{secrets.token_hex(12)}"
         taken.add(call.id)

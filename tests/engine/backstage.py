@@ -22,10 +22,10 @@ def after_crashes(project_id, agent_id, contents, crashes):
     return [task._asdict() for task in accepted]
 
 
-def in_mid_call(project_id, agent_id, workspace, content, name, arguments):
+def in_mid_call(project_id, agent_id, workspace, content, name, arguments, private=None):
     """A task whose worker died after a tool began."""
     call = {"ref": "0.0", "call_id": "call_1", "name": name, "arguments": arguments}
-    reply = {"provider": "scripted", "calls": [call], "usage": {"input": 1, "output": 1}}
+    reply = {"provider": "scripted", "calls": [call], "usage": {"input": 1, "output": 1}, "private": private}
     with store.transaction():
         task, agent = _accept(project_id, agent_id, content, workspace), roster.get(project_id, agent_id)
         began = events.draft(task.id, Kind.TOOL_CALL, name, agent, control=False, **call)

@@ -53,3 +53,14 @@ def test_a_busy_project_leaves_room_for_the_others(monkeypatch):
     gevent.idle()
     gevent.killall(waiting)
     assert [started.count(name) for name in ("busy", "also", "calm")] == [8, 4, 1]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "private"),
+    [("reasoning", {"reasoning_content": "Hmm."}), ("signature", {"extra_content": [{"signature": "signed"}]})],
+)
+def test_reasoning_and_signatures_go_back_after_a_crash(project, dialect, private):
+    agent, steps = project.agent("current_time", model=dialect), script(call("current_time"), {"say": "accepted"})
+    where = (project.id, agent.id, new_id())
+    task = project.hall.inside(backstage.in_mid_call, *where, steps, "current_time", "{}", private)
+    assert outcome(project.hall, task) == ("completed", "accepted")

@@ -1,13 +1,15 @@
 """Providers as a running installation meets them."""
 
 import json
+import threading
 
 import pytest
 
 from tests.models.samples import STREAMS
-from tests.models.stand_in import KEY, answered, chat, streamed
+from tests.models.stand_in import KEY, STREAM_HEAD, answered, chat, chunk, event, framed, streamed
 from tests.support.api import data
-from tests.support.waiting import unique
+from tests.support.waiting import unique, until
+from webapp.core import usage
 from webapp.core.columns import new_id
 
 
@@ -57,3 +59,46 @@ def test_a_key_that_an_error_quotes_is_in_no_reply_log_or_page(hall, project, pr
     assert "did not accept the API key" in task["result_summary"]
     page = hall.sign_in().get("/admin/providers").raise_for_status().text
     assert KEY not in f"{task} {project.logs(channel, workspace)} {hall.log()} {page}"
+
+
+def test_a_long_wait_goes_to_the_fallback_model(project, provider, agent_at):
+    provider.replies.append(answered(429, {}, Retry_After=3600))
+    path = f"agents/{(agent := agent_at()).name}/AGENT.md"
+    text = data(project.v1.get("/workspace/file", params={"path": path}))
+    text = text.replace("provider:", "provider:\n  fallback: [{name: scripted, model: plain}]")
+    data(project.v1.post("/workspace/file", json={"path": path, "content": text}))
+    assert project.ask(agent.channel, "Hi") == "done" and len(provider.seen) == 1
+
+
+def calls_of(task_id):
+    return usage.of_task(task_id).calls
+
+
+@pytest.mark.parametrize("said", [b"", STREAM_HEAD + framed(event(chunk(content="Once upon")))], ids=["mute", "begun"])
+def test_stop_closes_a_silent_models_connection_and_what_it_wrote_is_counted(hall, project, provider, agent_at, said):
+    closed = threading.Event()
+    provider.replies.append(lambda connection: connection.sendall(said) or connection.recv(1) or closed.set())
+    channel, workspace = agent_at().channel, new_id()
+    with project.stream(channel, workspace, deltas=1) as stream:
+        task = project.send(channel, "Hi", workspace)
+        until(lambda: stream.read_until("delta") if said else provider.seen)
+    data(project.api.post(f"/tasks/{task['task_id']}/cancel"))
+    assert closed.wait(20) and len(provider.seen) == 1
+    until(lambda: hall.inside(calls_of, task["task_id"]) == bool(said), 10)
+
+
+@pytest.mark.parametrize("earlier", [[], ["Hmm.</think>\nHello"]], ids=["tagged", "untagged"])
+def test_a_reply_that_ends_at_the_limit_while_it_thinks_is_no_answer(project, provider, agent_at, earlier):
+    thought = chunk(content="Let me see" if earlier else "<think>Let me see")
+    provider.replies += [*map(chat, earlier), streamed(thought, chunk("length"))]
+    channel = agent_at().channel
+    assert [project.ask(channel, "Hi") for _reply in earlier] == ["Hello"] * len(earlier)
+    task = project.finish(project.send(channel, "Hi"))
+    assert task["status"] == "failed" and "output limit" in task["result_summary"]
+
+
+def test_a_tool_name_that_providers_refuse_does_not_enter_the_history(project, provider, agent_at):
+    made_up = {"index": 0, "id": "c1", "function": {"name": "multi_tool_use.parallel<|x|>", "arguments": "{}"}}
+    provider.replies += [chat(chunk(tool_calls=[made_up])), chat("ok")]
+    assert project.ask(agent_at().channel, "Hi") == "ok"
+    assert provider.sent["messages"][2]["tool_calls"][0]["function"]["name"] == "multi_tool_use_parallel__x__"
