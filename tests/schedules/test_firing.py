@@ -160,3 +160,9 @@ def test_the_page_edits_and_deletes_the_entry_in_the_agents_file(actor, admin_cl
     agent_id = daily(actor).agent_id
     admin_client.post(f"{page}/delete")
     assert b"cron" not in folders.files_of(agent_id)["AGENT.md"] and admin_client.get(page).status_code == 404
+
+
+def test_a_run_in_a_workspace_is_retried_by_the_same_agent(actor):
+    define(actor, {"workspace": "General"})
+    stopped = tasks.cancel(firing.run_now(actor, daily(actor), attended=True), "Stopped")
+    assert intake.retry(actor, stopped, "page").assignee_id == daily(actor).agent_id

@@ -10,6 +10,8 @@ from webapp.actions.base import Limit, Moment, PageNumber, Uuid, Wait, action, c
 from webapp.actions.channels import GROUP, ChannelNames, InChannel, names
 from webapp.core import clock, events, files, inbox, intake, locales, tasks
 from webapp.core.access import Actor, Right
+from webapp.core.builds import runs
+from webapp.core.builds.tables import SOURCE as BUILD
 from webapp.core.errors import Forbidden, Invalid
 from webapp.core.events import Kind
 from webapp.core.i18n import _
@@ -216,6 +218,6 @@ def retry_task(actor: Actor, task_id: str) -> TaskView:
     Sends the request of a failed or stopped task again, and answers with the new task.
     """
     failed = _own(actor, task_id)
-    again = intake.retry(actor, failed, _source(actor))
+    again = runs.retry(actor, failed) if failed.source == BUILD else intake.retry(actor, failed, _source(actor))
     inbox.settle(failed.id)
     return view_of(again)

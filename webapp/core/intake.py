@@ -98,13 +98,18 @@ def accept(
 
 def retry(actor: Actor, task: Any, source: str) -> Any:
     """Send a failed or stopped task's request again, as a new task."""
-    if task.status not in (Status.FAILED, Status.CANCELLED):
-        raise Conflict(_("Only a task that failed or was stopped can be tried again."))
+    require_unfinished(task)
     if not (logged := events.of_task(task)):
         raise Conflict(_("This task's chat was deleted, so it cannot be tried again."))
     asked = {name: logged[0].data[name] for name in ("attachments", "zone", "reply_to") if name in logged[0].data}
-    place = channels.of_task(task)
-    return accept(actor, place, task.content, source=source, mode=task.mode, metadata=task.extra, **asked)
+    routed = any(event.kind == Kind.ROUTE for event in logged)  # or else the sender, such as a schedule, chose
+    kept = {"mode": task.mode, "metadata": task.extra, "assignee_id": None if routed else task.assignee_id}
+    return accept(actor, channels.of_task(task), task.content, source=source, **kept, **asked)
+
+
+def require_unfinished(task: Any) -> None:
+    if task.status not in (Status.FAILED, Status.CANCELLED):
+        raise Conflict(_("Only a task that failed or was stopped can be tried again."))
 
 
 def _check_content(content: str) -> None:

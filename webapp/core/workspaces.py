@@ -66,6 +66,11 @@ def enter(actor: Actor, workspace_id: str) -> bool:
     return _PROJECT_PLANS.first(project_id=actor.project_id).plan_mode if own.plan_mode is None else own.plan_mode
 
 
+def lock(project_id: str, workspace_id: str) -> None:
+    """`enter` and `delete` lock a workspace before its channels, so whoever needs both must do the same."""
+    store.find(select(Workspace.id).filter_by(project_id=project_id, id=workspace_id).with_for_update())
+
+
 def create(actor: Actor, name: str | None = None, description: str | None = None) -> Workspace:
     workspace = Workspace(project_id=actor.project_id, name=name, description=description, created_by=actor.user_id)
     store.save(workspace)

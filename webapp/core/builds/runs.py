@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import update
 
-from webapp.core import channels, intake, signals, store, tasks
+from webapp.core import channels, intake, signals, store, tasks, workspaces
 from webapp.core.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.builds import catalog, milestones, templates
@@ -24,6 +24,7 @@ def start(actor: Actor, build: Build, message: str = "") -> Any:
         raise Invalid(_("Use at most %(limit)s characters.", limit=catalog.MAX_BRIEF), field="message")
     lead = roster.find(build.project_id, templates.named(build.template).agents[0])
     with store.transaction():
+        workspaces.lock(build.project_id, build.workspace_id)
         channels.lock(build.place.id)
         listing = catalog.of_project(build.project_id)
         if listing.status == "running":
@@ -33,6 +34,12 @@ def start(actor: Actor, build: Build, message: str = "") -> Any:
         store.execute(update(Build).where(Build.project_id == build.project_id).values(run_id=task.id))
         milestones.started(listing)
     return task
+
+
+def retry(actor: Actor, task: Any) -> Any:
+    """A new run with the same request. As a mere message, it would make no commit and stay off the live page."""
+    intake.require_unfinished(task)
+    return start(actor, catalog.of_project(task.project_id).build, task.content)
 
 
 def stop(actor: Actor, build: Build) -> None:
