@@ -139,7 +139,9 @@ def _confined(profile: Path) -> Iterator[Any]:
 @contextlib.contextmanager
 def _unconfined(profile: Path) -> Iterator[Any]:
     """On a machine where Crewhall has no sandbox, Chromium relies on its own, which it cannot have as root."""
-    argv = _command_line("--no-sandbox") if os.geteuid() == 0 else _command_line()
+    argv = _command_line()
+    if os.geteuid() == 0:
+        raise Unavailable(_("There are no screenshots, because Crewhall runs as root here and has no working sandbox."))
     environment = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(profile)}
     with subprocess.Popen(argv, cwd=profile, env=environment, start_new_session=True, **_PIPES) as browser:
         try:

@@ -2,12 +2,14 @@
 
 import pytest
 
+from jobs.builds import devtools
 from jobs.builds.hooks import BuildHooks
 from jobs.engine.run import Journal, Paused, Run
 from tests.support import backstage
-from webapp.core import events, files, inbox, leases, members, plans, roles, store, tasks
+from webapp.core import events, files, inbox, leases, members, plans, roles, store, tasks, usage
 from webapp.core.agents import roster
 from webapp.core.builds import catalog, commits, milestones, runs
+from webapp.core.errors import TooMany, Unavailable
 from webapp.core.events import ClaimLost, Kind
 
 
@@ -66,3 +68,25 @@ def test_a_plan_that_waits_is_a_milestone_and_the_page_leads_to_it(run, admin, a
     assert "“Bakery” has a plan." in [
         item.title for item in store.find(inbox.listing(members.actor_for(admin, run.task.project_id)))
     ]
+
+
+@pytest.mark.sqlite_only
+def test_retry_starts_the_build_again(run, admin_client):
+    tasks.cancel(run.task, "Stopped")
+    admin_client.post(f"/p/{run.task.project_id}/chats/tasks/{run.task.id}/retry")
+    assert catalog.get("bakery").status == "running"
+
+
+@pytest.mark.sqlite_only
+def test_a_build_has_the_tokens_for_its_many_steps_and_still_a_cap(run):
+    usage.check(run.task.project_id, run.agent.id, run.agent.profile.max_steps * 60_000)
+    with pytest.raises(TooMany):
+        usage.check(run.task.project_id, run.agent.id, 10**8)
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.settings(sandbox="off", chromium="true")
+def test_no_browser_starts_as_root_without_a_sandbox(core, monkeypatch):
+    monkeypatch.setattr(devtools.os, "geteuid", lambda: 0)
+    with pytest.raises(Unavailable, match="sandbox"), devtools.open_tab(print):
+        pass

@@ -27,9 +27,11 @@ from webapp.core.members import Member
 from webapp.core.projects import Project
 from webapp.core.query import Query
 from webapp.core.tasks import FINAL, Task
+from webapp.core.usage.tables import NO_AGENT, Budget
 from webapp.core.users import User
 
 MAX_BRIEF = 20_000
+TASK_TOKENS = 10_000_000  # each step reads all the earlier ones, so the usual cap would end a run after about 30
 
 
 class Listing(NamedTuple):
@@ -69,7 +71,7 @@ def create(user: User, title: str, brief: str, template: str, *, public: bool, s
         templates.hire(actor, template)
         workspace = workspaces.create(actor, project.name)
         build = Build(project_id=project.id, slug=slug, template=template, brief=brief, workspace_id=workspace.id)
-        store.save(build)
+        store.save(build, Budget(project_id=project.id, agent_id=NO_AGENT, task_tokens=TASK_TOKENS))
         channels.ensure(build.place)
         publish(actor, public=public, listed=False)
     return get(slug)
