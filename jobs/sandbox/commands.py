@@ -1,6 +1,7 @@
 """The two ways in: a command in an agent's working folder, and a program that Crewhall talks to."""
 
 import contextlib
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ from webapp.core.agents.paths import MAIN
 AT_ONCE = 16  # in one worker; further commands wait
 
 _slots = Semaphore(AT_ONCE)
+# A project gets half, so that its backlog never stands in line before another project's commands.
+_shares: weakref.WeakValueDictionary[str, Semaphore] = weakref.WeakValueDictionary()
 
 
 def run(context: Context, argv: Sequence[str], seconds: float, environment: Mapping[str, str] | None = None) -> Outcome:
@@ -38,7 +41,7 @@ def run(context: Context, argv: Sequence[str], seconds: float, environment: Mapp
             stack.enter_context(folders.alone_in(scope))
             inside = kind.own_files_at(command.own_files)
             stack.enter_context(folders.linked(scope, {path: f"{inside}/{path}" for path in own}))
-        with _slots:
+        with _shares.setdefault(context.project_id, Semaphore(AT_ONCE // 2)), _slots:
             outcome = process.run(kind, command, seconds)
     for place, short in (
         (command.folder, "."),

@@ -1,5 +1,7 @@
 """Tools that read and change files."""
 
+import codecs
+import contextlib
 from typing import Annotated
 
 from pydantic import Field
@@ -119,8 +121,8 @@ def move_file(context: Context, source: Source, to: str) -> Result:
 
 
 def _checked(encoding: str) -> str:
-    try:
+    with contextlib.suppress(LookupError, ValueError):
         b"a".decode(encoding, "replace")
-    except (LookupError, ValueError):
-        raise Invalid(f"There is no encoding named {encoding}. Try utf-16, cp1252, cp1251, gb18030 or cp932.") from None
-    return encoding
+        if codecs.lookup(encoding).name != "punycode":  # no file is in it, and a few megabytes of it take hours
+            return encoding
+    raise Invalid(f"There is no encoding named {encoding}. Try utf-16, cp1252, cp1251, gb18030 or cp932.")

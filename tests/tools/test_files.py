@@ -1,5 +1,6 @@
 import os
 import re
+import tracemalloc
 
 import pytest
 from hypothesis import given, settings
@@ -166,3 +167,12 @@ def test_following_the_pages_gives_every_character_once(lines, limit):
 def test_json_extract_follows_a_path(bench, path, expected):
     result = bench.json_extract(json='{"a": {"b": [{"c": 1.5}, {"c": "two"}]}, "x.y": null}', path=path)
     assert result.text.startswith(expected) and not result.failed
+
+
+def test_a_page_of_countless_short_lines_takes_little_memory():
+    text = "ab\n" * 1_000_000
+    tracemalloc.start()
+    page = paging.page(text, 999_999, None, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert page == "ab\nab" and peak < 3 * len(text)

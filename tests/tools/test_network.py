@@ -170,3 +170,12 @@ def test_search_is_offered_once_a_service_is_set(bench, site, monkeypatch):
     )
     assert bench.web_search(query="rain").text == "A\nu\nB&"
     assert site.seen[-1].headers["X-Subscription-Token"] == "brave-key"
+
+
+@pytest.mark.sqlite_only
+def test_neither_a_site_nor_a_model_can_pick_a_codec_that_takes_hours(bench, site):
+    site.pages["/"] = (200, {"Content-Type": "text/plain; charset=PunyCode"}, b"bcher-kva")
+    bench.allow("http", "127.0.0.1")
+    assert bench.http_get(url=site.url).text == "bcher-kva"
+    files.write(bench.scope, "a.txt", b"bcher-kva")
+    assert "no encoding" in bench.read_file(path="a.txt", encoding="punycode").text

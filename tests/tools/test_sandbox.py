@@ -1,6 +1,7 @@
 """What a command can and cannot do, under each sandbox. The targets are files and sockets made here."""
 
 import contextlib
+import dataclasses
 import os
 import socket
 import subprocess
@@ -12,7 +13,7 @@ import gevent
 import psutil
 import pytest
 
-from jobs.sandbox import choice, folders
+from jobs.sandbox import choice, commands, folders
 from jobs.tools.base import TOOLS
 from tests.support.waiting import unique, until
 from webapp.core import access_requests, files
@@ -200,3 +201,16 @@ def test_a_home_goes_with_its_working_folder(bench):
     folders.sweep()
     assert [home.exists() for home in homes] == [True, False]
     assert folders.home_of(dropped) != homes[1]
+
+
+@pytest.mark.sqlite_only
+def test_one_projects_commands_leave_room_for_anothers(bench, monkeypatch):
+    started, busy = [], bench.context()
+    calm = dataclasses.replace(busy, scope=Scope.workspace("calm", "one"))
+    monkeypatch.setattr(choice, "required", lambda: None)
+    monkeypatch.setattr(commands.process, "run", lambda _kind, job, _time: started.append(job.argv) or gevent.sleep(60))
+    runs = [gevent.spawn(commands.run, busy, "busy", 1) for _run in range(2 * commands.AT_ONCE)]
+    runs.append(gevent.spawn(commands.run, calm, "calm", 1))
+    gevent.idle()
+    gevent.killall(runs)
+    assert (started.count("busy"), started.count("calm")) == (commands.AT_ONCE // 2, 1)
