@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.backstage import EMAIL, PASSWORD
-from webapp.core import accounts, clock, passwords, roles, setup, users
+from webapp.core import accounts, bus, clock, passwords, roles, setup, users
 
 pytestmark = pytest.mark.sqlite_only
 NEW = "quite another passphrase"
@@ -122,3 +122,9 @@ def test_a_password_link_dies_with_the_rights_of_its_issuer(client, admin, perso
     assert client.get(link).status_code == 200 and client.get(link + "x").status_code == 410
     roles.set_admin(users.actor_of(admin), issuer.id, False)
     assert client.get(link).status_code == 410
+
+
+@pytest.mark.sqlite_only
+def test_guessing_is_stopped_while_redis_is_away(core, client, admin, tmp_path):
+    bus.connect(core.model_copy(update={"redis_url": f"unix://{tmp_path}/absent"}))
+    assert [sign_in(client, "wrong").status_code for _ in range(11)] == [401] * 10 + [429]

@@ -1,6 +1,7 @@
-"""Limits on how often something may be tried, shared by every process. While Redis is away, nothing is counted."""
+"""Limits on how often something may be tried, shared by every process. While Redis is away, each counts alone."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,20 +20,31 @@ class Throttle:
 
     def hit(self, who: str) -> None:
         """Count one attempt, and raise `TooMany` if it is one too many."""
-        with bus.best_effort():
-            if _counters(bus.client()).incr(self._key(who), self.seconds) > self.attempts:
-                raise TooMany(_("Too many attempts. Wait %(seconds)s seconds and try again.", seconds=self.seconds))
+        if _tell(lambda counters: counters.incr(self._key(who), self.seconds)) > self.attempts:
+            raise TooMany(_("Too many attempts. Wait %(seconds)s seconds and try again.", seconds=self.seconds))
 
     def forget(self, who: str) -> None:
-        with bus.best_effort():
-            _counters(bus.client()).clear(self._key(who))
+        _tell(lambda counters: counters.clear(self._key(who)))
 
     def _key(self, who: str) -> str:
         return f"{self.name}:{tickets.digest(who)}"
 
 
+def _tell(change: Callable[[Any], Any]) -> Any:
+    with bus.best_effort():
+        return change(_shared(bus.client()))
+    return change(_own())
+
+
+@functools.cache
+def _own() -> Any:
+    from limits.storage import MemoryStorage
+
+    return MemoryStorage()
+
+
 @functools.lru_cache(maxsize=1)
-def _counters(client: Any) -> Any:
+def _shared(client: Any) -> Any:
     from limits.storage import RedisStorage
 
     return RedisStorage("redis://", connection_pool=client.connection_pool, key_prefix=f"{bus.PREFIX}throttle")
