@@ -135,3 +135,14 @@ def test_the_form_keeps_or_removes_a_secret(actor, admin_client):
         assert channels.named(actor.project_id, "Team chat").target == Target(
             "feishu", f"https://a.example/{TOKEN}", secret
         )
+
+
+def test_a_run_of_failures_with_one_cause_makes_one_notice(actor, receiver, monkeypatch):
+    channels.create(actor, "Team", Target("webhook", receiver.url), gets_inbox=True)
+    for cause in ("No credit", "No credit", "No key", "No credit"):
+        inbox.add(actor.project_id, "failure", cause, "/tasks/1")
+    assert len(store.find(select(OutgoingNotice))) == 2
+    tomorrow = clock.now() + clock.DAY
+    monkeypatch.setattr(clock, "now", lambda: tomorrow)
+    inbox.add(actor.project_id, "failure", "No credit", "/tasks/1")
+    assert len(store.find(select(OutgoingNotice))) == 3

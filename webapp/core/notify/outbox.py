@@ -7,12 +7,14 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core import clock, installation, remote, signals, store
 from webapp.core.columns import Base, Now, Uuid
+from webapp.core.inbox import InboxItem
 from webapp.core.notify.channels import NotifyChannel
 from webapp.core.query import Query
 
 PAUSES = (10, 60, 300, 900, 3600, 4 * 3600, 12 * 3600)  # seconds before each further attempt
 LEASE = 60 * clock.SECOND  # longer than an attempt may take
 MAX_TITLE = 400
+QUIET = 3600 * clock.SECOND
 
 
 class OutgoingNotice(Base):
@@ -39,10 +41,20 @@ _DUE = Query(
 def _queue(item: Any) -> None:
     if item.user_id:  # for one person alone
         return
-    for channel_id in store.find(select(NotifyChannel.id).filter_by(project_id=item.project_id, gets_inbox=True)):
+    listening = store.find(select(NotifyChannel.id).filter_by(project_id=item.project_id, gets_inbox=True))
+    if not listening or (item.kind == "failure" and _is_a_repeat(item)):
+        return
+    for channel_id in listening:
         text = f"{item.title[:MAX_TITLE]}\n{installation.public_url()}{item.link}"
         store.save(notice := OutgoingNotice(channel_id=channel_id, text=text))
         remote.start("notify.forward", notice_id=notice.id)
+
+
+def _is_a_repeat(item: InboxItem) -> bool:
+    """One cause, such as an empty account, can fail thousands of tasks."""
+    alike = select(InboxItem.created_at).filter_by(project_id=item.project_id, wording=item.wording)
+    last = store.first(alike.where(InboxItem.id < item.id).order_by(InboxItem.id.desc()))
+    return last is not None and clock.now() - last < QUIET
 
 
 def due() -> list[str]:
