@@ -9,7 +9,7 @@ from jobs.builds import bundler, tools
 from jobs.engine import hooks, toolbox
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool
-from webapp.core import store, threads
+from webapp.core import store, texts, threads
 from webapp.core.builds import catalog, commits, history, milestones, pictures, site
 from webapp.core.builds.tables import SOURCE, Build, Commit, Screenshot
 from webapp.core.errors import Problem
@@ -85,7 +85,7 @@ def _commit(run: Run) -> None:
 def _describe(changed: list[str], before: history.Tree, after: history.Tree) -> str:
     verb = "Add" if not any(map(before.get, changed)) else "Update" if any(map(after.get, changed)) else "Remove"
     named = ", ".join(changed) if len(changed) <= NAMED_FILES else f"{len(changed)} files"
-    return " ".join(f"{verb} {named}".split())[:200]
+    return texts.one_line(f"{verb} {named}")[:200]
 
 
 def _build_site(run: Run) -> None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError, create_model
 
-from webapp.core import access_requests, secrets
+from webapp.core import access_requests, secrets, texts
 from webapp.core.agents.profile import Teammate
 from webapp.core.errors import Invalid, Problem
 from webapp.core.scopes import Scope
@@ -103,7 +103,7 @@ def from_function(function: Callable[..., Any], **traits: Any) -> Tool:
             raise Invalid(f"Bad arguments. {faults}") from None
         return function(context, **dict(checked))
 
-    name, description = function.__name__, " ".join((function.__doc__ or "").split())
+    name, description = function.__name__, texts.one_line(function.__doc__ or "")
     return Tool(name, description, parameters, run, **traits)
 
 

@@ -1,4 +1,4 @@
-"""An action takes a validated input and returns a view model, which a template or the JSON envelope renders."""
+"""Declaring an action: a function from a checked form to plain data, shown as a page or as JSON."""
 
 import inspect
 import re

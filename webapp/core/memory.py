@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Index, bindparam, delete, func, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import clock, store
+from webapp.core import clock, store, texts
 from webapp.core.columns import Base, InProject, Now, Serial
 from webapp.core.errors import Invalid, NotFound
 from webapp.core.i18n import _
@@ -46,7 +46,7 @@ def entry(scope: Scope, text: str, **fields: Any) -> Memory:
 
 
 def save(scope: Scope, text: str, *, core: bool = False, author: str | None = None) -> Memory:
-    new = entry(scope, _one_line(text), is_core=core, author=author)
+    new = entry(scope, _checked(text), is_core=core, author=author)
     if core and store.find(select(func.count()).where(*_within(scope), Memory.is_core))[0] >= MAX_CORE_ENTRIES:
         raise Invalid(_("Core memory is full. Save this in the archive, or remove an entry first."))
     store.save(new)
@@ -65,7 +65,7 @@ def entries(
 
 def correct(scope: Scope, memory_id: int, text: str) -> Memory:
     found = _get(scope, memory_id)
-    found.text = _one_line(text)
+    found.text = _checked(text)
     found.folded = found.text.casefold()
     store.save(found)
     return found
@@ -122,9 +122,9 @@ def _get(scope: Scope, memory_id: int) -> Memory:
     return found
 
 
-def _one_line(text: str) -> str:
+def _checked(text: str) -> str:
     """One line, so that an entry cannot pass for a heading or for another entry."""
-    line = " ".join(text.split())
+    line = texts.one_line(text)
     if not line:
         raise Invalid(_("A memory cannot be empty."), field="text")
     if len(line) > MAX_ENTRY:

@@ -1,4 +1,4 @@
-"""Plans: steps that wait for a person's yes. A tool that asks first makes a plan of one step."""
+"""What an agent proposes to do, and the answer that a person gives. A tool that asks first is a plan too."""
 
 from collections.abc import Sequence
 from enum import StrEnum

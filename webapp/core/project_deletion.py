@@ -2,10 +2,9 @@
 
 import shutil
 
-import gevent
 from sqlalchemy import delete, exists, select
 
-from webapp.core import access, audit, projects, signals, store, tasks
+from webapp.core import access, audit, projects, signals, store, tasks, threads
 from webapp.core.access import Actor, Right
 from webapp.core.channels import Channel
 from webapp.core.config import settings
@@ -31,7 +30,7 @@ def delete_project(actor: Actor) -> None:
         store.execute(delete(Project).where(Project.id == project.id))
         audit.record(actor, "project.deleted", project.name)
         access.announce_change()
-    gevent.get_hub().threadpool.apply(shutil.rmtree, (settings().files / project.id,), {"ignore_errors": True})
+    threads.run(shutil.rmtree, settings().files / project.id, ignore_errors=True)
 
 
 def _erase_history(project_id: str) -> None:
