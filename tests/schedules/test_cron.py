@@ -22,6 +22,7 @@ def times(expression, zone, after, count):
 @pytest.mark.parametrize(
     ("expression", "zone", "after", "expected"),
     [
+        # The inputs of the first ten are from Spring's CronExpressionTests.
         ("0 0 7 ? * MON-FRI", "UTC", "2009-09-26 12:00", "2009-09-28 07:00"),
         ("0 0 0 29 2 *", "UTC", "2007-02-10 12:00", "2008-02-29 00:00"),
         ("0 15 12 */10 1-8 5", "UTC", "2021-04-30 12:14:59", "2021-05-21 12:15"),
