@@ -94,7 +94,9 @@ def test_a_failed_run_says_why_and_followers_hear_each_milestone(new_build, hall
     follower = hall.sign_in(email := hall.new_user())
     follower.post(f"{build.path}/subscribe")
     events = build.run()
-    assert [each["recoverable"] for each in named(events, "error")] == [False]
+    (error,) = named(events, "error")
+    assert not error["recoverable"] and "refused the request" in error["message"]
+    assert "scripted failure" not in str(events), "what a provider says of the account is not for strangers"
     assert named(events, "done")[0]["finalStatus"] == build.stranger.get(build.path).json()["status"] == "failed"
     assert hall.inside(inbox_of, email) == [f"“A build” has {news}." for news in ("failed", "a plan", "started")]
 

@@ -10,7 +10,7 @@ from webapp.core.builds import catalog, pictures, privacy, runs
 from webapp.core.builds.privacy import Scrubber
 from webapp.core.builds.tables import Build
 from webapp.core.events import Event, Kind
-from webapp.core.i18n import _
+from webapp.core.i18n import Message, _
 from webapp.core.plans import Verdict
 from webapp.core.tasks import FINAL, Status
 
@@ -63,9 +63,10 @@ class Director:
         elif event.kind in (Kind.TOOL_CALL, Kind.TOOL_RESPONSE) and not data.get("control"):
             yield self._tool(event)
         elif _is_speech(event):
-            yield "message", {"role": "assistant", "text": event.wording}
+            yield "message", {"role": "assistant", "text": _without_provider_facts(event.wording)}
         elif event.kind == Kind.ERROR:
-            yield "error", {"message": event.wording, "recoverable": bool(data.get("recoverable"))}
+            message = _without_provider_facts(event.wording)
+            yield "error", {"message": message, "recoverable": bool(data.get("recoverable"))}
         elif event.kind == Kind.COMMIT:
             yield "commit", {"sha": data["sha"], "message": event.text, "files": data["files"]}
         elif event.kind == Kind.SCREENSHOT:
@@ -102,6 +103,14 @@ class Director:
         earlier = events.page(self._channel_id, before=response.id, kinds=[Kind.TOOL_CALL])[0]
         found = next((event for event in reversed(earlier) if _call_id(event) == _call_id(response)), None)
         return self._note(found) if found else _Call({}, True)
+
+
+def _without_provider_facts(text: Any) -> Any:
+    """A provider's address, and its own words about the account, stay on the task's page."""
+    if not isinstance(text, Message):
+        return text
+    values = {name: _without_provider_facts(value) for name, value in text.values.items()}
+    return Message(text.template, values | {name: "…" for name in ("address", "detail") if name in values})
 
 
 def _call_id(event: Event) -> str:
