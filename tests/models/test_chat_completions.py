@@ -223,3 +223,9 @@ def test_text_that_cannot_be_stored_is_replaced_both_ways(provider):
     reply = provider.ask(chat("a\x00", "\ud83d", "\ude00", "\ud800", broken, call), turns=[Turn("user", "\udc00")])
     assert (reply.text, reply.calls[0].arguments) == ("a\ufffd😀\ufffd\ufffd", '{"q":"\ufffd\ufffd"}')
     assert b"\x00" not in "".join(provider.shown).encode() and provider.sent["messages"][1]["content"] == "\ufffd"
+
+
+@pytest.mark.parametrize("finish", ["content_filter", "content_filter: RECITATION"])
+def test_an_answer_that_a_filter_broke_off_is_not_taken_for_whole(provider, finish):
+    with pytest.raises(ModelError, match="content_filter"):
+        provider.ask(streamed(chunk(content="The first half"), chunk(finish)))

@@ -123,7 +123,7 @@ class Format(Wire):
                     self._read_delta(delta)
                 if finish := choice.get("finish_reason"):
                     self.finish, self.usage = finish, choice.get("usage") or self.usage
-                    if finish in ("error", "insufficient_system_resource"):
+                    if finish in ("error", "insufficient_system_resource") or "_filter" in finish:
                         raise Refused(choice.get("error") or finish)
         return False  # usage may follow the finish reason, so read on to the end
 
