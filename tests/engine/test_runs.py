@@ -147,3 +147,9 @@ def test_the_same_failing_call_many_times_in_one_reply_is_stopped_too(project):
     )
     assert task["status"] == "failed" and "failed 4 times" in task["result_summary"]
     assert [log["type"] for log in project.logs(agent.channel, workspace)].count("tool_call") == 4
+
+
+def test_core_memory_cannot_grow_until_no_prompt_fits(project):
+    saves = [call("save_memory", content=letter * 4000, scope="core") for letter in "abcdef"]
+    told = project.ask(project.agent("save_memory").channel, script({"calls": saves}, ECHO))
+    assert (told.count("Saved"), told.count("Core memory is full")) == (5, 1)

@@ -15,6 +15,7 @@ from webapp.core.scopes import Scope
 
 MAX_ENTRY = 4000
 MAX_CORE_ENTRIES = 200
+MAX_CORE_CHARACTERS = 20_000  # every prompt holds them all, so too many would fail every task
 ARCHIVE_IN_PROMPT = 4000  # characters
 
 
@@ -47,7 +48,8 @@ def entry(scope: Scope, text: str, **fields: Any) -> Memory:
 
 def save(scope: Scope, text: str, *, core: bool = False, author: str | None = None) -> Memory:
     new = entry(scope, _checked(text), is_core=core, author=author)
-    if core and store.find(select(func.count()).where(*_within(scope), Memory.is_core))[0] >= MAX_CORE_ENTRIES:
+    lengths = store.find(select(func.length(Memory.text)).where(*_within(scope), Memory.is_core)) if core else []
+    if len(lengths) >= MAX_CORE_ENTRIES or sum(lengths) + len(new.text) > MAX_CORE_CHARACTERS:
         raise Invalid(_("Core memory is full. Save this in the archive, or remove an entry first."))
     store.save(new)
     return new
