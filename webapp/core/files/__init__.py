@@ -9,6 +9,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from typing import IO, BinaryIO, NamedTuple
 
+from webapp.core import threads
 from webapp.core.columns import new_id, storable
 from webapp.core.errors import Forbidden, Invalid, NotFound, TooLarge
 from webapp.core.files import descent, quota
@@ -111,7 +112,7 @@ def delete(root: Root, path: str, *, folders: bool = False) -> None:
         if not stat.S_ISDIR(os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode):
             os.unlink(name, dir_fd=folder)
         elif folders:
-            shutil.rmtree(name, dir_fd=folder)
+            threads.run(shutil.rmtree, name, dir_fd=folder)
         else:
             raise IsADirectoryError
 
