@@ -87,3 +87,4 @@ def test_a_step_that_a_teammate_could_not_finish_is_not_ticked_off(project):
     data(project.decide(plan, workspace))
     project.finish(task)
     assert [item["status"] for item in data(project.api.get(f"/plans/{plan['plan_id']}"))["items"]] == ["failed"] * 2
+    assert project.hall.sign_in().get(project.url(f"plans/{plan['plan_id']}")).text.count('<li class="danger">') == 2
