@@ -1,0 +1,1 @@
+"""The catalogues of each language, and what keeps them in step with the source."""
