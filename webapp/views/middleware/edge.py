@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import gevent
@@ -46,7 +47,7 @@ class _RequestRate:
 def _watch_response(response: Response) -> Response:
     if response.status_code == 200 and response.is_streamed and response.mimetype == "text/event-stream":
         if len(traffic.streams) < settings().max_streams:
-            _hold_stream(response)
+            response.response = _HeldStream(response.response)
         else:
             response.close()
             full = TooMany(_("The server has too many live connections open. Try again in a moment."))
@@ -55,23 +56,33 @@ def _watch_response(response: Response) -> Response:
     return response
 
 
-def _hold_stream(response: Response) -> None:
+class _HeldStream:
     """Counts a stream while it is open, and ends it as its reader leaves, rather than at its next heartbeat."""
-    token, writer = object(), gevent.getcurrent()
-    connection = request.environ.get("gunicorn.socket") if request.method == "GET" else None
-    hang_up: Any = connection and gevent.get_hub().loop.io(connection.fileno(), 1)
 
-    def release() -> None:
-        traffic.streams.discard(token)
-        if hang_up and hang_up.active:
-            hang_up.close()
+    __slots__ = ("frames", "hang_up")
 
-    def end() -> None:
-        release()
+    def __init__(self, frames: Any) -> None:
+        self.frames, self.hang_up = frames, None
+        traffic.streams.add(self)
+        if request.method == "GET" and (connection := request.environ.get("gunicorn.socket")):
+            # A reader sends nothing after its request, so the socket is readable only once it closes.
+            self.hang_up = gevent.get_hub().loop.io(connection.fileno(), 1)
+            self.hang_up.start(self._end, gevent.getcurrent())
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self.frames)
+
+    def close(self) -> None:
+        self._release()
+        if hasattr(self.frames, "close"):
+            self.frames.close()
+
+    def _end(self, writer: Any) -> None:
+        self._release()
         writer.throw(gevent.GreenletExit)
 
-    traffic.streams.add(token)
-    response.direct_passthrough = False  # which would skip `call_on_close`
-    response.call_on_close(release)
-    if hang_up:
-        hang_up.start(end)  # a reader sends nothing after its request, so the socket is readable only once it closes
+    def _release(self) -> None:
+        traffic.streams.discard(self)
+        if self.hang_up:
+            self.hang_up.close()
+            self.hang_up = None
