@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import re
@@ -28,14 +29,16 @@ def test_a_first_start_prints_the_link_heals_itself_and_stops_after_the_step_und
     link = until(lambda: re.search(r"http://\S+/setup\S+", hall.log()))[0]
     assert hall.http.get(link, follow_redirects=True).status_code == 200
     assert data(hall.http.get("/api/v1/ready")) == {"status": "ready"}
-    listening = [c for p in hall.processes() for c in p.net_connections("inet") if c.status == psutil.CONN_LISTEN]
+    pids = {process.pid for process in hall.processes()}
+    listening = [c for c in psutil.net_connections() if c.pid in pids and c.status == psutil.CONN_LISTEN]
     assert {connection.laddr.port for connection in listening} == {hall.port}
     assert "already runs" in only_line(hall.run("serve", "--port", new_hall().port))
 
     project = hall.set_up().main
     agent = project.agent()
     for process in [process for word in ("jobs", "gunicorn", "redis.sock") for process in hall.processes(word)]:
-        process.kill()
+        with contextlib.suppress(psutil.NoSuchProcess):  # the supervisor ends a web process whose master died
+            process.kill()
     until(lambda: answers(f"{hall.url}/api/v1/ready"), 60)
 
     task = project.send(agent.channel, script({"say": "finished", "wait": 1}, note=(note := unique("note"))))
