@@ -40,7 +40,7 @@ class Figure:
         checks = {
             "over the ratio": bounded and self.ratio > MOST_RATIO,
             "over the aim": bounded and self.p95 > AIMS[self.kind],
-            "more queries": self.kind in AIMS and bool(self.queries) and self.queries[1] > self.queries[0],
+            "more queries": bounded and bool(self.queries) and self.queries[1] > self.queries[0],
         }
         return [miss for miss, missed in checks.items() if missed]
 

@@ -124,7 +124,8 @@ class _Past:
             )
             common = {"project_id": self.project_id, "created_at": self.start + number}
             if not place.agent_id:
-                named = {"id": place.workspace_id, "name": self.prose.words(3).title(), "status": "active"}
+                name = self.prose.words(3)
+                named = {"id": place.workspace_id, "name": name.title(), "folded": name, "status": "active"}
                 self.rows.add("workspaces", **common, **named, task_count=turns[place.id], updated_at=at)
             elif not place.workspace_id:
                 channel, user, _rest = place.key.split(":")

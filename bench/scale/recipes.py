@@ -65,6 +65,7 @@ SKIPPED = {
 
 READS = {
     **each("api_agents.index api_workspace.tree agent_transfer.export", Call(grows="agents")),
+    **each("schedules.new usage.limits", Call(grows="agents, as choices")),
     **each("schedules_api.index", Call(grows="schedules")),
     **each("tasks_api.list_workspaces", Call(grows="workspaces"), Call("a page", {"limit": 50})),
     **each("usage.export", Call(at={"month": LAST_MONTH}, grows="model calls")),
@@ -79,6 +80,7 @@ READS = {
     **each("audit.index admin.audit", Call(), Call("a rare kind", {"kind": "project"})),
     **each("search.index", Call("a common word", {"q": "invoice"}), Call("no match", {"q": "xylophone"})),
     **each("agents.index", Call(), Call("search", {"q": "agent"})),
+    **each("jump.options", Call(), Call("a common word", {"q": "report"}), Call("no match", {"q": "xylophone"})),
     **each("chats.names", Call(at={"q": "agent"})),
     **each("chats.older", Call(at={"before": 2**61})),
     **each("chats.details", Call(at={"event": "{event}"})),

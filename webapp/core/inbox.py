@@ -22,6 +22,7 @@ class InboxItem(Base):
     __tablename__ = "inbox"
     __table_args__ = (
         Index(None, "project_id", "id"),
+        Index(None, "project_id", "kind"),
         Index(None, "user_id"),
         Index(None, "ref"),
         {"sqlite_autoincrement": True},

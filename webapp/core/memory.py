@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Index, bindparam, delete, func, select
+from sqlalchemy import Index, and_, bindparam, delete, func, or_, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core import clock, store, texts
@@ -56,10 +56,10 @@ def save(scope: Scope, text: str, *, core: bool = False, author: str | None = No
 
 
 def entries(
-    scope: Scope, *, all_users: bool = False, before: int | None = None, limit: int | None = None
+    *scopes: Scope, all_users: bool = False, before: int | None = None, limit: int | None = None
 ) -> list[Memory]:
     """Newest first. With `all_users`, an agent's scope includes what it keeps for each outside user."""
-    statement = select(Memory).where(*_within(scope, all_users=all_users))
+    statement = select(Memory).where(or_(*(and_(*_within(scope, all_users=all_users)) for scope in scopes)))
     if before:
         statement = statement.where(Memory.id < before)
     return store.find(statement.order_by(Memory.id.desc()).limit(limit))

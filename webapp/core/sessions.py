@@ -1,6 +1,6 @@
 """Sessions: conversations with one agent outside any workspace. A session's id is its channel's key."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Index, Select, bindparam, case, select, update
@@ -92,8 +92,10 @@ def listing(project_id: str, *, archived: bool = False, agent_name: str | None =
     return (found.filter_by(agent_name=agent_name) if agent_name else found).order_by(Session.active_at.desc())
 
 
-def users_of(project_id: str, agent_name: str) -> list[str]:
-    return store.find(select(Session.user).filter_by(project_id=project_id, agent_name=agent_name, channel=WEB))
+def users_of(project_id: str, agent_names: Iterable[str]) -> Sequence[Any]:
+    """Pairs of an agent's name and an outside user."""
+    pairs = select(Session.agent_name, Session.user).filter_by(project_id=project_id, channel=WEB)
+    return store.rows(pairs.where(Session.agent_name.in_(agent_names)))
 
 
 def set_archived(actor: Actor, session_id: str, archived: bool) -> None:

@@ -45,7 +45,7 @@ class Task(Base):
         Index(None, "project_id", "created_at", unique=True),  # so a time is a cursor that parts no two rows
         Index(None, "project_id", "status", "created_at"),
         Index(None, "project_id", "workspace_id", "created_at"),
-        Index(None, "key_id", "created_at"),
+        Index(None, "project_id", "key_id", "created_at"),
         Index(None, "channel_id", "last_event_id", "queued_at"),
         _partial("project_id", "queued_at"),
         _partial("key_id", "idempotency_key", unique=True),

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, bindparam, select, update
+from sqlalchemy import ForeignKey, Index, bindparam, func, select, update
 from sqlalchemy import delete as delete_rows
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, validates
 
 from webapp.core import audit, clock, events, inbox, memory, store, tasks
 from webapp.core.access import Actor
@@ -20,6 +20,7 @@ from webapp.core.plans import Plan
 from webapp.core.projects import Project
 from webapp.core.query import Query
 from webapp.core.scopes import Scope
+from webapp.core.search.text import fold
 from webapp.core.tasks import Task
 
 ACTIVE, ARCHIVED, DELETED = "active", "archived", "deleted"
@@ -30,11 +31,16 @@ _MOST_IDS = 30_000  # in one statement
 
 class Workspace(Base):
     __tablename__ = "workspaces"
-    __table_args__ = (Index(None, "project_id", "status", "updated_at"),)
+    __table_args__ = (
+        Index(None, "project_id", "status", "updated_at"),
+        Index(None, "project_id", "folded", "updated_at"),
+        Index(None, "project_id", "updated_at"),
+    )
 
     project_id: Mapped[str] = mapped_column(ForeignKey("projects.id", ondelete="CASCADE"), primary_key=True)
     id: Mapped[Uuid]
     name: Mapped[str | None]
+    folded: Mapped[str | None]  # the name as searches see it: SQLite ignores the case of English letters only
     description: Mapped[str | None]
     status: Mapped[str] = mapped_column(default=ACTIVE)
     plan_mode: Mapped[bool | None]  # None follows the project
@@ -42,6 +48,11 @@ class Workspace(Base):
     created_by: Mapped[int | None]
     created_at: Mapped[Now]
     updated_at: Mapped[Now]
+
+    @validates("name")
+    def _keep_folded(self, _key: str, name: str | None) -> str | None:
+        self.folded = name and fold(name)
+        return name
 
     @property
     def scope(self) -> Scope:
@@ -89,6 +100,15 @@ def listed(project_id: str, *statuses: str, offset: int = 0, limit: int | None =
     wanted = (Workspace.project_id == project_id, Workspace.status.in_(statuses or (ACTIVE, ARCHIVED)))
     statement = select(Workspace.__table__).where(*wanted).order_by(Workspace.updated_at.desc())
     return list(store.rows(statement.offset(offset).limit(limit)))
+
+
+def named_like(project_id: str, text: str, limit: int) -> Sequence[Any]:
+    """Those whose name holds the text: the very name first, and then the most lately used."""
+    wanted, name = fold(text), func.coalesce(Workspace.folded, func.substr(Workspace.id, 1, 8))
+    kept = select(Workspace.id, Workspace.name).where(Workspace.project_id == project_id, Workspace.status != DELETED)
+    latest = kept.order_by(Workspace.updated_at.desc()).limit(limit)
+    same = store.rows(latest.where(Workspace.folded == wanted)) if wanted else []
+    return list(dict.fromkeys([*same, *store.rows(latest.where(name.contains(wanted, autoescape=True)))]))[:limit]
 
 
 def active_task_counts(project_id: str, workspace_ids: Sequence[str]) -> Counter[str]:

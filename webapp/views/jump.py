@@ -5,15 +5,13 @@ from typing import Any
 
 from flask import g, render_template, request, url_for
 from flask_login import current_user
-from sqlalchemy import select
 
-from webapp.core import members, store
+from webapp.core import members, store, workspaces
 from webapp.core.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
 from webapp.core.i18n import _, translate
 from webapp.core.search.text import fold
-from webapp.core.workspaces import DELETED, Workspace
 from webapp.views.base import needs, project_blueprint
 from webapp.views.navigation import Link, navigation, workspace_name
 from webapp.views.search import MAX_TYPED
@@ -21,7 +19,6 @@ from webapp.views.search import MAX_TYPED
 bp = project_blueprint("jump")
 
 SHOWN = 7  # of each kind
-WORKSPACES = 5000  # the most lately used are looked through
 
 
 @bp.get("/jump")
@@ -60,11 +57,9 @@ def _pages(wanted: str) -> list[Link]:
 
 
 def _workspaces(wanted: str) -> list[Link]:
-    kept = select(Workspace.id, Workspace.name).where(Workspace.project_id == g.project.id, Workspace.status != DELETED)
-    rows = store.rows(kept.order_by(Workspace.updated_at.desc()).limit(WORKSPACES))
     return [
         Link(url_for("workspaces.chat", workspace_id=row.id), workspace_name(row), "hash")
-        for row in _closest(rows, lambda row: row.name or row.id[:8], wanted)
+        for row in workspaces.named_like(g.project.id, wanted, SHOWN)
     ]
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import false, select
 
-from webapp.core import store, threads
+from webapp.core import paging, store, threads
 from webapp.core.access import Actor
 from webapp.core.agents import folders, frontmatter, memory_file, paths, roster
 from webapp.core.agents.tables import Agent, AgentVersion
@@ -17,13 +17,33 @@ ACTIVE, ARCHIVE = "agents", "archive"
 Tree = dict[str, Any]  # a folder's entries by name; a file's value is None
 
 
-def tree(project_id: str) -> Tree:
+def tree(project_id: str, *only: Any) -> Tree:
     current = (AgentVersion.agent_id == Agent.id) & (AgentVersion.number == Agent.version)
     listed = select(Agent.id, Agent.name, Agent.archived_at, AgentVersion.digests).join(AgentVersion, current)
     root: Tree = {ACTIVE: {}, ARCHIVE: {}}
-    for (top, name), agent in _placed(listed.where(Agent.project_id == project_id)).items():
+    for (top, name), agent in _placed(listed.where(Agent.project_id == project_id, *only)).items():
         root[top][name] = _nested([*agent.digests, paths.MEMORY])
     return root
+
+
+def folder_at(project_id: str, parts: tuple[str, ...], page: int) -> tuple[dict[str, bool], bool] | None:
+    """A page of names, each with whether it is a folder, and whether more follow. None if the path is a file's."""
+    if parts == (ACTIVE,):
+        names = roster.listing(project_id).with_only_columns(Agent.name).order_by(None).order_by(Agent.name)
+        found = paging.page(names, page)
+        return {row.name: True for row in found.rows}, found.has_more
+    # Nothing at the top depends on an agent, and a path among the active ones depends on one alone.
+    only = false() if not parts else Agent.name == parts[1] if parts[0] == ACTIVE else Agent.archived_at.is_not(None)
+    folder = tree(project_id, only)
+    for part in parts:
+        if part not in (folder or {}):
+            raise _missing("/".join(parts))
+        folder = folder[part]
+    return None if folder is None else ({name: folder[name] is not None for name in sorted(folder)}, False)
+
+
+def _missing(path: str) -> NotFound:
+    return NotFound(_("There is no file “%(path)s”.", path=path[:200]))
 
 
 def _locate(project_id: str, path: str) -> tuple[Agent, str]:
@@ -34,7 +54,7 @@ def _locate(project_id: str, path: str) -> tuple[Agent, str]:
     archived = roster.listing(project_id, archived=True).with_only_columns(Agent.id, Agent.name, Agent.archived_at)
     if len(parts) > 2 and (found := _placed(archived).get(parts[:2])):
         return roster.by_id(project_id, found.id), paths.clean("/".join(parts[2:]))
-    raise NotFound(_("There is no file “%(path)s”.", path=path[:200]))
+    raise _missing(path)
 
 
 def content_at(project_id: str, path: str) -> bytes:

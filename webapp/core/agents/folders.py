@@ -2,9 +2,9 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
-from sqlalchemy import select, update
+from sqlalchemy import select, tuple_, update
 
 from webapp.core import audit, clock, i18n, signals, store, threads
 from webapp.core.access import Actor, Right
@@ -43,6 +43,15 @@ def files_of(agent_id: str, version: int | None = None) -> Files:
     return contents(agent_id, version_of(agent_id, version).digests)
 
 
+def current_files(agents: Sequence[Agent]) -> dict[str, Files]:
+    """By agent id."""
+    current = tuple_(AgentVersion.agent_id, AgentVersion.number).in_([(agent.id, agent.version) for agent in agents])
+    versions = store.find(
+        select(AgentVersion).where(AgentVersion.agent_id.in_([agent.id for agent in agents]), current)
+    )
+    return _contents({version.agent_id: version.digests for version in versions})
+
+
 def file_of(agent_id: str, path: str, version: int | None = None) -> bytes:
     if digest := version_of(agent_id, version).digests.get(path):
         return contents(agent_id, {path: digest})[path]
@@ -50,10 +59,16 @@ def file_of(agent_id: str, path: str, version: int | None = None) -> bytes:
 
 
 def contents(agent_id: str, digests: Mapping[str, str]) -> Files:
-    wanted = (AgentContent.agent_id == agent_id, AgentContent.digest.in_(set(digests.values())))
+    return _contents({agent_id: digests})[agent_id]
+
+
+def _contents(folders: Mapping[str, Mapping[str, str]]) -> dict[str, Files]:
+    """Takes the digests of each agent's files."""
+    needed = {digest for digests in folders.values() for digest in digests.values()}
+    wanted = (AgentContent.agent_id.in_(folders), AgentContent.digest.in_(needed))
     rows = store.rows(select(AgentContent.digest, AgentContent.content).where(*wanted))
     stored = {row.digest: row.content for row in rows}
-    return {path: stored[digest] for path, digest in digests.items()}
+    return {id_: {path: stored[digest] for path, digest in digests.items()} for id_, digests in folders.items()}
 
 
 def create_starter(project_id: str) -> Agent:

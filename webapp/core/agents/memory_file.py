@@ -40,13 +40,19 @@ def scope_of(agent: Agent, user: str = DEFAULT_USER) -> Scope:
 
 def stored(agent: Agent) -> list[Entry]:
     """Oldest first, with what the agent keeps for each outside user."""
-    users = {
-        scope_of(agent, user).name: user for user in (DEFAULT_USER, *sessions.users_of(agent.project_id, agent.name))
-    }
-    rows = reversed(memory.entries(scope_of(agent), all_users=True))
-    return [
-        Entry(users[row.scope], row.is_core, row.created_at - row.created_at % clock.SECOND, row.text) for row in rows
-    ]
+    return stored_by([agent])[agent.id]
+
+
+def stored_by(agents: list[Agent]) -> dict[str, list[Entry]]:
+    """For some agents of one project, by id."""
+    by_name = {agent.name: agent for agent in agents}
+    known = [*((name, DEFAULT_USER) for name in by_name), *sessions.users_of(agents[0].project_id, by_name)]
+    owners = {scope_of(by_name[name], user).name: (by_name[name].id, user) for name, user in known}
+    found: dict[str, list[Entry]] = {agent.id: [] for agent in agents}
+    for row in reversed(memory.entries(*map(scope_of, agents), all_users=True)):
+        agent_id, user = owners[row.scope]
+        found[agent_id].append(Entry(user, row.is_core, row.created_at - row.created_at % clock.SECOND, row.text))
+    return found
 
 
 def render(entries: list[Entry]) -> str:
@@ -94,7 +100,8 @@ def add(actor: Actor, agent: Agent, entries: list[Entry]) -> int:
         if spare[entry] < 0 and entry not in texts:
             when = clock.now() if entry.created_at is None else entry.created_at
             fresh.append(memory.entry(scope_of(agent, entry.user), entry.text, is_core=entry.is_core, created_at=when))
-    for user in {entry.user for entry in entries} - {DEFAULT_USER, *sessions.users_of(agent.project_id, agent.name)}:
+    met = {user for _name, user in sessions.users_of(agent.project_id, [agent.name])}
+    for user in {entry.user for entry in entries} - {DEFAULT_USER, *met}:
         sessions.open_for(actor, agent.name, user)
     for start in range(0, len(fresh), _BATCH):
         store.save(*fresh[start : start + _BATCH])

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+from sqlalchemy import select
+
 from webapp.core import audit, memory, store, threads
 from webapp.core.access import Actor, Right
 from webapp.core.agents import (
@@ -23,8 +25,9 @@ from webapp.core.agents.finding import Finder, Found
 from webapp.core.agents.tables import Agent
 from webapp.core.errors import Invalid, NotFound, TooLarge
 from webapp.core.i18n import _
-from webapp.core.schedules import registry
 from webapp.core.schedules.tables import Schedule
+
+_BATCH = 25  # agents whose files are in memory at once
 
 
 @dataclass(slots=True)
@@ -63,21 +66,28 @@ def export(actor: Actor, names: Iterable[str] = ()) -> Iterator[tuple[str, bytes
     actor.require(Right.READ_AGENTS)
     chosen = [roster.row(actor.project_id, name) for name in dict.fromkeys(names)]
     audit.record(actor, "agent.exported", ", ".join(agent.name for agent in chosen) or "*")
-    return (file for agent in chosen or store.find(roster.listing(actor.project_id)) for file in _files_of(agent))
+    agents = chosen or store.find(roster.listing(actor.project_id))
+    return (file for start in range(0, len(agents), _BATCH) for file in _files_of_all(agents[start : start + _BATCH]))
 
 
-def _files_of(agent: Agent) -> Iterator[tuple[str, bytes]]:
+def _files_of_all(agents: list[Agent]) -> Iterator[tuple[str, bytes]]:
+    files, remembered = folders.current_files(agents), memory_file.stored_by(agents)
+    switched = store.find(select(Schedule).where(Schedule.agent_id.in_(files), Schedule.enabled != Schedule.written_on))
+    for agent in agents:
+        own = [schedule for schedule in switched if schedule.agent_id == agent.id]
+        for path, content in _completed(files[agent.id], own, remembered[agent.id]).items():
+            yield f"{browsing.ACTIVE}/{agent.name}/{path}", content
+
+
+def _completed(files: folders.Files, switched: list[Schedule], entries: list[memory_file.Entry]) -> folders.Files:
     """A schedule that was switched since it was written gets its state in AGENT.md, so that it travels along."""
-    files = folders.files_of(agent.id, agent.version)
-    schedules = registry.listing(agent.project_id).where(Schedule.agent_id == agent.id)
-    switched: list[Schedule] = store.find(schedules.where(Schedule.enabled != Schedule.written_on))
     for schedule in switched:
         change = partial(timetable.write, schedule_id=schedule.key, entry={"enabled": schedule.enabled})
         with contextlib.suppress(Invalid):  # an AGENT.md that cannot be rewritten is still worth having
             files[paths.MAIN] = rewriting.rewrite(files[paths.MAIN], change)
-    if entries := memory_file.stored(agent):
+    if entries:
         files[paths.MEMORY] = memory_file.render(entries).encode()
-    return ((f"{browsing.ACTIVE}/{agent.name}/{path}", content) for path, content in files.items())
+    return files
 
 
 def _take(actor: Actor, source: str, found: Found, known: attention.Surroundings) -> Outcome:

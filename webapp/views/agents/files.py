@@ -8,7 +8,7 @@ from flask import Response, g, render_template, request, url_for
 from webapp.core import texts
 from webapp.core.access import Right
 from webapp.core.agents import browsing, folders, paths, reading, skills, versions
-from webapp.core.errors import Invalid, NotFound
+from webapp.core.errors import Invalid
 from webapp.core.i18n import _
 from webapp.views.agents.base import agent_named, missed, seen
 from webapp.views.base import done, needs, project_blueprint, redisplay
@@ -79,13 +79,10 @@ def delete(name: str) -> Any:
 def browse() -> str:
     path = request.args.get("path", "")
     parts = paths.parts_of(path) if path else ()
-    folder = browsing.tree(g.project.id)
-    for part in parts:
-        if part not in (folder or {}):
-            raise NotFound(_("There is no file “%(path)s”.", path=path[:200]))
-        folder = folder[part]
+    number = max(request.args.get("page", 1, int), 1)
+    folder, more = browsing.folder_at(g.project.id, parts, number) or (None, False)
     text = _shown(browsing.content_at(g.project.id, path)) if folder is None else None
-    return render_template("agents/browse.html", parts=parts, folder=folder, text=text)
+    return render_template("agents/browse.html", parts=parts, folder=folder, text=text, number=number, more=more)
 
 
 @bp.get("/agent-files/download")

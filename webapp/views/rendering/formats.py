@@ -5,7 +5,7 @@ from datetime import datetime
 
 import orjson
 from babel import dates, units
-from flask import Flask
+from flask import Flask, g
 from flask_babel import format_decimal, get_locale, get_timezone
 
 from webapp.core import clock
@@ -25,18 +25,20 @@ def instant(moment: Moment) -> datetime:
 
 def when(moment: Moment, style: str = "datetime") -> str:
     """`style` is relative, datetime, date, time or full. What is more than a week away is never relative."""
-    locale = get_locale()
-    exact = instant(moment)
-    local = exact.astimezone(get_timezone())
+    if "reader" not in g:
+        g.reader = (get_locale(), get_timezone())
+    exact, (locale, zone) = instant(moment), g.reader
     ahead = exact - clock.to_datetime(clock.now())
     if style == "relative" and -60 < ahead.total_seconds() <= 0:
         return translate(_("just now"))
     if style == "relative" and abs(ahead).days < 7:
         return dates.format_timedelta(ahead, add_direction=True, threshold=1, locale=locale)
+    local = exact.astimezone(zone)
     if style == "full":
         return dates.format_datetime(local, "long", locale=locale)
-    day, time = dates.format_date(local, locale=locale), dates.format_time(local, "short", locale=locale)
-    return {"time": time, "datetime": f"{day} {time}"}.get(style, day)
+    day = [dates.format_date(local, locale=locale)] if style != "time" else []
+    time = [dates.format_time(local, "short", locale=locale)] if style in ("time", "datetime") else []
+    return " ".join(day + time)
 
 
 def _measure(amount: float, unit: str, length: str = "short") -> str:

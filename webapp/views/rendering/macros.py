@@ -1,11 +1,14 @@
 """Gives every template the macros of templates/ui as `ui`, and translates messages as they are written out."""
 
+import html
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from flask import Flask, g, request, url_for
+from flask_babel import get_translations
 from jinja2 import Environment, Undefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from webapp.core.i18n import translate
 
@@ -49,14 +52,36 @@ def attributes(given: dict[str, Any], **more: Any) -> Markup:
     """HTML attributes. True gives a bare name; False and None give nothing."""
     written = []
     for key, value in (more | given).items():
-        name = key.replace("_", "-")
+        name = html.escape(key.replace("_", "-"))
         if value is True:
-            written.append(Markup(" {}").format(name))
+            written.append(f" {name}")
         elif value is not None and value is not False and not isinstance(value, Undefined):
             # Markup from a template's _() may hold quotes, so it goes back to text before it is escaped.
             text = value.unescape() if isinstance(value, Markup) else translate(value)
-            written.append(Markup(' {}="{}"').format(name, text))
-    return Markup().join(written)
+            written.append(f' {name}="{escape(text)}"')
+    return Markup("".join(written))
+
+
+def option_tags(options: Iterable[Any], chosen: list[str]) -> Markup:
+    """Each option is a value, or a value and its label. Lists of zones run to hundreds, too many for a template."""
+    pairs = ((option, option) if isinstance(option, str | int | float) else option for option in options)
+    return Markup(
+        "\n".join(
+            f'<option value="{html.escape(str(key))}" {"selected" * (str(key) in chosen)}>{_escaped(label)}</option>'
+            for key, label in pairs
+        )
+    )
+
+
+def _escaped(label: Any) -> str:
+    return label if isinstance(label, Markup) else html.escape(str(translate(label)))
+
+
+def gettext(text: str, /, **values: Any) -> Markup:
+    """A template's `_`. A page calls it hundreds of times, and Jinja's own looks for the catalogue each time."""
+    if (catalogue := g.get("catalogue")) is None:
+        catalogue = g.catalogue = get_translations()
+    return Markup(catalogue.gettext(text)) % values
 
 
 def icon_sprite() -> str:
@@ -77,7 +102,9 @@ def init_app(app: Flask) -> None:
     environment.finalize = translate
     environment.globals.update(
         ui=Macros(environment),
+        _=gettext,
         attributes=attributes,
+        option_tags=option_tags,
         field_state=field_state,
         icon_sprite=icon_sprite,
         url_with=url_with,
