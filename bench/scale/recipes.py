@@ -82,6 +82,7 @@ READS = {
     **each("agents.index", Call(), Call("search", {"q": "agent"})),
     **each("jump.options", Call(), Call("a common word", {"q": "report"}), Call("no match", {"q": "xylophone"})),
     **each("chats.names", Call(at={"q": "agent"})),
+    **each("chats.stream", Call(at={"after": 2**61})),
     **each("chats.older", Call(at={"before": 2**61})),
     **each("chats.details", Call(at={"event": "{event}"})),
     **each("files.content files.preview", Call(at=NOTES)),

@@ -113,7 +113,7 @@ def named_like(project_id: str, text: str, limit: int) -> Sequence[Any]:
 
 def active_task_counts(project_id: str, workspace_ids: Sequence[str]) -> Counter[str]:
     active = select(Channel.workspace_id).join(Task, Task.channel_id == Channel.id).where(Task.last_event_id.is_(None))
-    counts: Counter[str] = Counter()
+    counts: Counter[Any] = Counter()
     for start in range(0, len(workspace_ids), _MOST_IDS):
         named = Channel.workspace_id.in_(workspace_ids[start : start + _MOST_IDS])
         counts.update(store.find(active.where(Channel.project_id == project_id, named)))
