@@ -4,6 +4,7 @@ A connection is held only for one read or one transaction, so a greenlet that wa
 """
 
 import contextlib
+import functools
 import os
 import sqlite3
 import threading
@@ -16,6 +17,7 @@ from typing import Any
 import gevent
 from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
+from gevent.threadpool import ThreadPool
 from sqlalchemy import URL, Connection, Engine, event, make_url
 
 from webapp.core.columns import Base
@@ -62,6 +64,12 @@ class _Postgres:
         """The commit has."""
 
 
+@functools.cache
+def _sync_threads(hub: Any) -> ThreadPool:
+    """Apart from the hub's own pool, where slow work would hold up every commit."""
+    return ThreadPool(4, hub)
+
+
 class _Sqlite:
     """One writer for the process. It sleeps while another process writes: SQLite's own wait stalls greenlets."""
 
@@ -87,7 +95,7 @@ class _Sqlite:
 
     def reach_disk(self) -> None:
         """The one step that `synchronous=FULL` adds, but in a thread and after the write lock is free again."""
-        gevent.get_hub().threadpool.apply(self._sync_log)
+        _sync_threads(gevent.get_hub()).apply(self._sync_log)
 
     def _sync_log(self) -> None:
         with open(f"{self.engine.url.database}-wal", "rb", buffering=0) as log:  # noqa: PTH123
