@@ -7,22 +7,25 @@ from typing import Any
 
 import orjson
 from gevent import subprocess
-from gevent.lock import Semaphore
 
+from jobs.slots import Slots
 from webapp.core.errors import Invalid
 from webapp.core.runtime import ROOT
 
 SECONDS = {"document": 60, "webpage": 20, "grep": 15, "glob": 15}
 _KEPT_DOCUMENTS = 4
 
-_slots = Semaphore(4)
+_slots = Slots(4, 3)
 _documents: dict[tuple[bytes, str, str | None], str] = {}
 
 
-def call(name: str, *arguments: Any) -> Any:
+def call(project_id: str, name: str, *arguments: Any) -> Any:
     """`name` is one of the jobs in `__main__`."""
     argv = [sys.executable, "-m", "jobs.reading", name, str(SECONDS[name])]
-    with _slots, subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=ROOT, env={}) as process:
+    with (
+        _slots.taken(project_id),
+        subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=ROOT, env={}) as process,
+    ):
         try:
             printed = process.communicate(marshal.dumps(arguments), timeout=SECONDS[name])[0]
         except subprocess.TimeoutExpired:
@@ -37,10 +40,10 @@ def call(name: str, *arguments: Any) -> Any:
     return answer["result"]
 
 
-def document_text(content: bytes, suffix: str, encoding: str | None) -> str:
+def document_text(project_id: str, content: bytes, suffix: str, encoding: str | None) -> str:
     """The last few are kept, since a long document is read a page at a time."""
     key = (hashlib.sha256(content).digest(), suffix, encoding)
-    text = _documents.pop(key, None) or call("document", content, suffix, encoding)
+    text = _documents.pop(key, None) or call(project_id, "document", content, suffix, encoding)
     _documents[key] = text
     if len(_documents) > _KEPT_DOCUMENTS:
         del _documents[next(iter(_documents))]

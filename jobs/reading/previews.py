@@ -11,4 +11,4 @@ LENGTH = 20_000
 @job("read_document")
 def read_document(project_id: str, scope_name: str, path: str) -> str:
     content = files.read(Scope(project_id, scope_name), path)
-    return apart.document_text(content, files.suffix_of(path), None)[:LENGTH]
+    return apart.document_text(project_id, content, files.suffix_of(path), None)[:LENGTH]

@@ -1,25 +1,21 @@
 """The two ways in: a command in an agent's working folder, and a program that Crewhall talks to."""
 
 import contextlib
-import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
-
-from gevent.lock import Semaphore
 
 from jobs.net.guard import Rules
 from jobs.sandbox import choice, folders, process, view
 from jobs.sandbox.kinds import Command
 from jobs.sandbox.process import Outcome, Running
+from jobs.slots import Slots
 from jobs.tools.base import Context
 from jobs.tools.locations import own_paths
 from webapp.core.agents.paths import MAIN
 
 AT_ONCE = 16  # in one worker; further commands wait
 
-_slots = Semaphore(AT_ONCE)
-# A project gets half, so that its backlog never stands in line before another project's commands.
-_shares: weakref.WeakValueDictionary[str, Semaphore] = weakref.WeakValueDictionary()
+_slots = Slots(AT_ONCE, AT_ONCE // 2)
 
 
 def run(context: Context, argv: Sequence[str], seconds: float, environment: Mapping[str, str] | None = None) -> Outcome:
@@ -41,7 +37,7 @@ def run(context: Context, argv: Sequence[str], seconds: float, environment: Mapp
             stack.enter_context(folders.alone_in(scope))
             inside = kind.own_files_at(command.own_files)
             stack.enter_context(folders.linked(scope, {path: f"{inside}/{path}" for path in own}))
-        with _shares.setdefault(context.project_id, Semaphore(AT_ONCE // 2)), _slots:
+        with _slots.taken(context.project_id):
             outcome = process.run(kind, command, seconds)
     for place, short in (
         (command.folder, "."),

@@ -34,7 +34,7 @@ def read_file(
     location = locate(context, path)
     content, suffix = location.read(), files.suffix_of(location.path)
     if suffix in DOCUMENTS and content:
-        text = apart.document_text(content, suffix, encoding and _checked(encoding))
+        text = apart.document_text(context.project_id, content, suffix, encoding and _checked(encoding))
     else:
         text = content.decode(_checked(encoding or "utf-8-sig"), "replace")
         if "\x00" in text[:8000]:

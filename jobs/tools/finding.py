@@ -37,7 +37,7 @@ def grep(context: Context, pattern: str, path: str = ".") -> str:
             complete = False
             break
     note = "" if complete else "\n[Some files were too large, or too many, to search.]"
-    return _report(apart.call("grep", pattern, texts, MAX_HITS + 1)) + note
+    return _report(apart.call(context.project_id, "grep", pattern, texts, MAX_HITS + 1)) + note
 
 
 @tool(label=_("Find files by name"), group=Group.FILES, read_only=True)
@@ -46,7 +46,8 @@ def glob(context: Context, pattern: str, path: str = ".") -> str:
     start = locate(context, path)
     found = {location.path.removeprefix(start.path).lstrip("/"): str(location) for location in _below(start)}
     note = f"\n[Only the first {MAX_FILES:,} files were looked at.]" if len(found) == MAX_FILES else ""
-    return _report([found[name] for name in apart.call("glob", pattern, list(found), MAX_HITS + 1)]) + note
+    names = apart.call(context.project_id, "glob", pattern, list(found), MAX_HITS + 1)
+    return _report([found[name] for name in names]) + note
 
 
 def _below(start: Location) -> Iterator[Location]:

@@ -47,10 +47,10 @@ def fetch_webpage(context: Context, url: str) -> Result:
     response = _send(context, "GET", url)
     kind = response.content_type.get_content_type()
     if kind in _DOCUMENTS:
-        return _result(response, apart.document_text(response.body, _DOCUMENTS[kind], None))
+        return _result(response, apart.document_text(context.project_id, response.body, _DOCUMENTS[kind], None))
     if "html" in kind and response.body.strip():
         charset = response.content_type.get_content_charset()
-        return _result(response, apart.call("webpage", response.body, charset, response.url))
+        return _result(response, apart.call(context.project_id, "webpage", response.body, charset, response.url))
     return _result(response)
 
 
