@@ -67,7 +67,7 @@ class Journal:
             append(self.events[self._stored :])
             for write in self._writes:
                 write()
-        self._stored, self._writes = len(self.events), []
+            self._stored, self._writes = len(self.events), []  # here, since a time limit may end the wait for the disk
 
     def of_kind(self, kind: Kind) -> list[Event]:
         return [event for event in self.events if event.kind == kind]

@@ -68,13 +68,12 @@ def claim(channel_id: str, task_id: str) -> Claim | None:
 
 def renew(tokens: Collection[str]) -> set[str]:
     """Extend these claims, and say which of them still hold."""
-    # Locking in the order of ids, as the deletion of a workspace does, rules out a deadlock between the two.
-    held = select(Channel.id).where(Channel.lease_until.is_not(None), Channel.claim.in_(tokens))
-    longer = update(Channel).where(Channel.id.in_(held.order_by(Channel.id).with_for_update()))
+    held = (Channel.lease_until.is_not(None), Channel.claim.in_(tokens))
+    # A row that another process has locked waits for the next round, so that it holds up no other lease.
+    free = select(Channel.id).where(*held).with_for_update(skip_locked=True)
     with store.transaction(durable=False):
-        return {
-            row.claim for row in store.rows(longer.values(lease_until=clock.now() + LEASE).returning(Channel.claim))
-        }
+        store.execute(update(Channel).where(Channel.id.in_(free)).values(lease_until=clock.now() + LEASE))
+        return set(filter(None, store.find(select(Channel.claim).where(*held))))
 
 
 def hand_back(held: Claim) -> None:
@@ -90,7 +89,7 @@ def expire() -> None:
     for channel in _EXPIRED.all(now=clock.now()):
         with store.transaction(durable=False):
             lapsed = (Channel.id == channel.id, Channel.lease_until < clock.now())
-            if task_id := store.first(select(Channel.task_id).where(*lapsed).with_for_update()):
+            if task_id := store.first(select(Channel.task_id).where(*lapsed).with_for_update(skip_locked=True)):
                 _let_go(*lapsed)
                 store.execute(update(Task).where(Task.id == task_id).values(crashes=Task.crashes + 1))
 
