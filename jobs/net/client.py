@@ -58,7 +58,7 @@ def pieces(answer: urllib3.BaseHTTPResponse, limit: int) -> Iterator[bytes]:
     size = 0
     for piece in answer.stream(64 * 1024):
         if (size := size + len(piece)) > limit:
-            raise TooLarge(_("The answer is larger than %(size)s MB.", size=f"{limit / MB:.4g}"))
+            raise TooLarge(_("The answer is larger than %(size)s MB.", size=format(limit / MB, ".4g")))
         yield piece
         gevent.sleep(0)  # a fast download must not starve other greenlets
 

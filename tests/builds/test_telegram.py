@@ -7,7 +7,7 @@ from sqlalchemy import select, update
 
 from jobs.builds import telegram as worker
 from tests.support import backstage
-from webapp.core import bus, clock, inbox, members, remote, store, tasks, users
+from webapp.core import accounts, bus, clock, inbox, members, remote, store, tasks, users
 from webapp.core.builds import catalog, milestones, runs, telegram
 from webapp.core.builds.tables import TelegramLink, TelegramMessage
 from webapp.core.errors import Invalid
@@ -87,6 +87,20 @@ def test_a_link_works_once_and_milestones_follow_in_order(bot, admin):
     news = ["“Bakery” has started.", "“Bakery” has failed.", "“Bakery” has started.", "“Bakery” has finished."]
     assert bot.sent[1:] == [(7_000_000_001, f"{text}\nhttp://127.0.0.1:8000/projects/bakery") for text in news]
     assert [item.title for item in reversed(store.find(inbox.listing(actor))) if item.kind == "milestone"] == news
+
+
+def test_each_follower_hears_in_their_chosen_language(bot, admin):
+    follower = backstage.add_user("follower@example.com")
+    accounts.change_profile(follower, "Follower", "ru", None)
+    press_start(bot, telegram.invite(follower), 1)
+    press_start(bot, telegram.invite(admin), 2)
+    actor, build = followed_build(admin, follower)
+    milestones.subscribe(admin, build.project_id)
+    runs.start(actor, build)
+    worker.tend()
+    assert bot.sent[0][1].startswith("Аккаунт привязан.")
+    news = {chat: text.splitlines()[0] for chat, text in bot.sent[2:]}
+    assert news == {1: "Сборка «Bakery» началась.", 2: "“Bakery” has started."}
 
 
 def test_an_expired_link_or_a_group_links_nothing(bot, admin):

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from webapp.core.errors import Invalid
 from webapp.core.i18n import _
+from webapp.core.validation import explain
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -47,6 +48,6 @@ def _checked(schema: type[Schema], values: dict[str, Any]) -> Schema:
     except ValidationError as error:
         fault = error.errors()[0]
         field = ".".join(map(str, fault["loc"]))
-        reason = fault["ctx"]["error"].args[0] if fault["type"] == "value_error" else fault["msg"]
+        reason = explain(fault)
         message = _("%(field)s: %(reason)s", field=field, reason=reason) if field else reason
         raise Invalid(message, field=field or None) from None

@@ -1,12 +1,14 @@
 """Compiles the translations when they are first needed, so that no kind of install has a step for it."""
 
 import contextlib
+import gettext
 import hashlib
 import shutil
 import tempfile
 from pathlib import Path
 
 from webapp.core.config import settings
+from webapp.core.i18n import Message
 
 SOURCES = Path(__file__).resolve().parents[1] / "translations"
 
@@ -25,6 +27,13 @@ def compiled() -> Path:
             draft.rename(folder)
         shutil.rmtree(draft, ignore_errors=True)
     return folder
+
+
+def in_language(text: str, language: str | None) -> str:
+    """For text that leaves Crewhall, where no request says who reads it. None is English."""
+    if not language or not isinstance(text, Message):
+        return str(text)
+    return text.translated(gettext.translation("messages", compiled(), [language], fallback=True).gettext)
 
 
 def _compile(source: Path, target: Path) -> None:

@@ -1,5 +1,6 @@
 """Text for people, written in English and translated only when it is shown."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 
@@ -14,6 +15,14 @@ class Message(str):
         message.template, message.values = template, values or {}
         return message
 
+    def translated(self, look_up: Callable[[str], str]) -> str:
+        values = {
+            name: value.translated(look_up) if isinstance(value, Message) else value
+            for name, value in self.values.items()
+        }
+        template = look_up(self.template)
+        return template % values if values else template
+
 
 def _(template: str, /, **values: Any) -> Message:
     return Message(template, values)
@@ -23,10 +32,9 @@ def translate(text: str) -> str:
     """A message in the language of the current request. Any other text comes back as it is."""
     if not isinstance(text, Message):
         return text
-    from flask_babel import gettext  # workers never translate, so they need not load Babel
+    from flask_babel import gettext  # workers serve no request, so they need not load it
 
-    values = {name: translate(value) if isinstance(value, str) else value for name, value in text.values.items()}
-    return str(gettext(text.template, **values))
+    return text.translated(gettext)
 
 
 def pack(text: str) -> Any:

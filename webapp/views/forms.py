@@ -6,11 +6,10 @@ from typing import Any, TypeVar, cast, get_origin
 
 from flask import g, make_response, request
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
 from webapp.actions.guard import View
 from webapp.core.errors import Conflict, Invalid, Problem, TooLarge, TooMany, Unavailable, Upstream
-from webapp.core.i18n import _
+from webapp.core.validation import explain
 
 Form = TypeVar("Form", bound=BaseModel)
 
@@ -32,7 +31,7 @@ def read_form(model: type[Form]) -> Form:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        raise InvalidForm({str(next(iter(each["loc"]), "")): _explain(each) for each in error.errors()}) from None
+        raise InvalidForm({str(next(iter(each["loc"]), "")): explain(each) for each in error.errors()}) from None
 
 
 def redisplay(page: Callable[..., Any]) -> Callable[[View], View]:
@@ -54,28 +53,3 @@ def redisplay(page: Callable[..., Any]) -> Callable[[View], View]:
 
 def _by_field(problem: Problem) -> dict[str, str]:
     return problem.errors if isinstance(problem, InvalidForm) else {problem.field or "": problem.message}
-
-
-def _explain(error: ErrorDetails) -> str:
-    kind, context = error["type"], error.get("ctx", {})
-    if kind == "missing":
-        return _("Fill this in.")
-    if kind == "value_error":
-        return next(iter(context["error"].args), error["msg"])
-    if kind == "string_too_long":
-        return _("Use at most %(limit)s characters.", limit=context["max_length"])
-    if kind == "string_too_short":
-        return _("Use at least %(limit)s characters.", limit=context["min_length"])
-    if kind == "greater_than_equal":
-        return _("Enter %(limit)s or more.", limit=context["ge"])
-    if kind == "greater_than":
-        return _("Enter more than %(limit)s.", limit=context["gt"])
-    if kind == "less_than_equal":
-        return _("Enter %(limit)s or less.", limit=context["le"])
-    if kind.startswith("int_"):
-        return _("Enter a whole number.")
-    if kind.startswith(("float_", "decimal_", "finite_")):
-        return _("Enter a number.")
-    if kind in ("literal_error", "enum"):
-        return _("Choose one of the options.")
-    return _("This value cannot be used here.")

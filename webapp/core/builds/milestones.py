@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import delete, exists, insert, literal, select, true
 
-from webapp.core import clock, i18n, installation, signals, store, tasks
+from webapp.core import catalogues, clock, i18n, installation, signals, store, tasks
 from webapp.core.builds import catalog
 from webapp.core.builds.tables import SOURCE, Subscription, TelegramLink, TelegramMessage
 from webapp.core.i18n import _
@@ -47,7 +47,7 @@ def ended(listing: catalog.Listing) -> None:
 
 
 def _announce(listing: catalog.Listing, text: str) -> None:
-    """Two statements, however many people follow. Those who may no longer see the build hear nothing."""
+    """A few statements, however many people follow. Those who may no longer see the build hear nothing."""
     project_id = listing.build.project_id
     belongs = User.is_admin | exists().where(Member.project_id == project_id, Member.user_id == User.id)
     followers = select(User.id).join(Subscription).where(Subscription.project_id == project_id)
@@ -55,7 +55,10 @@ def _announce(listing: catalog.Listing, text: str) -> None:
     item = {"project_id": project_id, "kind": "milestone", "wording": i18n.pack(text), "link": listing.path}
     _copy_to(followers, InboxItem, **item, admins_only=False, created_at=clock.now())
     linked = followers.join(TelegramLink).where(TelegramLink.chat_id.is_not(None))
-    _copy_to(linked, TelegramMessage, text=f"{text}\n{installation.public_url()}{listing.path}")
+    link = installation.public_url() + listing.path
+    for language in store.find(linked.with_only_columns(User.language).distinct()):
+        readers = linked.where(User.language == language)
+        _copy_to(readers, TelegramMessage, text=f"{catalogues.in_language(text, language)}\n{link}")
 
 
 def _copy_to(people: Any, table: Any, **values: Any) -> None:

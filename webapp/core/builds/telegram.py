@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, select, update
 
-from webapp.core import audit, clock, crypto, options, remote, store, tickets
+from webapp.core import audit, catalogues, clock, crypto, options, remote, store, tickets
 from webapp.core.access import Actor, Right
 from webapp.core.builds.tables import TelegramLink, TelegramMessage
 from webapp.core.errors import Conflict
@@ -78,7 +78,8 @@ def redeem(code: str, chat_id: int) -> None:
     with store.transaction():
         for (user_id,) in store.rows(link.returning(TelegramLink.user_id)):
             greeting = _("Your account is linked. News of the builds that you follow will arrive here.")
-            store.save(TelegramMessage(user_id=user_id, text=str(greeting)))
+            language = store.first(select(User.language).filter_by(id=user_id))
+            store.save(TelegramMessage(user_id=user_id, text=catalogues.in_language(greeting, language)))
 
 
 def is_linked(user: User) -> bool:

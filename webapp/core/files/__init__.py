@@ -45,7 +45,7 @@ def open_file(root: Root, path: str) -> BinaryIO:
 def read(root: Root, path: str, limit: int = 64 * MB) -> bytes:
     with open_file(root, path) as file:
         if (size := os.fstat(file.fileno()).st_size) > limit:
-            raise TooLarge(_("%(path)s is larger than %(size)s MB.", path=path, size=f"{limit / MB:.3g}"))
+            raise TooLarge(_("%(path)s is larger than %(size)s MB.", path=path, size=format(limit / MB, ".3g")))
         return file.read(size)
 
 

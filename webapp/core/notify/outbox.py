@@ -5,11 +5,14 @@ from typing import Any
 from sqlalchemy import ForeignKey, bindparam, delete, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import clock, installation, remote, signals, store
+from webapp.core import catalogues, clock, installation, remote, signals, store
+from webapp.core.access import Role
 from webapp.core.columns import Base, Now, Uuid
 from webapp.core.inbox import InboxItem
+from webapp.core.members import Member
 from webapp.core.notify.channels import NotifyChannel
 from webapp.core.query import Query
+from webapp.core.users import User
 
 PAUSES = (10, 60, 300, 900, 3600, 4 * 3600, 12 * 3600)  # seconds before each further attempt
 LEASE = 60 * clock.SECOND  # longer than an attempt may take
@@ -44,10 +47,17 @@ def _queue(item: Any) -> None:
     listening = store.find(select(NotifyChannel.id).filter_by(project_id=item.project_id, gets_inbox=True))
     if not listening or (item.kind == "failure" and _is_a_repeat(item)):
         return
+    title = catalogues.in_language(item.title, _language_of(item.project_id))
+    text = f"{title[:MAX_TITLE]}\n{installation.public_url()}{item.link}"
     for channel_id in listening:
-        text = f"{item.title[:MAX_TITLE]}\n{installation.public_url()}{item.link}"
         store.save(notice := OutgoingNotice(channel_id=channel_id, text=text))
         remote.start("notify.forward", notice_id=notice.id)
+
+
+def _language_of(project_id: str) -> str | None:
+    """A channel has many readers, so the first owner who has chosen a language decides."""
+    owners = select(User.language).join(Member).where(Member.project_id == project_id, Member.role == Role.OWNER)
+    return store.first(owners.where(User.language.is_not(None)).order_by(Member.created_at))
 
 
 def _is_a_repeat(item: InboxItem) -> bool:

@@ -59,7 +59,7 @@ def check(project_id: str, agent_id: str | None, task_tokens: int) -> None:
         message = _(
             "This task reached its cap of %(cap)s tokens. Ask for a smaller piece of work, "
             "or have an administrator raise the cap on the Usage page.",
-            cap=f"{cap:,}",
+            cap=format(cap, ","),
         )
         raise TooMany(message, code="task_tokens")
 

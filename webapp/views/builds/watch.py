@@ -13,7 +13,6 @@ from webapp.core.access import Right
 from webapp.core.builds import catalog, commits, feed, history, site
 from webapp.core.builds.feed import Entry
 from webapp.core.builds.scenes import Scene
-from webapp.core.i18n import translate
 from webapp.views.base import public
 from webapp.views.builds.base import build_blueprint, enter, render_page
 
@@ -85,7 +84,7 @@ def _update(entry: Entry, scene: Scene) -> str:
 
 def _row(entry: Entry, scene: Scene) -> Any:
     if (key := f"{get_locale()} {scene.name}") not in entry.rendered:
-        entry.rendered[key] = _part("row")(scene, translate).strip()
+        entry.rendered[key] = _part("row")(scene).strip()
     return entry.rendered[key]
 
 

@@ -8,6 +8,7 @@ from flask import Flask, get_template_attribute
 from markupsafe import Markup, escape
 
 from webapp.core import threads
+from webapp.core.i18n import translate
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -85,7 +86,7 @@ def _to_html(text: str) -> str:
 
 
 def markdown(text: str | None) -> Markup:
-    text = text or ""
+    text = translate(text or "")
     if len(text) > MARKDOWN_LIMIT:
         return Markup('<div class="prose pre-wrap">{}</div>').format(text)
     html = _to_html(text)
