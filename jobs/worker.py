@@ -83,6 +83,7 @@ def _repeat(seconds: float, chore: Callable[[], object]) -> None:
 def main(arguments: list[str]) -> None:
     runtime.start()
     logs.setup()
+    logs.include_greenlets()
     upgrade.upgrade()
     modules_in("jobs")
     for starter in registry.STARTERS:

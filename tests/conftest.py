@@ -6,7 +6,9 @@ import pytest
 from tests.support import backstage, browser, servers, storage
 from tests.support.hall import Hall
 from tests.support.model import Model
+from tests.support.receiver import Receiver, serving
 from webapp.core import bus, sign_ins, users
+from webapp.core.access import Actor
 
 
 def pytest_configure():
@@ -93,6 +95,11 @@ def project_id(core):
 
 
 @pytest.fixture
+def actor(project_id):
+    return Actor.system(project_id)
+
+
+@pytest.fixture
 def admin(project_id):
     return users.with_email(backstage.EMAIL)
 
@@ -120,6 +127,12 @@ def admin_client(client_of, admin):
 def model():
     with Model() as running:
         yield running
+
+
+@pytest.fixture
+def receiver():
+    with serving(Receiver()) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,7 @@ def run(database: str, tasks: int, fault_count: int, seed: int, longest_freeze: 
         plan = faults.plan(dice, fault_count, longest_freeze, with_postgres=bool(postgres))
         load, started = Load(hall, dice, tasks), time.monotonic()
         with ThreadPoolExecutor(12) as threads, contextlib.closing(load):
-            helpers = [threads.submit(load.approve), threads.submit(load.follow)]
+            clients = [threads.submit(load.approve), threads.submit(load.follow)]
             sending = []
             for number, fault in enumerate(plan):
                 sending += [threads.submit(load.send, order) for order in load.orders[number :: len(plan)]]
@@ -40,7 +40,7 @@ def run(database: str, tasks: int, fault_count: int, seed: int, longest_freeze: 
                 sent.result()
             load.stop_schedules()
             load.wait_until_idle(SETTLE_SECONDS)
-        for helper in helpers:
-            helper.result()
+        for client in clients:
+            client.result()
         about = {"database": database, "seed": seed, "faults": len(plan), "seconds": round(time.monotonic() - started)}
         return about | audit.count(hall, load), hall.log()

@@ -44,7 +44,8 @@ class Conversation:
         system = f"{self.system}\n\n{prompt.PLANNING}" if planning.is_planning(run) else self.system
         fixed = len(system.encode()) + sum(len(tool.description) + 400 for tool in tools)
         room = min(model.endpoint.window(model.name) * PROMPT_SHARE * BYTES_PER_TOKEN - fixed, self._ceiling)
-        own = list(turns.of(run.journal.events[:1] * bool(run.thread) + run.events, run.agent.id, provider))
+        question = run.journal.events[:1] if run.thread else []  # a teammate's thread begins after it
+        own = list(turns.of(question + run.events, run.agent.id, provider))
         past = self._past(provider, room - size(own), room)
         _shorten(own, room - size(past))
         if model.endpoint.sees_images(model.name):

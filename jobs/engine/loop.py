@@ -46,8 +46,11 @@ def _act_on(run: Run, reply: Event, conversation: Conversation) -> str | None:
     results = calls.settle(run, reply, conversation)
     if last_word := next((result for result in results if result.data.get("ends_turn")), None):
         return last_word.text
-    if planning.propose(run, reply, results) or results or not planning.finish(run):
-        return None
+    proposed = planning.propose(run, reply, results)
+    if proposed or results:
+        return None  # the model has yet to hear what came of this reply
+    if not planning.finish(run):
+        return None  # a teammate's step is still to come
     return reply.text if reply.text.strip() else _("The model ended its turn without a reply.")
 
 

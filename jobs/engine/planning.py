@@ -10,7 +10,7 @@ from sqlalchemy import update
 from jobs.engine import teamwork
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool, from_function
-from webapp.core import plans, store
+from webapp.core import plans, store, texts
 from webapp.core.errors import Invalid
 from webapp.core.events import Event, Kind
 from webapp.core.i18n import _
@@ -142,7 +142,7 @@ def _announce(run: Run, plan: Plan) -> None:
 
 
 def _from_text(run: Run, text: str) -> dict[str, Any]:
-    request = " ".join(run.task.content[: 4 * MAX_TITLE].split())
+    request = texts.one_line(run.task.content[: 4 * MAX_TITLE])
     steps = [{"title": item.replace("**", "")} for item in _LIST_ITEM.findall(text)[:MAX_STEPS]]
     return {"title": request, "description": text, "steps": steps or [{"title": request}]}
 

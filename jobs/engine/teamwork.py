@@ -7,6 +7,7 @@ from pydantic import Field
 
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool, from_function
+from webapp.core import texts
 from webapp.core.agents import roster
 from webapp.core.agents.roster import Card
 from webapp.core.errors import Invalid, NotFound, Problem
@@ -23,7 +24,7 @@ def teammates(run: Run) -> list[Card]:
 
 def introduce(agents: list[Card]) -> str:
     def about(agent: Card) -> str:
-        return " ".join(f"{agent.title}. {agent.description}".strip(". ").split())[:200]
+        return texts.one_line(f"{agent.title}. {agent.description}".strip(". "))[:200]
 
     return "\n".join(f"- {agent.name}: {about(agent)}" for agent in agents)
 

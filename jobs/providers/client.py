@@ -134,7 +134,7 @@ def _batches(response: BaseHTTPResponse, deadline: float) -> Iterator[list[Any]]
             raise Cut from None
         yield whole if isinstance(whole, list) else [whole]
         return
-    for piece in itertools.chain([first + b"\n" * (not first)], pieces, [b"\n"]):
+    for piece in itertools.chain([first or b"\n"], pieces, [b"\n"]):
         yield events.feed(piece)
         if events.done:
             break

@@ -7,7 +7,6 @@ import pytest
 from tests.support.api import data
 from tests.support.hall import Hall
 from tests.support.manual import examples
-from tests.support.receiver import Receiver, serving
 from webapp.core.columns import new_id
 from webapp.core.runtime import ROOT
 
@@ -36,12 +35,6 @@ def shown(extended):
     """The HTML that the administrator gets at an address."""
     administrator = extended.sign_in()
     return lambda address: administrator.get(address).raise_for_status().text
-
-
-@pytest.fixture
-def receiver():
-    with serving(Receiver()) as server:
-        yield server
 
 
 def test_a_tool_is_one_file(project, shown):

@@ -21,11 +21,6 @@ TOOLS = [
 
 
 @pytest.fixture
-def actor(project_id):
-    return Actor.system(project_id)
-
-
-@pytest.fixture
 def notes(actor):
     server = servers.add(actor, "notes", Connection(["notes"], env={"KEY": "top-secret"}))
     servers.report(server, tools=TOOLS)

@@ -6,18 +6,12 @@ from tests.support import backstage
 from tests.support.api import data, refused
 from tests.support.waiting import unique
 from webapp.core import crypto, providers, store
-from webapp.core.access import Actor
 from webapp.core.agents import folders
 from webapp.core.errors import Invalid, Upstream
 from webapp.core.providers import Provider, manage
 from webapp.core.providers.manage import Changes
 
 ADDRESS = "http://127.0.0.1:9/v1"
-
-
-@pytest.fixture
-def actor(project_id):
-    return Actor.system(project_id)
 
 
 def add(actor, name, **more):

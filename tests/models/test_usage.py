@@ -20,11 +20,6 @@ MARCH = date(2031, 3, 1)
 
 
 @pytest.fixture
-def actor(project_id):
-    return Actor.system(project_id)
-
-
-@pytest.fixture
 def travel(monkeypatch):
     def to(month, day, hour=12):
         moment = clock.from_datetime(datetime(2031, month, day, hour, tzinfo=UTC))

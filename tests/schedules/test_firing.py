@@ -6,16 +6,10 @@ from sqlalchemy import select, update
 
 from jobs import schedules as scheduler
 from webapp.core import channels, clock, inbox, intake, store, tasks, workspaces
-from webapp.core.access import Actor
 from webapp.core.agents import folders
 from webapp.core.errors import Conflict, NotFound
 from webapp.core.schedules import firing, registry
 from webapp.core.schedules.tables import Execution, Schedule
-
-
-@pytest.fixture
-def actor(project_id):
-    return Actor.system(project_id)
 
 
 def define(actor, *entries, agent="reporter"):

@@ -1,7 +1,7 @@
 """Tools are called here as the engine calls them. Every server is one that the test starts on loopback."""
 
+import contextlib
 import ipaddress
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -9,6 +9,7 @@ import pytest
 from jobs.net import guard
 from jobs.sandbox import choice
 from jobs.tools.base import TOOLS, Context
+from tests.support.receiver import serving
 from webapp.core import config, whitelist
 from webapp.core.access import Actor
 from webapp.core.agents import folders, roster
@@ -106,19 +107,15 @@ class _Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def new_site():
-    started = []
+    with contextlib.ExitStack() as started:
 
-    def start(tls=None):
-        started.append(site := Site())
-        if tls:
-            site.socket = tls.wrap_socket(site.socket, server_side=True)
-        threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
-        return site
+        def start(tls=None):
+            site = Site()
+            if tls:
+                site.socket = tls.wrap_socket(site.socket, server_side=True)
+            return started.enter_context(serving(site))
 
-    yield start
-    for site in started:
-        site.shutdown()
-        site.server_close()
+        yield start
 
 
 @pytest.fixture

@@ -32,14 +32,19 @@ def folder_at(project_id: str, parts: tuple[str, ...], page: int) -> tuple[dict[
         names = roster.listing(project_id).with_only_columns(Agent.name).order_by(None).order_by(Agent.name)
         found = paging.page(names, page)
         return {row.name: True for row in found.rows}, found.has_more
-    # Nothing at the top depends on an agent, and a path among the active ones depends on one alone.
-    only = false() if not parts else Agent.name == parts[1] if parts[0] == ACTIVE else Agent.archived_at.is_not(None)
-    folder = tree(project_id, only)
+    folder = tree(project_id, _agents_below(parts))
     for part in parts:
         if part not in (folder or {}):
             raise _missing("/".join(parts))
         folder = folder[part]
     return None if folder is None else ({name: folder[name] is not None for name in sorted(folder)}, False)
+
+
+def _agents_below(parts: tuple[str, ...]) -> Any:
+    """Nothing at the top depends on an agent, and a path among the active ones depends on one alone."""
+    if not parts:
+        return false()
+    return Agent.name == parts[1] if parts[0] == ACTIVE else Agent.archived_at.is_not(None)
 
 
 def _missing(path: str) -> NotFound:

@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, func, select, update
+from sqlalchemy import Select, func, select, update
 
 from webapp.core import (
     access,
@@ -25,7 +25,6 @@ from webapp.core.errors import Conflict, Forbidden, Invalid, NotFound, Unauthori
 from webapp.core.i18n import _
 from webapp.core.members import Member
 from webapp.core.projects import Project
-from webapp.core.query import Query
 from webapp.core.tasks import FINAL, Task
 from webapp.core.usage.tables import NO_AGENT, Budget
 from webapp.core.users import User
@@ -52,7 +51,9 @@ class Listing(NamedTuple):
 
 
 def status_for(task_status: str | None) -> str:
-    return "idle" if task_status is None else task_status if task_status in FINAL else "running"
+    if task_status is None:
+        return "idle"
+    return task_status if task_status in FINAL else "running"
 
 
 def create(user: User, title: str, brief: str, template: str, *, public: bool, slug: str | None = None) -> Listing:
@@ -100,8 +101,8 @@ def _listings() -> Select[Build, str, bool, Any]:
 
 
 def _one(condition: Any) -> Listing:
-    for row in store.rows(_listings().where(condition)):
-        return Listing(*row)
+    if rows := store.rows(_listings().where(condition)):
+        return Listing._make(rows[0])
     raise NotFound(_("There is no such build. Check the link, or ask its owner whether it was deleted."))
 
 
@@ -131,9 +132,6 @@ def of_user(user: User, number: int) -> paging.Page:
     return _page(joined | (followed & Project.is_public), number)
 
 
-_IS_PUBLIC = Query(lambda: select(Project.is_public).where(Project.id == bindparam("project_id")))
-
-
 class Viewer(NamedTuple):
     """Someone who may see a build. A stranger has no actor, and a visitor who is not signed in has no user."""
 
@@ -156,8 +154,7 @@ class Viewer(NamedTuple):
         raise Forbidden(_("Only the people of this build can do that."))
 
     def still_allowed(self) -> bool:
-        project = _IS_PUBLIC.first(project_id=self.build.project_id)
-        return bool(project and (project.is_public or (self.actor and sign_ins.still_allowed(self.actor))))
+        return projects.is_public(self.build.project_id) or bool(self.actor and sign_ins.still_allowed(self.actor))
 
 
 def visit(slug: str, user: User | None) -> Viewer:

@@ -81,10 +81,10 @@ def claim(notice_id: str) -> OutgoingNotice | None:
 
 def postpone(notice: OutgoingNotice, at_least: float) -> None:
     if notice.attempts > len(PAUSES):
-        return finish(notice)
+        finish(notice)
+        return
     pause = min(max(PAUSES[notice.attempts - 1], at_least), PAUSES[-1])
     store.execute(update(OutgoingNotice).filter_by(id=notice.id).values(due_at=clock.now() + int(pause * clock.SECOND)))
-    return None
 
 
 def finish(notice: OutgoingNotice) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 
 from webapp.core import audit, crypto, remote, store
 from webapp.core.access import Actor, Right
-from webapp.core.agents import roster
+from webapp.core.agents import paths, roster
 from webapp.core.columns import storable
 from webapp.core.crypto import MASK
 from webapp.core.errors import Invalid, NotFound
@@ -56,7 +56,7 @@ def get(name: str) -> Provider:
 
 def free_name(wanted: str) -> str:
     taken = {provider.name for provider in listing()}
-    return next(name for name in (wanted, *(f"{wanted}-{n}" for n in range(2, len(taken) + 2))) if name not in taken)
+    return paths.unused(wanted, taken.__contains__)
 
 
 def create(actor: Actor, name: str, changes: Changes, *, tested: bool = False) -> Provider:
