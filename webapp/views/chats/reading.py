@@ -4,15 +4,16 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from flask import Response, g, render_template, request, stream_with_context
+from flask import Response, current_app, g, render_template, request
 from sqlalchemy import func
 
 from webapp.actions import streams
-from webapp.core import live, sign_ins, store, transcript
+from webapp.core import live, projects, sign_ins, store, transcript
 from webapp.core.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
 from webapp.core.columns import storable
+from webapp.core.errors import NotFound
 from webapp.core.events import Event, Kind
 from webapp.core.tasks import FINAL, Status
 from webapp.core.words import Delta
@@ -30,7 +31,7 @@ BURST_SECONDS = 5.0  # short turns in a row never wait
 def stream(token: str) -> Response:
     after = streams.last_event_id() or streams.cursor("after")
     polls = request.headers.get("X-Poll") == "1"
-    return streams.respond(stream_with_context(_frames(Chat.named(token), after, polls)))
+    return streams.respond(_frames(Chat.named(token), _Surroundings(), after, polls))
 
 
 @bp.get("/chats/<token>/older")
@@ -59,12 +60,31 @@ def names() -> str:
     return render_template("chat/_names.html", agents=agents)
 
 
-def _frames(chat: Chat, after: int, polls: bool) -> Iterator[bytes]:
-    actor, paid_at = g.actor, 0.0
+class _Surroundings(contextlib.ExitStack):
+    """The request's context, which templates need. It is much of a stream's memory, so an idle stream lets it go."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.app, self.environ = current_app._get_current_object(), request.environ  # type: ignore[attr-defined]
+        self.actor, self.is_open = g.actor, False
+
+    def keep(self, needed: bool) -> None:
+        if needed and not self.is_open:
+            self.enter_context(self.app.request_context(self.environ))
+            g.project = projects.get(self.actor.project_id)
+            g.actor = self.actor
+        elif not needed:
+            self.close()
+        self.is_open = needed
+
+
+def _frames(chat: Chat, surroundings: _Surroundings, after: int, polls: bool) -> Iterator[bytes]:
+    actor, paid_at = surroundings.actor, 0.0
     batches = live.follow(chat.place.id, after, deltas=True, allowed=lambda: sign_ins.still_allowed(actor))
-    with contextlib.closing(batches):
+    with contextlib.closing(batches), surroundings, contextlib.suppress(NotFound):  # the project may be deleted
         for batch in batches:
-            frames = _update(chat, batch)
+            surroundings.keep(bool(batch))
+            frames = _update(chat, batch) if batch else b""
             yield frames or streams.COMMENT
             if polls:
                 return
