@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 from sqlalchemy import select
 
 from tests.support.backstage import add_key, add_user
-from webapp.core import accounts, channels, clock, intake, members, store, tasks, users, workspaces
+from webapp.core import accounts, channels, clock, intake, members, projects, store, tasks, users, workspaces
 from webapp.core.access import Actor
 from webapp.core.i18n import _, translate
 from webapp.core.notify import channels as notify_channels
@@ -103,6 +103,17 @@ def test_the_tasks_api_answers_in_chinese_with_its_fixed_messages(client, projec
     assert call("GET", task)["message"] == "任务不属于当前密钥"
     assert call("PUT", f"{base}/workspaces/{workspace}", name="Help")["message"] == "工作空间已更新"
     assert call("DELETE", f"{base}/workspaces/{workspace}")["message"] == "工作空间已删除"
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(
+    ("asked", "chat", "agent"), [("zh", "常规", "助手"), ("ja", "一般", "アシスタント"), ("ru", "Общее", "Помощник")]
+)
+def test_a_new_project_starts_in_the_language_of_its_maker(app, admin, client_of, asked, chat, agent):
+    with app.test_request_context(headers={"Accept-Language": asked}):
+        project = projects.create(admin, "Second")
+    page = parsed(client_of(admin).get(f"/p/{project.id}/agents"))
+    assert agent in page.main.text and chat in page.body.text
 
 
 def test_a_stored_failure_reaches_each_reader_in_their_language(admin, project_id, client_of):

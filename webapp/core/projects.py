@@ -7,7 +7,7 @@ from webapp.core import audit, names, store
 from webapp.core.access import Actor, Right, Role
 from webapp.core.columns import Base, Now, Uuid
 from webapp.core.errors import NotFound
-from webapp.core.i18n import _
+from webapp.core.i18n import _, translate
 from webapp.core.query import Query
 from webapp.core.users import User
 
@@ -38,7 +38,7 @@ def is_public(project_id: str) -> bool:
     return bool(project and project.is_public)
 
 
-def create(owner: User, name: str, *, starter: bool = True, chat_name: str = FIRST_CHAT) -> Project:
+def create(owner: User, name: str, *, starter: bool = True) -> Project:
     """With `starter`, the project begins with an agent and a workspace, ready for a first message."""
     from webapp.core import members, workspaces  # these are built on this module
     from webapp.core.agents import folders
@@ -51,7 +51,7 @@ def create(owner: User, name: str, *, starter: bool = True, chat_name: str = FIR
         audit.record(actor, "project.created", project.name)
         if starter:
             folders.create_starter(project.id)
-            workspaces.create(actor, name=chat_name)
+            workspaces.create(actor, name=translate(FIRST_CHAT))
     return project
 
 

@@ -27,12 +27,12 @@ def require_fresh() -> None:
         raise Conflict(_("Crewhall is already set up. Sign in, or add a person with: crewhall users add EMAIL"))
 
 
-def complete(draft: User, project_name: str, chat_name: str = projects.FIRST_CHAT) -> Project:
+def complete(draft: User, project_name: str) -> Project:
     with store.transaction():
         options.put("set_up_at", clock.now())  # a second set-up waits here for the first, and then sees its user
         require_fresh()
         draft.is_admin = True
-        return projects.create(users.add(Actor.system(""), draft), project_name, chat_name=chat_name)
+        return projects.create(users.add(Actor.system(""), draft), project_name)
 
 
 def _token() -> str:

@@ -7,7 +7,6 @@ from pydantic import BaseModel
 
 from webapp.actions.guard import require_user
 from webapp.core import installation, members, projects
-from webapp.core.i18n import translate
 from webapp.views import home
 from webapp.views.base import go, page_number, read_form, redisplay, signed_in
 
@@ -45,5 +44,5 @@ def new() -> str:
 @redisplay(new)
 def create() -> Any:
     installation.require_creator(require_user(), "projects")
-    project = projects.create(require_user(), read_form(ProjectForm).name, chat_name=translate(projects.FIRST_CHAT))
+    project = projects.create(require_user(), read_form(ProjectForm).name)
     return go(url_for("home.index", project_id=project.id))

@@ -6,7 +6,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from pydantic import BaseModel
 
 from webapp.actions.guard import sign_in
-from webapp.core import projects, setup, users
+from webapp.core import setup, users
 from webapp.core.i18n import translate
 from webapp.views.base import go, public, read_form, redisplay
 
@@ -37,6 +37,6 @@ def complete() -> Any:
     setup.check_token(request.args.get("token", ""))
     form = read_form(NewAccount)
     admin = users.draft(form.email, form.password, form.name)
-    setup.complete(admin, translate(setup.FIRST_PROJECT), translate(projects.FIRST_CHAT))
+    setup.complete(admin, translate(setup.FIRST_PROJECT))
     sign_in(admin)
     return go(url_for("providers.welcome"))

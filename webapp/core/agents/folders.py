@@ -19,8 +19,8 @@ Files = dict[str, bytes]
 STARTER = """\
 ---
 name: assistant
-title: Assistant
-description: A friendly helper for questions, writing and files.
+title: {title}
+description: {description}
 tools: [current_time, save_memory, recall_memory, read_file, write_file, edit_file, list_dir]
 ---
 
@@ -72,7 +72,10 @@ def _contents(folders: Mapping[str, Mapping[str, str]]) -> dict[str, Files]:
 
 
 def create_starter(project_id: str) -> Agent:
-    return create(Actor.system(project_id), "assistant", {paths.MAIN: STARTER})
+    """What people read of it is in the language of whoever makes the project."""
+    title, description = map(i18n.translate, (_("Assistant"), _("A friendly helper for questions, writing and files.")))
+    text = STARTER.format(title=title, description=description)
+    return create(Actor.system(project_id), "assistant", {paths.MAIN: text})
 
 
 def create(actor: Actor, name: str, files: Mapping[str, bytes | str], *, lenient: bool = False) -> Agent:
