@@ -1,36 +1,41 @@
 """Spreadsheets and CSV files as comma-separated text. No value is reinterpreted."""
 
+import codecs
 import csv
 import datetime
 import io
 import itertools
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from webapp.core.errors import Invalid
+import webencodings
 
-# What spreadsheets save CSV in, for the languages that Crewhall speaks.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "gb18030", "cp932"]
+from webapp.core.errors import Invalid
+from webapp.core.i18n import _
+
 _SEPARATORS = "\t;,|"  # on a tie the first wins, since commas are also decimal marks
 
 
 def separated(content: bytes, encoding: str | None) -> Iterator[str]:
-    import chardet
-
-    encoding = encoding or chardet.detect(content, max_bytes=sys.maxsize, include_encodings=_ENCODINGS)["encoding"]
-    if not encoding:
-        raise Invalid("This file is not text in a usual encoding. Give its encoding, if you know it.")
-    text = content.decode(encoding, "replace").removeprefix("\ufeff")
+    named = webencodings.Encoding("given", codecs.lookup(encoding or "utf-8"))
+    try:
+        text = webencodings.decode(content, named, "strict")[0]
+    except UnicodeError:
+        message = _(
+            "This file is not in %(encoding)s. Save it as “CSV UTF-8”, or have it read with its own encoding, "
+            "such as cp1252, cp1251, gb18030 or cp932.",
+            encoding=encoding or "UTF-8",
+        )
+        raise Invalid(message) from None
     csv.field_size_limit(len(text) + 1)
     if hint := re.match(r'"?sep=(.)"?[\r\n]+', text):
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _regularity(text, candidate))
-    if separator != "," or not encoding.lower().startswith(("utf-8", "ascii")):
-        yield f"[Shown with commas. The file itself is in {encoding}, separated by {separator!r}.]"
+    if separator != ",":
+        yield f"[Shown with commas. The file itself is separated by {separator!r}.]"
     try:
         yield from _lines(_rows(text, separator, strict=True))
     except csv.Error:

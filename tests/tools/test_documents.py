@@ -97,14 +97,10 @@ def test_csv_reads_the_same_however_it_was_saved(content):
         ("名前,住所,備考\n田中,東京,よろしくお願いします\n鈴木,大阪,ありがとう", "cp932"),
     ],
 )
-def test_csv_from_a_local_excel_is_read_and_its_encoding_named(text, encoding):
-    read = documents.text_of(text.encode(encoding), ".csv", None)
-    assert without_notes(read) == text and read.startswith("[Shown with commas. The file itself is in ")
-
-
-def test_utf_8_is_never_taken_for_another_encoding():
-    text = "name,city\nSaë Lötö-Saçfüsü,Köln\nJosé,São Paulo"
-    assert documents.text_of(text.encode(), ".csv", None) == text
+def test_csv_from_a_local_excel_is_never_misread_and_opens_with_its_encoding(text, encoding):
+    with pytest.raises(Invalid, match="not in UTF-8"):
+        documents.text_of(text.encode(encoding), ".csv", None)
+    assert documents.text_of(text.encode(encoding), ".csv", encoding) == text
 
 
 def test_a_quote_that_is_never_closed_hides_no_row():
