@@ -11,12 +11,14 @@ from tests.support.hall import Hall
 from tests.support.model import Model
 from webapp.core.runtime import ROOT
 
+WINDOW = {"width": 1440, "height": 960, "device_scale_factor": 8 / 9, "color_scheme": "light"}
+
 
 def main():
     with tempfile.TemporaryDirectory() as folder, Model() as model, Hall(Path(folder), model) as hall:
         workspace = sample.group_chat(hall.start().set_up())
         with sync_playwright() as playwright:
-            page = browser.Browsing(browser.launch(playwright)).open(hall, EMAIL, height=940, color_scheme="light")
+            page = browser.Browsing(browser.launch(playwright)).open(hall, EMAIL, **WINDOW)
             page.goto(hall.main.url(f"workspaces/{workspace}"))
             expect(page.get_by_role("button", name="Approve")).to_be_in_viewport()
             page.screenshot(path=ROOT / "docs" / "screenshot.png")

@@ -43,7 +43,7 @@ PLAN = {
     "title": "A recovery brief for the South region",
     "steps": [{"title": "Write a one-page brief with three actions"}, {"title": "Post it to the team chat"}],
 }
-LONG_WORD = "https://intranet.example.com/" + "quarterly-figures-" * 12
+LONG_WORD = "reports/" + "quarterly_figures_" * 12
 NOTES = f"# Notes\n\nSee {LONG_WORD}\n\n```python\nprint(sum(row.sold for row in rows))  # in dollars\n```\n"
 SITE = (
     call("revise_plan", title="A bakery site", steps=[{"title": "Write the page"}]),
@@ -94,14 +94,14 @@ def group_chat(hall):
     return workspace
 
 
-def _furnish(project_id, workspace_id, webhook):
+def _furnish(project_id, workspace_id, site):
     actor, scope = _owner(project_id), workspaces.get(project_id, workspace_id).scope
     morning = {"id": "morning", "name": "Morning digest", "cron": "0 8 * * MON-FRI", "message": "Send the digest."}
-    news = (call("fetch_webpage", url="https://news.example.com/"), write("digest.md", NOTES), {"say": NOTES})
+    news = (call("fetch_webpage", url=f"{site}/text"), write("digest.md", NOTES), {"say": NOTES})
     tools = ["fetch_webpage", "write_file", "notify"]
-    _add_agent(actor, "digest", "News digest", "Reads https://news.example.com.", tools, *news, schedules=[morning])
+    _add_agent(actor, "digest", "News digest", "Sums up the news.", tools, *news, schedules=[morning])
     folders.save(actor, "digest", {"skills/tone/SKILL.md": "---\nname: tone\ndescription: Our tone.\n---\nBe brief."})
-    notify_channels.create(actor, "Team chat", Target("webhook", webhook))
+    notify_channels.create(actor, "Team chat", Target("webhook", f"{site}/sink/team"))
     secrets.save(actor, "CRM_TOKEN", "a-secret-value", "crm.example.com")
     servers.add(actor, "calendar", Connection(["true"]), on=False)
     memory.save(scope, f"The figures are kept at {LONG_WORD}")
@@ -113,12 +113,15 @@ def everything(hall):
     """Something for every page to show. Returns the links that people are sent: an invitation, a reset, a build."""
     project, workspace = hall.main, group_chat(hall)
     build = RemoteBuild(hall, hall.sign_in(), *SITE)
-    links = hall.inside(_furnish, project.id, workspace, f"{hall.model.url}/sink/team")
+    links = hall.inside(_furnish, project.id, workspace, hall.model.url)
     data(project.v1.post("/schedules/morning/run"))
     data(project.v1.post("/agents/analyst/session/messages", json={"content": script({"say": NOTES})}))
     helper = project.agent("write_file", "fetch_webpage", name="helper")
     project.finish(project.send(helper.channel, script({"fail": 400}, note=LONG_WORD), workspace))
-    refused = call("fetch_webpage", url="https://prices.example.com/")
+    refused = call("fetch_webpage", url=f"{hall.model.url}/text")
     project.ask(helper.channel, script(refused, write("notes.md", NOTES), {"say": NOTES}), workspace)
+    careful = project.agent("write_file", name="careful", more="ask_first: [write_file]")
+    project.send(careful.channel, script(write("notes.md", NOTES)), workspace)
+    assert project.plans(careful.channel, workspace, wait=60)
     build.run()
     return [*links, build.path]
