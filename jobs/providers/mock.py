@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from jobs.providers.base import Call, OnText, Reply, Request, ToolSpec, Turn
-from webapp.core import texts
+from webapp.core import locales, texts
 
 WORD_SECONDS = 0.012
 NOTICE = (
@@ -41,8 +41,9 @@ def complete(request: Request, on_text: OnText) -> Reply:
     tools = {tool.name: tool for tool in request.tools}
     asked = {position: turn.text for position, turn in enumerate(request.turns) if turn.role == "user"}
     wishes = [text for text in asked.values() if not _ABOUT_PLAN.match(text)]
-    message, since = _HEADING.sub("", wishes[-1]) if wishes else "", request.turns[max(asked, default=0) + 1 :]
-    if call := _next_call(tools, message, since):
+    wish, since = wishes[-1] if wishes else "", request.turns[max(asked, default=0) + 1 :]
+    message = _HEADING.sub("", wish)
+    if call := _next_call(tools, message, since, _zone_for(wish)):
         return Reply(calls=[Call(f"demo_{secrets.token_hex(8)}", call[0], orjson.dumps(call[1]).decode())])
     text = _agent_file(message) if not tools and "AGENT.md" in request.system else _answer(message, since)
     for word in re.findall(r"\s*\S+\s*", text):
@@ -51,7 +52,7 @@ def complete(request: Request, on_text: OnText) -> Reply:
     return Reply(text)
 
 
-def _next_call(tools: dict[str, ToolSpec], message: str, since: list[Turn]) -> tuple[str, Any] | None:
+def _next_call(tools: dict[str, ToolSpec], message: str, since: list[Turn], zone: str) -> tuple[str, Any] | None:
     called = [call for turn in since for call in turn.calls]
     names = [call.name for call in called]
     for name in ("choose_agent", "propose_plan"):
@@ -63,10 +64,19 @@ def _next_call(tools: dict[str, ToolSpec], message: str, since: list[Turn]) -> t
         for name, pattern, wanted in _RULES:
             if name in tools and re.search(pattern, message[:2000], re.IGNORECASE):
                 known = tools[name].parameters.get("properties", {})
+                wanted = wanted | {"timezone": zone}
                 return name, {key: message if value is None else value for key, value in wanted.items() if key in known}
     if "finish_step" in tools and "finish_step" not in names:
         return "finish_step", {"number": 1}
     return None
+
+
+def _zone_for(wish: str) -> str:
+    """That of a city which the message asks about, or else the sender's, which is in the heading."""
+    text, zones = f" {' '.join(re.findall('[a-z]+', wish[:2000].lower()))} ", locales.zones()
+    asked = [zone for zone in zones if f" in {zone.rpartition('/')[2].replace('_', ' ').lower()} " in text]
+    own = next((word for word in re.findall(r"[\w/+-]+", wish[:80]) if word in zones), "UTC")
+    return min(asked, default=own)
 
 
 def _from_schema(schema: dict[str, Any], message: str, text: str) -> Any:

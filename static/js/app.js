@@ -53,6 +53,7 @@ addEventListener("pageshow", () => {
   document.querySelectorAll("button[aria-busy]").forEach((button) => button.removeAttribute("aria-busy"));
 });
 
+on("click", "[data-sign-out]", () => localStorage.clear()); // unsent drafts are not for the next person
 on("change", "[data-autosubmit]", (control) => control.form.requestSubmit());
 on("click", "[data-open]", (button) => document.getElementById(button.dataset.open).showModal());
 on("click", "[data-close]", (button) => button.closest("dialog").close());

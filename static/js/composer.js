@@ -6,6 +6,7 @@ const mentions = document.getElementById("mentions");
 const isTouch = matchMedia("(pointer: coarse)").matches;
 const draftKey = `draft:${composer.dataset.draft}`;
 let attached = [];
+let lost; // the last message whose answer never came
 
 function fit() {
   box.style.height = "auto";
@@ -44,13 +45,19 @@ on("click", "[data-suggest]", (button) => {
 // The box empties at once. If the message does not arrive, all of it comes back.
 on("htmx:config:request", "#composer", (_composer, event) => {
   if (!box.value.trim() && !attached.length) return event.preventDefault();
-  event.detail.ctx.unsent = { text: box.value, files: attached, reply: replyTo.reply };
+  // It may have arrived all the same. Sent again unchanged, it has the same key, and the server takes it once.
+  const again = lost?.text === box.value && lost.files.length === attached.length && lost.files.every((file) => attached.includes(file));
+  const key = again ? lost.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+  lost = null;
+  event.detail.ctx.request.headers["Idempotency-Key"] = key;
+  event.detail.ctx.unsent = { text: box.value, files: attached, reply: replyTo.reply, key };
   fill({ text: "", files: [], reply: null });
   toBottom();
 });
 on("htmx:finally:request", "#composer", (_composer, event) => {
   const { response, unsent } = event.detail.ctx;
   if (response?.status !== 204) {
+    lost = unsent;
     fill({ ...unsent, text: [unsent.text, box.value].filter(Boolean).join("\n"), files: [...unsent.files, ...attached] });
   }
   keepDraft();

@@ -85,6 +85,30 @@ def test_a_draft_survives_composition_a_reload_and_a_lost_connection(page, brows
     expect(box(page)).to_be_empty()
 
 
+def test_a_message_sent_again_after_a_lost_response_arrives_once(page, browsing, project, workspace, open_chat):
+    open_chat(project.agent())
+    browsing.expect_error("ERR_FAILED|Failed to fetch")
+    page.route("**/messages", lambda route: (route.fetch(), route.abort()), times=1)
+    say(page, "Order the cake")
+    expect(page.locator("#toast")).to_contain_text("cannot be reached")
+    expect(box(page)).to_have_value("Order the cake")
+    box(page).press("Enter")
+
+    say(page, "Order the cake")  # this one is meant
+    say(page, script({"say": "The last"}))
+    expect(answers(page)).to_have_text(["done", "done", "The last"])
+
+
+def test_signing_out_leaves_no_draft_in_the_browser(page, open_chat):
+    open_chat()
+    box(page).fill("Not for the next person")
+    assert page.evaluate("localStorage.length") == 1
+    page.locator(".menu.up summary").click()
+    press(page, "Sign out")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    assert page.evaluate("localStorage.length") == 0
+
+
 def test_an_answer_fetches_nothing_and_its_code_can_be_copied(page, model, project, open_chat):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     asked = []

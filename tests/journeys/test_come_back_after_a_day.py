@@ -5,7 +5,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.chat import answers, press
-from tests.support.model import script
+from tests.support.keyboard import activate
+from tests.support.model import call, script
 from webapp.core.columns import new_id
 
 
@@ -44,3 +45,15 @@ def test_a_member_catches_up_and_approves_a_plan_on_a_phone(hall, project, brows
     press(phone, "Dismiss")
     expect(phone.get_by_text("Nothing here needs you")).to_be_visible()
     expect(phone).to_have_title(re.compile("^Inbox"))
+
+
+def test_a_tool_that_waits_is_named_in_plain_words_and_approved_by_keyboard(page, project):
+    agent = project.agent("write_file", more="title: Scribe\nask_first: [write_file]")
+    project.send(agent.channel, script(call("write_file", path="a.txt", content="A")), workspace := new_id())
+    assert project.plans(agent.channel, workspace, wait=30)
+
+    page.goto(project.url())
+    activate(page.get_by_role("link", name="Scribe asks for approval: Write files"))
+    expect(page.get_by_role("heading", level=1)).to_have_text("Permission to use a tool: Write files")
+    activate(page.get_by_role("button", name="Approve"))
+    expect(answers(page)).to_have_text(["done"])

@@ -4,6 +4,7 @@ import openpyxl
 from playwright.sync_api import expect
 
 from tests.support.chat import answers, box, say
+from tests.support.keyboard import activate
 from tests.support.model import call, script
 from tests.tools.test_documents import pdf, saved
 
@@ -22,12 +23,16 @@ def test_a_person_drops_documents_and_downloads_what_the_agent_makes_of_them(pag
     workbook.active.append(["北区", 120])
     documents = [["売上 2026.xlsx", list(saved(workbook))], ["Targets.PDF", list(saved(pdf("The target is 150")))]]
     page.goto(project.url("workspaces"))
-    page.get_by_role("main").get_by_role("link", name="General").click()
+    activate(page.get_by_role("main").get_by_role("link", name="General"))
     expect(box(page)).to_be_focused()
 
     page.locator(".transcript").evaluate(HAND_OVER, ["drop", documents])
-    box(page).evaluate(HAND_OVER, ["paste", [["wrong.txt", [65]]]])
-    page.locator("#attached .chip", has_text="wrong.txt").get_by_role("button", name="Remove").click()
+    box(page).evaluate(HAND_OVER, ["paste", [["pasted.txt", [65]]]])
+    with page.expect_file_chooser() as choosing:
+        activate(page.get_by_role("button", name="Attach files"))
+    choosing.value.set_files({"name": "chosen.txt", "mimeType": "text/plain", "buffer": b"A"})
+    for wrong in ("pasted.txt", "chosen.txt"):
+        activate(page.locator("#attached .chip", has_text=wrong).get_by_role("button", name="Remove"))
     reading = {"calls": [call("read_file", path=f"uploads/{name}") for name, _content in documents]}
     writing = call("write_file", path="gap.csv", content=TOTALS)
     say(page, script({"calls": [*reading["calls"], writing]}, {"echo": True}, note="Did we meet the target?"))
@@ -37,9 +42,9 @@ def test_a_person_drops_documents_and_downloads_what_the_agent_makes_of_them(pag
     expect(answers(page)).to_contain_text("The target is 150")
     expect(page.locator(".file").get_by_role("cell")).to_have_text(["北区", "30"])
     with page.expect_download() as saving:
-        page.get_by_role("link", name="Download gap.csv").click()
+        activate(page.get_by_role("link", name="Download gap.csv"))
     assert saving.value.suggested_filename == "gap.csv"
     assert saving.value.path().read_text("utf-8-sig") == TOTALS
 
-    page.get_by_role("link", name="売上 2026.xlsx").click()
+    activate(page.get_by_role("link", name="売上 2026.xlsx"))
     expect(page.get_by_role("columnheader")).to_have_text(["北区", "120"])

@@ -7,10 +7,17 @@ from playwright.sync_api import expect
 
 from tests.support.backstage import EMAIL, PASSWORD
 from tests.support.chat import say
+from tests.support.keyboard import activate, enter
 from tests.support.model import call, script
 from tests.support.waiting import until
 
 KEY = "sk-journey-key-5678"
+# Notes each text that the answer has while it is being written, so that a slow machine misses none.
+WATCH = """() => {
+  window.drafts = new Set();
+  new MutationObserver(() => document.querySelectorAll(".words").forEach((box) => drafts.add(box.textContent.trim())))
+    .observe(document.body, { childList: true, subtree: true, characterData: true });
+}"""
 
 
 def test_a_newcomer_connects_a_model_and_watches_it_answer(new_hall, browsing, model):
@@ -18,10 +25,10 @@ def test_a_newcomer_connects_a_model_and_watches_it_answer(new_hall, browsing, m
     page = browsing.open(hall)
     page.on("framenavigated", lambda frame: screens.add(urlsplit(frame.url).path))
 
-    page.goto(until(lambda: re.search(r"http\S+/setup\S+", hall.log()))[0])
-    page.locator("[name=email]").fill(EMAIL)
-    page.locator("[name=password]").fill(PASSWORD)
-    page.get_by_role("button", name="Create account").click()
+    page.goto(link := until(lambda: re.search(r"http\S+/setup\S+", hall.log()))[0])
+    enter(page.get_by_label("E-mail"), EMAIL)
+    enter(page.get_by_label("Password"), PASSWORD)
+    activate(page.get_by_role("button", name="Create account"))
     expect(page.get_by_role("link", name="DeepSeek")).to_be_visible()
     demo_chat = page.get_by_role("link", name="Go on with the demo").get_attribute("href")
 
@@ -31,22 +38,27 @@ def test_a_newcomer_connects_a_model_and_watches_it_answer(new_hall, browsing, m
     expect(other_tab.locator(".reply")).to_contain_text("This is the demo model")
     other_tab.close()
 
-    page.get_by_role("link", name="Another service").click()
-    page.get_by_label("Address").fill(f" {model.url}/v1/chat/completions")
-    page.get_by_label("API key").fill("bad-key-1234")
-    page.get_by_role("button", name="Connect").click()
+    activate(page.get_by_role("link", name="Another service"))
+    enter(page.get_by_label("Address"), f" {model.url}/v1/chat/completions")
+    enter(page.get_by_label("API key"), "bad-key-1234")
+    activate(page.get_by_role("button", name="Connect"))
     expect(page.get_by_role("alert")).to_contain_text("did not accept the API key")
     expect(page.get_by_label("API key")).to_have_value("bad-key-1234")
-    page.get_by_label("API key").fill(f"Bearer {KEY}")
-    page.get_by_role("button", name="Connect").click()
+    enter(page.get_by_label("API key"), f"Bearer {KEY}")
+    activate(page.get_by_role("button", name="Connect"))
     expect(page.get_by_text("is connected")).to_be_visible()
     assert urlsplit(page.url).path == demo_chat
 
-    say(page, script(call("current_time"), {"words": 30, "gap": 0.05}))
-    reply = page.locator(".reply").last
-    expect(reply.locator(".words")).to_contain_text("w0")
-    expect(reply.get_by_role("button", name="Copy the answer")).to_be_attached()
-    expect(reply).to_contain_text(" ".join(f"w{number}" for number in range(30)))
-    expect(reply.locator("details")).to_have_count(1)
+    page.evaluate(WATCH)
+    say(page, script(call("current_time"), {"words": 30, "gap": 0.06}))
+    reply, answer = page.locator(".reply").last, " ".join(f"w{number}" for number in range(30))
+    expect(reply.locator(".outcome")).to_have_text(answer)
+    expect(reply.locator("details")).to_contain_text("Tell the time")
     expect(reply).not_to_contain_text("Demo model")
+    drafts = set(page.evaluate("[...drafts]")) - {"", answer}
+    assert drafts and all(map(answer.startswith, drafts))
     assert len(screens) <= 5 and KEY not in page.content() + hall.log()
+
+    latecomer = browsing.open(hall)
+    latecomer.goto(link)
+    expect(latecomer.get_by_role("heading", name="Sign in")).to_be_visible()

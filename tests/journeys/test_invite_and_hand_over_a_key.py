@@ -7,6 +7,7 @@ import subprocess
 from playwright.sync_api import expect
 
 from tests.support.backstage import PASSWORD, add_key
+from tests.support.keyboard import activate, enter, pick
 from tests.support.waiting import unique
 from webapp.core.access import KEY_RIGHTS
 from webapp.views import key_examples
@@ -14,14 +15,14 @@ from webapp.views import key_examples
 
 def open_settings(page, project, name):
     page.goto(project.url())
-    page.get_by_role("navigation", name="Main").get_by_text("Project settings").click()
-    page.get_by_role("link", name=name, exact=True).click()
+    activate(page.locator("summary", has_text="Project settings"))
+    activate(page.get_by_role("link", name=name, exact=True))
 
 
 def confirm(page, row, action):
-    row.locator("summary").click()
-    row.get_by_role("button", name=action).click()
-    page.get_by_role("dialog").get_by_role("button", name=action).click()
+    activate(row.locator("summary"))
+    activate(row.get_by_role("button", name=action))
+    activate(page.get_by_role("dialog").get_by_role("button", name=action))
 
 
 def run_pasted(commands):
@@ -32,8 +33,8 @@ def run_pasted(commands):
 def test_a_colleague_joins_as_a_viewer_on_a_phone_and_is_later_removed(hall, project, browsing):
     page, email = browsing.open(hall, hall.new_user(project, "owner")), f"{unique('colleague')}@example.com"
     open_settings(page, project, "People")
-    page.get_by_role("radio", name="Viewer").check()
-    page.get_by_role("button", name="Create invitation link").click()
+    pick(page.get_by_role("radio", name="Viewer"))
+    activate(page.get_by_role("button", name="Create invitation link"))
     expect(page.get_by_text("works only on the machine")).to_be_visible()
 
     phone = browsing.open(hall, width=390)
@@ -57,10 +58,10 @@ def test_a_colleague_joins_as_a_viewer_on_a_phone_and_is_later_removed(hall, pro
 def test_a_developer_pastes_the_example_and_the_key_is_later_revoked(hall, project, browsing):
     page = browsing.open(hall, hall.new_user(project, "owner"), permissions=["clipboard-read", "clipboard-write"])
     open_settings(page, project, "API keys")
-    page.get_by_role("link", name="New key").click()
-    page.get_by_label("Name").fill("Website")
-    page.get_by_role("button", name="Create key").click()
-    page.locator(".code").get_by_role("button", name="Copy").click()
+    activate(page.get_by_role("link", name="New key"))
+    enter(page.get_by_label("Name"), "Website")
+    activate(page.get_by_role("button", name="Create key"))
+    activate(page.locator(".code").get_by_role("button", name="Copy"))
     expect(page.get_by_text("Copied")).to_be_visible()
     example = page.evaluate("navigator.clipboard.readText()")
 

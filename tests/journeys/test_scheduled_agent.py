@@ -5,6 +5,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.keyboard import activate, enter
 from tests.support.model import call, script
 from tests.support.waiting import unique, until
 
@@ -33,28 +34,28 @@ def test_one_sentence_becomes_a_scheduled_agent_whose_notice_reaches_a_webhook(p
         assert not JARGON.search(page.locator("main").inner_text())
 
     page.goto(project.url("agents"))
-    page.get_by_role("link", name="New agent").click()
+    activate(page.get_by_role("link", name="New agent"))
     sees("What should it do?")
-    page.get_by_label("What should it do?").fill(wish)
-    page.get_by_role("button", name="Draft the agent").click()
+    enter(page.get_by_label("What should it do?"), wish)
+    activate(page.get_by_role("button", name="Draft the agent"))
 
     sees("Review the new agent")
     page.reload()
     review = page.locator("#summary")
     expect(review).to_contain_text("Every weekday at 8:00")
     expect(review).to_contain_text(f"127.0.0.1:{model.port}")
-    review.get_by_role("button", name="Create the agent").click()
+    activate(review.get_by_role("button", name="Create the agent"))
 
     sees("Not allowed yet")
-    page.get_by_role("button", name="Allow 127.0.0.1").click()
+    activate(page.get_by_role("button", name="Allow 127.0.0.1"))
     sees("Allowed")
-    page.get_by_role("link", name="webhook").click()
-    page.get_by_label("address").fill(f"{model.url}/sink/team")
-    page.get_by_role("button", name="Save and send a test").click()
+    activate(page.get_by_role("link", name="webhook"))
+    enter(page.get_by_label("address"), f"{model.url}/sink/team")
+    activate(page.get_by_role("button", name="Save and send a test"))
 
     sees("At a glance")
     sees("Team chat")
-    page.get_by_role("button", name="Run now").click()
+    activate(page.get_by_role("button", name="Run now"))
     (notice,) = until(lambda: model.sunk(summary), 45)
     assert (notice["path"], json.loads(notice["body"])["content"]) == ("/sink/team", summary)
     messages = json.loads(model.requests(summary)[-1]["body"])["messages"]

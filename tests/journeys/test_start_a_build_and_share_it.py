@@ -2,7 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.support.builds import write
+from tests.support.builds import RemoteBuild, write
+from tests.support.keyboard import activate, enter, pick
 from tests.support.model import call, script
 from tests.support.waiting import unique
 
@@ -34,21 +35,21 @@ READ_AS_THE_VIEWER = """async (url) => [
 
 def test_a_visitor_watches_a_build_from_its_start_to_its_preview(hall, page, browsing):
     page.goto("/builds")
-    page.get_by_role("link", name="New build").click()
-    page.get_by_label("Title").fill(unique("Bakery"))
-    page.get_by_label("What should they make?").fill(script(*STEPS))
-    page.get_by_role("radio", name="Public").check()
-    page.get_by_role("button", name="Create the build").click()
+    activate(page.get_by_role("link", name="New build"))
+    enter(page.get_by_label("Title"), unique("Bakery"))
+    enter(page.get_by_label("What should they make?"), script(*STEPS))
+    pick(page.get_by_role("radio", name="Public"))
+    activate(page.get_by_role("button", name="Create the build"))
     expect(page.get_by_role("heading", name="What this build needs")).to_be_visible()
-    page.get_by_role("button", name="Share").click()
+    activate(page.get_by_role("button", name="Share"))
     link = page.get_by_label("Link", exact=True).input_value()
-    page.get_by_role("button", name="Close").click()
+    activate(page.get_by_role("button", name="Close"))
 
     visitor = browsing.open(hall, width=390)
     visitor.goto(link)
     expect(visitor.locator("#status")).to_have_text("Not started")
     expect(visitor.locator("main form")).to_have_count(0)
-    page.get_by_role("button", name="Start building").click()
+    activate(page.get_by_role("button", name="Start building"))
     heard = visitor.evaluate(LISTEN, f"{link}/stream")
     assert {"plan", "tool_call", "tool_result", "commit", "screenshot", "message", "done"} == set(heard)
     expect(visitor.locator("#status")).to_have_text("Finished")
@@ -63,22 +64,22 @@ def test_a_visitor_watches_a_build_from_its_start_to_its_preview(hall, page, bro
     expect(preview.locator("#hours")).to_have_text("Open from 7, yes")
     preview.get_by_role("link", name="See the menu").click()
     expect(preview.get_by_role("heading")).to_have_text("Menu")
-    visitor.get_by_role("link", name="Add index.html").click()
+    activate(visitor.get_by_role("link", name="Add index.html"))
     expect(visitor.locator(".diff")).to_contain_text("+<h1>Fresh bread</h1>")
-    visitor.get_by_role("link", name="Live").click()
+    activate(visitor.get_by_role("link", name="Live"))
     expect(preview.locator("#hours")).to_have_text("Open from 7, yes")
 
-    page.get_by_label("What should change?").fill(script(write("hours.txt", "Open from 6"), {"say": "Changed."}))
-    page.get_by_role("button", name="Send follow-up").click()
+    enter(page.get_by_label("What should change?"), script(write("hours.txt", "Open from 6"), {"say": "Changed."}))
+    activate(page.get_by_role("button", name="Send follow-up"))
     expect(preview.locator("#hours")).to_have_text("Open from 6, yes")
     expect(page.get_by_role("button", name="Send follow-up")).to_be_visible(timeout=120_000)
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download zip").click()
+        activate(page.get_by_role("link", name="Download zip"))
     assert download.value.suggested_filename.endswith(".zip")
 
-    page.get_by_role("navigation", name="Sections").get_by_role("link", name="Settings").click()
-    page.get_by_role("radio", name="Private").check()
-    page.get_by_role("button", name="Save").click()
+    activate(page.get_by_role("navigation", name="Sections").get_by_role("link", name="Settings"))
+    pick(page.get_by_role("radio", name="Private"))
+    activate(page.get_by_role("button", name="Save"))
     expect(visitor.get_by_role("button", name="Sign in")).to_be_visible()
 
     # The owner's own preview, opened as a whole page, still works and knows nothing of them.
@@ -87,3 +88,13 @@ def test_a_visitor_watches_a_build_from_its_start_to_its_preview(hall, page, bro
     page.goto(f"{link}/preview")
     expect(page.locator("#hours")).to_have_text("Open from 6, yes")
     assert page.evaluate(READ_AS_THE_VIEWER, f"{hall.url}/tokens") == ["null", "", "blocked"]
+
+
+def test_eight_tabs_of_one_build_all_load_and_catch_up(hall, browsing):
+    build, first = RemoteBuild(hall, hall.sign_in(), {"say": "Nothing to make."}), browsing.open(hall)
+    tabs = [first, *(first.context.new_page() for _tab in range(7))]
+    for tab in tabs:
+        tab.goto(build.path)
+    build.start()
+    for tab in tabs:
+        expect(tab.locator("#status")).to_have_text("Finished")

@@ -28,6 +28,11 @@ def test_it_shows_off_a_fitting_tool(project, message, tool):
     assert f"`{tool}`. It answered" in answer
 
 
+@pytest.mark.parametrize(("message", "zone"), [("What day is it?", "Europe/Paris"), ("Time in New York?", "New_York")])
+def test_it_tells_the_time_where_it_is_asked_for(project, message, zone):
+    assert f"{zone})" in project.ask(demo_agent(project, "current_time").channel, message, zone="Europe/Paris")
+
+
 def test_it_remembers_and_recalls(project):
     channel, workspace = demo_agent(project, "save_memory", "recall_memory").channel, new_id()
     project.ask(channel, "Remember that I like oolong", workspace)

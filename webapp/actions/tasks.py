@@ -72,6 +72,12 @@ def _source(actor: Actor) -> str:
     return "api" if actor.key_id else "page"
 
 
+def idempotency_key() -> str | None:
+    if len(once := request.headers.get("Idempotency-Key", "")) > MAX_IDEMPOTENCY_KEY:
+        raise Invalid(_("Idempotency-Key: use at most %(limit)s characters.", limit=MAX_IDEMPOTENCY_KEY))
+    return once or None
+
+
 class NewTask(InChannel):
     content: str = Field(min_length=1, description="Up to 1 MB.")
     mode: Literal["plan", "auto"] | None = Field(None, description="Leave it out to follow the defaults.")
@@ -98,9 +104,7 @@ def create_task(actor: Actor, form: NewTask) -> Accepted:
     An unknown workspace is created, and an archived or deleted one becomes active. Requests with the same
     `Idempotency-Key` header make one task.
     """
-    place, once = form.place(actor.project_id), request.headers.get("Idempotency-Key", "")
-    if len(once) > MAX_IDEMPOTENCY_KEY:
-        raise Invalid(_("Idempotency-Key: use at most %(limit)s characters.", limit=MAX_IDEMPOTENCY_KEY))
+    place, once = form.place(actor.project_id), idempotency_key()
     if form.reply_to and form.channel != GROUP:
         raise Invalid(_("reply_to: this works in the work-group channel only."), field="reply_to")
     if form.zone and form.zone not in locales.zones():
@@ -116,7 +120,7 @@ def create_task(actor: Actor, form: NewTask) -> Accepted:
         reply_to=form.reply_to,
         attachments=form.attachments,
         metadata=form.metadata,
-        idempotency_key=once or None,
+        idempotency_key=once,
         zone=form.zone,
     )
     return {

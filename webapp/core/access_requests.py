@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core import audit, clock, hosts, inbox, signals, sites, store, texts, whitelist
 from webapp.core.access import Actor, Right
+from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
 from webapp.core.columns import Base, InProject, Now, Uuid
 from webapp.core.errors import Invalid, NotFound
@@ -41,9 +42,8 @@ class AccessRequest(Base):
     created_at: Mapped[Now]
     answered_at: Mapped[int | None]
 
-    @property
-    def title(self) -> str:
-        names = {"agent": self.agent_name, "value": self.value}
+    def title(self, agent_title: str) -> str:
+        names = {"agent": agent_title, "value": self.value}
         if self.category == Category.HTTP:
             return _("%(agent)s asks to visit %(value)s", **names)
         if self.category == Category.SHELL:
@@ -128,7 +128,8 @@ def _add(project_id: str, category: Category, value: str, agent_name: str, call:
     request.call = call and texts.shortened(call, MAX_CALL)
     store.save(request)
     link = f"/p/{project_id}/requests/{request.id}"
-    inbox.add(project_id, "access", request.title, link, ref=request.id, admins_only=True)
+    title = request.title(roster.title_of(project_id, agent_name))
+    inbox.add(project_id, "access", title, link, ref=request.id, admins_only=True)
     return request
 
 

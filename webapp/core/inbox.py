@@ -6,8 +6,9 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, Select, case, delete, func, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import i18n, signals, store
+from webapp.core import i18n, signals, store, tool_list
 from webapp.core.access import Actor, Right
+from webapp.core.agents import roster
 from webapp.core.columns import Base, InProject, Json, Now, Serial
 from webapp.core.i18n import _
 from webapp.core.tasks import Task
@@ -122,7 +123,10 @@ def _clear(actor: Actor, *conditions: Any) -> None:
 
 @signals.plan_proposed.connect
 def _plan_waits(plan: Any) -> None:
-    title = _("%(agent)s asks for approval: %(title)s", agent=plan.agent_name, title=plan.title)
+    what = tool_list.labels().get(plan.title, plan.title) if plan.call else plan.title
+    title = _(
+        "%(agent)s asks for approval: %(title)s", agent=roster.title_of(plan.project_id, plan.agent_name), title=what
+    )
     add(plan.project_id, "plan", title, f"/p/{plan.project_id}/plans/{plan.id}", ref=plan.id)
 
 

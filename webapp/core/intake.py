@@ -130,10 +130,16 @@ def _replied_to(place: Place, message_id: str) -> str | None:
     return earlier.assignee_id
 
 
+def sent_under(actor: Actor, idempotency_key: str) -> Any:
+    """The task that this API key or this person has already sent with it, if any."""
+    sender = {"key_id": actor.key_id} | ({} if actor.key_id else {"user_id": actor.user_id})
+    same = select(ROW).filter_by(project_id=actor.project_id, idempotency_key=idempotency_key, **sender)
+    return next(iter(store.rows(same)), None)
+
+
 def _sent_before(actor: Actor, place: Place, content: str, idempotency_key: str) -> Any:
     store.take_turns(f"{actor.key_id}/{idempotency_key}")
-    same_key = select(ROW).filter_by(project_id=place.project_id, key_id=actor.key_id, idempotency_key=idempotency_key)
-    earlier = next(iter(store.rows(same_key)), None)
+    earlier = sent_under(actor, idempotency_key)
     if earlier and (earlier.channel_id, earlier.content) != (place.id, storable(content)):
         raise Conflict(_("This Idempotency-Key was already used for another request."))
     return earlier

@@ -49,6 +49,10 @@ def built_in() -> list[BuiltIn]:
     ]
 
 
+def labels() -> dict[str, str]:
+    return {tool["name"]: i18n.unpack(tool["label"]) for tool in options.get("tools", [])}
+
+
 def sandbox_works() -> bool:
     """It counts as working until a worker has tested it."""
     return bool(options.get("sandbox", {}).get("name", True))

@@ -13,7 +13,8 @@ from webapp.core.agents.tables import Agent
 from webapp.core.i18n import _, translate
 from webapp.core.search.text import fold
 from webapp.views.base import needs, project_blueprint
-from webapp.views.navigation import Link, navigation, workspace_name
+from webapp.views.navigation import Link, navigation
+from webapp.views.rendering.names import workspace_name
 from webapp.views.search import MAX_TYPED
 
 bp = project_blueprint("jump")

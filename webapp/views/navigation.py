@@ -8,9 +8,10 @@ from flask_login import current_user
 
 from webapp.core import inbox, installation, members, workspaces
 from webapp.core.access import Right
-from webapp.core.i18n import _, translate
+from webapp.core.i18n import _
 from webapp.core.projects import Project
 from webapp.views.base import needs, project_blueprint
+from webapp.views.rendering.names import workspace_name
 
 bp = project_blueprint("navigation")
 
@@ -128,12 +129,6 @@ def navigation() -> dict[str, Any]:
     }
 
 
-def workspace_name(workspace: Any) -> str:
-    """A workspace that came through the API may have no name."""
-    name, id_ = (workspace["name"], workspace["id"]) if isinstance(workspace, dict) else (workspace.name, workspace.id)
-    return name or translate(_("Workspace %(id)s", id=id_[:8]))
-
-
 @bp.get("/waiting")
 @needs(Right.READ)
 def waiting() -> str:
@@ -142,5 +137,4 @@ def waiting() -> str:
 
 
 def init_app(app: Flask) -> None:
-    app.jinja_env.filters.update(workspace_name=workspace_name)
     app.jinja_env.globals.update(navigation=navigation)

@@ -1,6 +1,6 @@
 """Finding a project's agents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, func, or_, select
@@ -40,6 +40,17 @@ def get(project_id: str, agent_id: str) -> Teammate:
     if row := _BY_ID.first(project_id=project_id, id=agent_id):
         return teammate(row)
     raise gone()
+
+
+def titles(project_id: str, names: Iterable[str]) -> dict[str, str]:
+    """What people call each of these agents: its title, or else its name."""
+    known = {name: name for name in names}
+    titled = select(Agent.name, Agent.title).where(Agent.project_id == project_id, Agent.name.in_(known))
+    return known | {name: title for name, title in store.rows(titled.where(Agent.archived_at.is_(None))) if title}
+
+
+def title_of(project_id: str, name: str) -> str:
+    return titles(project_id, [name])[name]
 
 
 def named(project_id: str, name: str) -> Teammate:

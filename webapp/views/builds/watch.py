@@ -67,6 +67,8 @@ def _updates(after: int) -> Iterator[bytes]:
             g.viewer = _afresh()
             frames.append(streams.html_lines(_part("controls_update")(_waiting_plan())) + b"\n")
         yield b"".join(frames) or streams.COMMENT
+        if request.headers.get("X-Poll") == "1":
+            return
     yield streams.frame("closed", None)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from flask import g, url_for
 from itsdangerous import BadData, URLSafeSerializer
 
-from webapp.core import channels, crypto, providers, tool_list, transcript, workspaces
+from webapp.core import channels, crypto, providers, transcript, workspaces
 from webapp.core.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
@@ -48,10 +48,6 @@ class Chat:
         return _signer().dumps(
             [place.key, place.scope.name, place.workspace_id, place.agent_id, self.composer, self.task_id]
         )
-
-    @cached_property
-    def tool_labels(self) -> dict[str, str]:
-        return {tool.name: tool.label for tool in tool_list.built_in()}
 
     @property
     def may_act(self) -> bool:

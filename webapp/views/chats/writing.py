@@ -30,8 +30,10 @@ class Draft(BaseModel):
 @needs(Right.WRITE)
 def send(token: str) -> Response:
     place, draft = Chat.named(token).place, read_form(Draft)
-    with uploads.stored(place.scope, uploads.FOLDER) as paths:
-        _dispatch(place, draft, paths)
+    once = tasks.idempotency_key()
+    if not (once and intake.sent_under(g.actor, once)):  # a repeat would store its files again
+        with uploads.stored(place.scope, uploads.FOLDER) as paths:
+            _dispatch(place, draft, paths)
     return Response(status=204)
 
 
@@ -51,7 +53,7 @@ def _dispatch(place: Place, draft: Draft, attachments: list[str]) -> None:
         )
         tasks.create_task(g.actor, form)
     else:
-        intake.accept(g.actor, place, content, source="page", **details)
+        intake.accept(g.actor, place, content, source="page", idempotency_key=tasks.idempotency_key(), **details)
 
 
 @bp.post("/chats/tasks/<task_id>/stop")

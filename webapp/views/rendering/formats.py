@@ -24,7 +24,7 @@ def instant(moment: Moment) -> datetime:
 
 
 def when(moment: Moment, style: str = "datetime") -> str:
-    """`style` is relative, datetime, date, time or full. What is more than a week away is never relative."""
+    """`style` is relative, datetime, weekday, date, time or full. What is over a week away is never relative."""
     if "reader" not in g:
         g.reader = (get_locale(), get_timezone())
     exact, (locale, zone) = instant(moment), g.reader
@@ -36,6 +36,9 @@ def when(moment: Moment, style: str = "datetime") -> str:
     local = exact.astimezone(zone)
     if style == "full":
         return dates.format_datetime(local, "long", locale=locale)
+    if style == "weekday":
+        named = dates.format_skeleton("yMMMEd", local, tzinfo=zone, locale=locale)
+        return f"{named} {when(moment, 'time')}"
     day = [dates.format_date(local, locale=locale)] if style != "time" else []
     time = [dates.format_time(local, "short", locale=locale)] if style in ("time", "datetime") else []
     return " ".join(day + time)

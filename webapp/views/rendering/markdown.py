@@ -26,7 +26,15 @@ TAGS = {
     *("a", "blockquote", "br", "code", "div", "em", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol", "p"),
     *("pre", "s", "span", "strong", "table", "tbody", "td", "th", "thead", "tr", "ul"),
 }
-ATTRIBUTES = {"a": {"href"}, "ol": {"start"}, "span": {"class"}, "div": {"class", "tabindex"}}
+ATTRIBUTES = {
+    "a": {"href"},
+    "ol": {"start"},
+    "span": {"class"},
+    "div": {"class", "tabindex"},
+    "td": {"class"},
+    "th": {"class"},
+}
+ALIGNED = {"text-align:right": "number", "text-align:center": "center"}
 
 
 def highlight(code: str, language: str | None = None) -> Markup:
@@ -52,6 +60,13 @@ def _image_as_link(_renderer: Any, tokens: Sequence["Token"], index: int, *_rest
     return str(Markup('<a href="{0}">{1}</a>').format(token.attrs["src"], token.content or token.attrs["src"]))
 
 
+def _cell(_renderer: Any, tokens: Sequence["Token"], index: int, *_rest: Any) -> str:
+    """A column's alignment becomes a class, since pages allow no inline style."""
+    token = tokens[index]
+    aligned = ALIGNED.get(str(token.attrGet("style")))
+    return f'<{token.tag} class="{aligned}">' if aligned else f"<{token.tag}>"
+
+
 def _new_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
@@ -61,6 +76,8 @@ def _new_parser() -> "MarkdownIt":
     parser.add_render_rule("fence", _code_block)
     parser.add_render_rule("code_block", _code_block)
     parser.add_render_rule("image", _image_as_link)
+    parser.add_render_rule("th_open", _cell)
+    parser.add_render_rule("td_open", _cell)
     parser.add_render_rule("table_open", lambda *_: '<div class="table" tabindex="0"><table>')
     parser.add_render_rule("table_close", lambda *_: "</table></div>")
     return parser
