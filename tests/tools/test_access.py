@@ -61,7 +61,7 @@ def test_a_refusal_asks_once_with_the_exact_call_and_allow_covers_one_project(be
     first, again = (bench.http_get(url=f"{site.url}/?q=<b>") for _ in range(2))
     assert "An administrator has been asked" in first.text and first.extra == again.extra
     [item] = store.find(inbox.listing(bench.actor))
-    assert item.admins_only and item.title == f"assistant asks to visit {site.host}"
+    assert item.admins_only and item.title == f"Assistant asks to visit {site.host}"
     assert "?q=&lt;b&gt;" in admin_client.get(item.link).text
     owner = client_of(backstage.add_user("owner@example.com", project_id, "owner"))
     assert 'name="allow"' not in owner.get(item.link).text
