@@ -84,10 +84,10 @@ def listing(actor: Actor, *kinds: str) -> Select[Any, Any, Any]:
     alike = (InboxItem.wording, case((InboxItem.kind == "failure", 0), else_=InboxItem.id))
     newest = select(func.max(InboxItem.id).label("id"), func.count().label("times"))
     groups = newest.where(_seen_by(actor, *kinds)).group_by(*alike).subquery()
+    request = select(func.substr(Task.content, 1, 200)).where(Task.id == InboxItem.ref)  # a join would read every task
     return (
-        select(InboxItem, groups.c.times, func.substr(Task.content, 1, 200))
+        select(InboxItem, groups.c.times, request.scalar_subquery())
         .join_from(InboxItem, groups, groups.c.id == InboxItem.id)
-        .outerjoin(Task, Task.id == InboxItem.ref)
         .order_by(InboxItem.kind.not_in(QUESTIONS), InboxItem.id.desc())
     )
 

@@ -1,6 +1,7 @@
 """Finds messages, and the turns around one."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -33,17 +34,28 @@ def messages(project_id: str, typed: str, before: int = events.LATEST) -> Found:
     if not wanted.terms:
         return Found()
     is_behind = indexing.catch_up(project_id)
-    said = (EventRow.author, EventRow.author_title, indexing.TEXT)
-    visible = (
-        select(Entry.id, Entry.task_id, Entry.event_id, Task.workspace_id, Task.source, *said)
-        .join_from(Entry, Task)
-        .join(Channel, Channel.id == Task.channel_id)
-        .join(EventRow, (EventRow.channel_id == Channel.id) & (EventRow.id == Entry.event_id))
-        .where(Channel.project_id == project_id, Entry.event_id > Channel.floor)
-    )
     terms = [Term(project_term(project_id)), *wanted.terms]
-    candidates = store.rows(matching(visible, terms, before).limit(CANDIDATES))
+    candidates = list(itertools.islice(_visible(project_id, terms, before), CANDIDATES))
     return Found(*threads.run(_page, wanted, candidates), is_behind)
+
+
+def _visible(project_id: str, terms: list[Term], before: int) -> Iterator[Any]:
+    """Entries are cut to a batch before anything is joined to them, since a common word has very many."""
+    said = (EventRow.author, EventRow.author_title, indexing.TEXT)
+    while True:
+        batch = matching(select(Entry.id, Entry.task_id, Entry.event_id), terms, before).limit(CANDIDATES).subquery()
+        is_visible = (Channel.project_id == project_id) & (batch.c.event_id > Channel.floor)
+        rows = store.rows(
+            select(batch, Task.workspace_id, Task.source, *said, is_visible.label("is_visible"))
+            .join_from(batch, Task, Task.id == batch.c.task_id)
+            .join(Channel, Channel.id == Task.channel_id)
+            .join(EventRow, (EventRow.channel_id == Channel.id) & (EventRow.id == batch.c.event_id))
+            .order_by(batch.c.id.desc())
+        )
+        yield from (row for row in rows if row.is_visible)
+        if len(rows) < CANDIDATES:
+            return
+        before = rows[-1].id
 
 
 def _page(wanted: Wanted, candidates: Sequence[Any]) -> tuple[list[Hit], int | None]:
