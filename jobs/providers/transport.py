@@ -68,11 +68,28 @@ class BulkResponse(http.client.HTTPResponse):
 
 
 class _Connection(HTTPConnection):
+    """Sends a request's head and body in one write, which wakes the other side once."""
+
     response_class = BulkResponse
+    _gathered: list[bytes] | None = None
+
+    def request(self, *arguments: Any, **options: Any) -> None:
+        self._gathered = parts = []
+        try:
+            super().request(*arguments, **options)
+        finally:
+            self._gathered = None
+        self.send(b"".join(parts))
+
+    def send(self, data: Any) -> None:
+        if self._gathered is None:
+            super().send(data)
+        else:
+            self._gathered.append(data)
 
 
-class _TlsConnection(HTTPSConnection):
-    response_class = BulkResponse
+class _TlsConnection(_Connection, HTTPSConnection):
+    pass
 
 
 @functools.lru_cache(maxsize=128)

@@ -42,10 +42,10 @@ def channel_stream() -> Response:
     newest = channels.last_event_id(place.id)
     cursor = newest if resumes_at is None else min(resumes_at, newest)
     active = [_active(task) for task in tasks.active_in(place.id)] if newest else []
-    opening = [frame("connected", {**names(form, place), "active_tasks": active})]
-    opening += (frame("status_changed", task) for task in active)
+    unsent = [frame("connected", {**names(form, place), "active_tasks": active})]
+    unsent += (frame("status_changed", task) for task in active)
     if resumes_at is None and newest:
-        opening += _just_missed(place.id, newest, active)
+        unsent += _just_missed(place.id, newest, active)
 
     def allowed() -> bool:
         try:
@@ -54,14 +54,13 @@ def channel_stream() -> Response:
             return False
 
     def frames() -> Iterator[bytes]:
-        yield b"".join(opening)
-        opening.clear()
         beat_at = time.monotonic()
         for batch in live.follow(place.id, cursor, deltas=form.deltas, allowed=allowed):
             if time.monotonic() - beat_at >= HEARTBEAT_SECONDS:
                 beat_at = time.monotonic()
-                yield frame("heartbeat", {"timestamp": clock.iso(clock.now())})
-            yield b"".join(map(_frames_of, batch)) if batch else streams.COMMENT
+                unsent.append(frame("heartbeat", {"timestamp": clock.iso(clock.now())}))
+            yield b"".join([*unsent, *map(_frames_of, batch)]) or streams.COMMENT
+            unsent.clear()
 
     return streams.respond(frames())
 
