@@ -25,7 +25,7 @@ def send(channel_id: str, call_id: int, whole: str, offset: int) -> None:
     """Announce `whole[offset:]`, and keep the text so far for a page that loads later."""
     key, fresh = _key(channel_id, call_id), whole[offset:]
     # Each piece carries its offset, so that a reader can tell if Redis has lost the ones before it.
-    keep = [("RPUSH", key, f"{offset} {fresh}"), ("EXPIRE", key, KEEP_SECONDS)]
+    keep = [("RPUSH", key, f"{offset} {fresh}"), *([] if offset else [("EXPIRE", key, KEEP_SECONDS)])]
     bus.send(*keep, bus.announcement(events.topic(channel_id), {"call": call_id, "offset": offset, "text": fresh}))
 
 

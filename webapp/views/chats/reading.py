@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from flask import Response, current_app, g, render_template, request
+from flask import Response, current_app, g, get_template_attribute, render_template, request
 from sqlalchemy import func
 
 from webapp.actions import streams
@@ -99,8 +99,7 @@ def _update(chat: Chat, batch: list[live.Item]) -> bytes:
     shown = [event for event in stored if chat.task_id in (None, event.task_id)]
     changed = list({event.task_id for event in shown})
     spoken = {item.call.task_id: item for item in batch if isinstance(item, Delta)}
-    html = render_template(
-        "chat/_update.html",
+    html = get_template_attribute("chat/_update.html", "draw_update")(
         chat=chat,
         turns=transcript.turns(chat.place.id, changed) if changed else [],
         new={event.task_id for event in shown if event.kind == Kind.QUESTION},
