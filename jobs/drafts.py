@@ -22,6 +22,7 @@ description: "One sentence about what it does"
 tools: [fetch_webpage, notify]
 schedules:
   - id: morning
+    name: "Two or three words"
     cron: "0 8 * * MON-FRI"
     zone: "{zone}"
     message: "What to do now"
@@ -30,7 +31,7 @@ schedules:
 The agent's instructions: its role, then numbered steps.
 
 Rules:
-- Write the title, description, message and instructions in the user's language.
+- Write the title, description, instructions, and a schedule's name and message in the user's language.
 - Leave `schedules` out unless the user asks for something to happen at certain times. A cron has five fields. \
 The user's time zone is {zone}.
 - In the instructions, give the full https:// address of each site that the agent must read.

@@ -72,7 +72,13 @@ class ModelError(Upstream):
     """Names the provider and the fix, and never holds the key."""
 
     def __init__(
-        self, message: str, *, retry: bool = False, retry_after: float | None = None, overflow: bool = False
+        self,
+        message: str,
+        *,
+        retry: bool = False,
+        retry_after: float | None = None,
+        overflow: bool = False,
+        field: str | None = None,
     ) -> None:
-        super().__init__(message)
+        super().__init__(message, field=field)
         self.retry, self.retry_after, self.overflow = retry, retry_after, overflow

@@ -35,7 +35,7 @@ def check(fields: list[Any]) -> dict[str, Any]:
         request = Request(model, "", [Turn("user", "Reply with the word OK.")], [_TOOL], max_tokens=32)
         client.complete(endpoint, request, lambda _text: None, ANSWER_SECONDS)
     except ModelError as error:
-        raise Upstream(error.message) from None
+        raise Upstream(error.message, field=error.field) from None
     return {"model": model, "models": models}
 
 

@@ -86,7 +86,7 @@ def _refusal(refusal: Refused, endpoint: Endpoint, model: str) -> ModelError:
     overflow = status == 413 or bool(_OVERFLOW.search(clues))
     name = endpoint.name
     advice: str
-    if status == 401 or _BAD_KEY.search(clues):
+    if bad_key := status == 401 or _BAD_KEY.search(clues):
         passing, advice = False, _("“%(name)s” did not accept the API key. Check it on the Providers page.", name=name)
     elif status == 402 or _NO_CREDIT.search(clues):
         advice = _("The account at “%(name)s” is out of credit. Top it up on the provider's site.", name=name)
@@ -122,6 +122,7 @@ def _refusal(refusal: Refused, endpoint: Endpoint, model: str) -> ModelError:
         retry={"true": True, "false": False}.get(refusal.headers.get("x-should-retry", ""), passing),
         retry_after=_wait(refusal.headers),
         overflow=overflow,
+        field="api_key" if bad_key else None,
     )
 
 

@@ -109,6 +109,7 @@ function showWaiting() {
 }
 on("htmx:after:swap", "#waiting", showWaiting);
 showWaiting();
+on("htmx:after:request", "[data-sites], [data-request]", () => htmx.trigger(document.body, "inbox"));
 
 for (const link of document.querySelectorAll(":is(.tabs, .sidebar) [aria-current]")) {
   const list = link.closest("nav");

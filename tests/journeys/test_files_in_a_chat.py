@@ -1,11 +1,14 @@
 """Drop a spreadsheet and a PDF into a chat, ask a question, and download the file that the agent makes."""
 
+import base64
+
 import openpyxl
 from playwright.sync_api import expect
 
 from tests.support.chat import answers, box, say
 from tests.support.keyboard import activate
 from tests.support.model import call, script
+from tests.support.waiting import unique
 from tests.tools.test_documents import pdf, saved
 
 HAND_OVER = """(target, [type, files]) => {
@@ -48,3 +51,14 @@ def test_a_person_drops_documents_and_downloads_what_the_agent_makes_of_them(pag
 
     activate(page.get_by_role("link", name="売上 2026.xlsx"))
     expect(page.get_by_role("columnheader")).to_have_text(["北区", "120"])
+
+
+def test_a_pasted_picture_reaches_the_model_and_one_that_an_agent_makes_is_shown(page, project, model):
+    agent, note = project.agent("copy_file", model="gpt-4o"), unique("note")
+    page.goto(project.url(f"agents/{agent.name}/console"))
+    picture = page.screenshot(clip={"x": 0, "y": 0, "width": 40, "height": 30})
+    box(page).evaluate(HAND_OVER, ["paste", [["shot.png", list(picture)]]])
+    say(page, script(call("copy_file", **{"from": "uploads/shot.png", "to": "copy.png"}), note=note))
+
+    expect(page.locator(".file").get_by_role("img", name="copy.png")).to_have_js_property("naturalWidth", 40)
+    assert base64.b64encode(picture).decode() in model.requests(note)[0]["body"]

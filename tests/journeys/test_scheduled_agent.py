@@ -49,6 +49,7 @@ def test_one_sentence_becomes_a_scheduled_agent_whose_notice_reaches_a_webhook(p
     sees("Not allowed yet")
     activate(page.get_by_role("button", name="Allow 127.0.0.1"))
     sees("Allowed")
+    expect(page.locator("#waiting")).to_have_text("")
     activate(page.get_by_role("link", name="webhook"))
     enter(page.get_by_label("address"), f"{model.url}/sink/team")
     activate(page.get_by_role("button", name="Save and send a test"))

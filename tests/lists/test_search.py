@@ -135,3 +135,17 @@ def test_jumping_offers_the_closest_name_first_and_only_what_the_person_may_open
     assert offered("secret")[:2] == ["Secrets", "Secret plans"]
     assert offered("secret", client=client_of(viewer)) == ["Search the chats for “secret”"]
     assert read(f"jump?q={work.agent.name}").a["href"] == work.url(f"agents/{work.agent.name}")
+
+
+def test_a_snippet_leaves_out_the_signs_of_markdown(work):
+    work.answered("How did we do?", "## Sales\n**South** fell.\n\n| Region | Change |\n|---|--:|\n| South | -15% |")
+    (hit,) = finding.messages(work.project_id, "south").hits
+    assert "".join(piece.text for piece in hit.snippet).split() == [
+        "Sales",
+        "South",
+        "fell.",
+        "Region",
+        "Change",
+        "South",
+        "-15%",
+    ]

@@ -56,7 +56,7 @@ SETTINGS = (
     Area("mcp.index", _("MCP servers")),
     Area("secrets.index", _("Secrets"), right=Right.MANAGE),
     Area("keys.index", _("API keys"), right=Right.MANAGE),
-    Area("sessions.index", _("API sessions")),
+    Area("sessions.index", _("Sessions")),
     Area("audit.index", _("Audit log"), right=Right.MANAGE),
 )
 ADMIN = (

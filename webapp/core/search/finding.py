@@ -1,6 +1,7 @@
 """Finds messages, and the turns around one."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from webapp.core.tasks import Task
 
 PAGE = 20
 CANDIDATES = 100  # read for one page, since some may turn out not to match
+_MARKDOWN = re.compile(r"\*\*|```|\|(?: ?:?-+:? ?(?=\|))?|^#{1,6} ", re.MULTILINE)  # signs that would clutter a snippet
 
 
 class Hit(NamedTuple):
@@ -61,7 +63,7 @@ def _visible(project_id: str, terms: list[Term], before: int) -> Iterator[Any]:
 def _page(wanted: Wanted, candidates: Sequence[Any]) -> tuple[list[Hit], int | None]:
     hits: list[Hit] = []
     for message in candidates:
-        if snippet := wanted.snippet(message.text):
+        if snippet := wanted.snippet(_MARKDOWN.sub(" ", message.text)):
             if len(hits) == PAGE:
                 return hits, hits[-1].message.id
             hits.append(Hit(message, snippet))
