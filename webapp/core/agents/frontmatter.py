@@ -4,6 +4,8 @@ Every scalar stays text, so `name: yes`, `model: 3.10` and `id: 007` mean what t
 """
 
 import contextlib
+import copy
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -56,7 +58,12 @@ class Document:
         return _Loader(self).load()
 
     def settings(self) -> dict[str, Any]:
-        return self.tree().value
+        return copy.deepcopy(_settings_of(self))
+
+
+@functools.lru_cache(maxsize=2)  # the agent form reads one text five times
+def _settings_of(document: Document) -> dict[str, Any]:
+    return document.tree().value
 
 
 def decode(path: str, content: bytes) -> str:
