@@ -74,7 +74,8 @@ class _Connection(HTTPConnection):
     _gathered: list[bytes] | None = None
 
     def request(self, *arguments: Any, **options: Any) -> None:
-        self._gathered = parts = []
+        parts: list[bytes] = []
+        self._gathered = parts
         try:
             super().request(*arguments, **options)
         finally:
