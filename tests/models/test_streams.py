@@ -16,6 +16,7 @@ from jobs.providers import client, stream, thinking, transport
 from jobs.providers.base import ModelError
 from tests.models.samples import STREAMS
 from tests.models.stand_in import STREAM_HEAD, answered, chat, chunk, event, framed, streamed
+from tests.support.certificates import self_signed
 from tests.support.waiting import until
 from webapp.core.runtime import ROOT
 
@@ -147,16 +148,14 @@ def test_a_dropped_connection_is_a_passing_failure(provider, sent):
 
 
 def test_https_goes_through_the_machines_proxy_and_checks_the_certificate(provider, tmp_path, monkeypatch):
-    make = "openssl req -x509 -newkey ed25519 -nodes -keyout key -out certificate -subj /CN=test"
-    subprocess.run([*make.split(), "-addext", "subjectAltName=DNS:right.test"], cwd=tmp_path, check=True)
-    (site := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(tmp_path / "certificate", tmp_path / "key")
+    site, certificate = self_signed(tmp_path, "DNS:right.test")
 
     def tunnel(socket):
         socket.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
         with contextlib.suppress(OSError), site.wrap_socket(socket, server_side=True) as secure:
             provider.finish_request(secure, None)
 
-    monkeypatch.setattr(transport, "tls", lambda: ssl.create_default_context(cafile=tmp_path / "certificate"))
+    monkeypatch.setattr(transport, "tls", lambda: ssl.create_default_context(cafile=certificate))
     monkeypatch.setattr(urllib.request, "getproxies", lambda: {"https": f"me:p%40ss@{address}"})
     monkeypatch.setattr(urllib.request, "proxy_bypass", lambda _host: False)
     address, provider.url = provider.url.split("/")[2], "https://right.test/v1"

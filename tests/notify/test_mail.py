@@ -3,16 +3,13 @@ import contextlib
 import email.policy
 import socketserver
 import ssl
-from datetime import UTC, datetime, timedelta
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import ed25519
 
 from jobs.net import client
 from jobs.net.guard import Rules
 from jobs.notify import sending
+from tests.support.certificates import self_signed
 from tests.support.receiver import serving
 from webapp.core.errors import Invalid
 from webapp.core.notify import targets
@@ -56,23 +53,12 @@ class Postbox(socketserver.BaseRequestHandler):
         self.connection.sendall(line.encode() + b"\r\n")
 
 
-def self_signed(path):
-    key, name, now = ed25519.Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=test"), datetime.now(UTC)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-    certificate = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False).sign(key, None)
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(private + certificate.public_bytes(pem))
-    return path
-
-
 @pytest.fixture(params=["smtp", "smtps"])
 def postbox(request, core, tmp_path, monkeypatch):
     with serving(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Postbox)) as server:
         server.scheme, server.got, server.refusals, server.daemon_threads = request.param, [], [], True
-        server.tls, trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        server.tls.load_cert_chain(certificate := self_signed(tmp_path / "mail.pem"))
-        trusting.load_verify_locations(certificate)
+        server.tls, certificate = self_signed(tmp_path, "DNS:localhost")
+        trusting = ssl.create_default_context(cafile=certificate)
         monkeypatch.setattr(client, "tls", lambda: trusting)
         yield server
 

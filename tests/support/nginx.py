@@ -5,23 +5,20 @@ import os
 import re
 import socket
 import ssl
-import subprocess
 
 from tests.support.api import http_client
+from tests.support.certificates import self_signed
 from tests.support.servers import guard
 from tests.support.waiting import free_port, until
 from webapp.core import programs
 from webapp.core.runtime import ROOT
-
-_CERTIFICATE = "req -x509 -newkey rsa:2048 -nodes -keyout privkey.pem -out fullchain.pem -subj /CN=localhost"
 
 
 @contextlib.contextmanager
 def proxy(folder, upstream_port):
     """Yields a client of the proxy."""
     port = free_port()
-    command = ["openssl", *_CERTIFICATE.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    self_signed(folder, "IP:127.0.0.1")
     site = (ROOT / "deploy/nginx.conf").read_text()
     site = site.replace("127.0.0.1:8000", f"127.0.0.1:{upstream_port}").replace(
         "listen 443", f"listen 127.0.0.1:{port}"

@@ -1,16 +1,12 @@
 """Address rules are checked against a stub resolver, and requests against servers made here."""
 
-import datetime
 import gzip
-import ssl
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from jobs.net import client
 from jobs.net.guard import Rules
+from tests.support.certificates import self_signed
 from webapp.core import files, hosts, secrets, web_search
 from webapp.core.errors import Forbidden, Invalid, TooLarge
 
@@ -105,16 +101,7 @@ def test_answers_become_text_files_or_clear_errors(bench, site):
 
 
 def test_https_checks_the_name_and_connects_to_the_checked_address(core, names, new_site, tmp_path, monkeypatch):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name, hour = x509.Name.from_rfc4514_string("CN=Test"), datetime.timedelta(hours=1)
-    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, now - hour, now + hour)
-    certificate = certificate.add_extension(x509.SubjectAlternativeName([x509.DNSName("right.test")]), False)
-    pem = serialization.Encoding.PEM
-    (bundle := tmp_path / "site.pem").write_bytes(
-        certificate.sign(key, hashes.SHA256()).public_bytes(pem)
-        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    (server := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(bundle)
+    server, bundle = self_signed(tmp_path, "DNS:right.test")
     port = new_site(server).server_port
     names |= {"right.test": ["127.0.0.1"], "wrong.test": ["127.0.0.1"]}
     monkeypatch.setenv("SSL_CERT_FILE", str(bundle))
