@@ -36,10 +36,6 @@ class Route(NamedTuple):
     arguments: dict[str, Any]  # each with a value that fits, where the rule itself names one
     is_api: bool
 
-    @property
-    def kind(self) -> str:
-        return "write" if self.method != "GET" else "API read" if self.is_api else "page"
-
 
 def listed() -> list[Route]:
     """Run this inside an installation. Reads come first, so that they see what the fill left."""
@@ -66,9 +62,12 @@ def measure(route: Route, call: Call, counters: Mapping[Site, str], samples: int
     timings = in_turns(
         list(counters), lambda site, number: _send(site, site.hall.url, route, call, number)[0], count + 1
     )
-    queries = [int(_send(site, url, route, call, 0)[1].headers["X-Queries"]) for site, url in counters.items()]
+    counted = [_send(site, url, route, call, 0)[1].headers for site, url in counters.items()]
+    queries = [int(headers["X-Queries"]) for headers in counted]
+    is_page = not route.is_api or counted[0]["Content-Type"].startswith("text/html")
+    kind = "write" if route.method != "GET" else "page" if is_page else "API read"
     name = f"{route.method} {route.rule}" + f" ({call.note})" * bool(call.note)
-    return Figure(route.kind, name, *(each[1:] for each in timings), queries, call.grows)  # the first call warms up
+    return Figure(kind, name, *(each[1:] for each in timings), queries, call.grows)  # the first call warms up
 
 
 @contextlib.contextmanager

@@ -124,13 +124,15 @@ def topic(channel_id: str) -> str:
     return f"channel:{channel_id}"
 
 
-def _visible() -> Any:
-    floor = select(Channel.floor).where(_THIS_CHANNEL).scalar_subquery()
+def _visible(after: Any = 0) -> Any:
+    """One lower bound, since of two SQLite may seek to the lower and walk the whole log from there."""
+    floor = select(case((Channel.floor > after, Channel.floor), else_=after)).where(_THIS_CHANNEL).scalar_subquery()
     return select(*COLUMNS).where(EventRow.channel_id == bindparam("channel_id"), EventRow.id > floor)
 
 
 _SINCE = Query(
-    lambda: _visible().where(EventRow.id > bindparam("after")).order_by(EventRow.id).limit(bindparam("limit")), Event
+    lambda: _visible(bindparam("after", type_=Channel.floor.type)).order_by(EventRow.id).limit(bindparam("limit")),
+    Event,
 )
 _OF_TASK = Query(lambda: select(*COLUMNS).where(EventRow.task_id == bindparam("task_id")).order_by(EventRow.id), Event)
 _NEWEST_OF_TASK = Query(

@@ -51,7 +51,7 @@ def _visible(project_id: str, terms: list[Term], before: int) -> Iterator[Any]:
             select(batch, Task.workspace_id, Task.source, *said, is_visible.label("is_visible"))
             .join_from(batch, Task, Task.id == batch.c.task_id)
             .join(Channel, Channel.id == Task.channel_id)
-            .join(EventRow, (EventRow.channel_id == Channel.id) & (EventRow.id == batch.c.event_id))
+            .join(EventRow, (EventRow.task_id == batch.c.task_id) & (EventRow.id == batch.c.event_id))
             .order_by(batch.c.id.desc())
         )
         yield from (row for row in rows if row.is_visible)
