@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -85,6 +86,8 @@ def main(arguments: list[str]) -> None:
     logs.setup()
     logs.include_greenlets()
     upgrade.upgrade()
+    if "alembic" in sys.modules:  # start afresh, since what a migration loads would stay in memory for good
+        os.execv(sys.executable, sys.orig_argv)
     modules_in("jobs")
     for starter in registry.STARTERS:
         starter()
