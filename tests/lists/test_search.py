@@ -78,6 +78,19 @@ def test_a_long_backlog_is_owned_up_to_and_then_paged_without_gaps(work, monkeyp
     assert not is_behind and seen == [f"parcel {n}{end}" for n in range(22, -1, -1) for end in (" sent", "")]
 
 
+@pytest.mark.parametrize("near", [1, 2, 5, 11, 12, 13])
+def test_matches_on_both_sides_of_the_newest_stretch_come_once_and_in_order(work, monkeypatch, near):
+    for name, value in {"NEAR": near, "PAGE": 2, "CANDIDATES": 3}.items():
+        monkeypatch.setattr(finding, name, value)
+    for number in range(6):
+        work.answered(f"parcel {number}", f"parcels {number}" if number % 2 else "sent")
+    seen, before = [], events.LATEST
+    while before:
+        hits, before, _is_behind = finding.messages(work.project_id, "parcel", before)
+        seen += [hit.message.text for hit in hits]
+    assert seen == [f"{word} {n}" for n in range(5, -1, -1) for word in ["parcels"] * (n % 2) + ["parcel"]]
+
+
 def test_other_projects_deleted_workspaces_and_purged_tasks_are_never_found(work, work_in):
     other = work_in(add_project("Other"))
     other.answered("parcel of theirs"), work.answered("parcel indexed")

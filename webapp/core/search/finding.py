@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from webapp.core import events, store, threads, transcript
 from webapp.core.channels import Channel
 from webapp.core.events import EventRow
 from webapp.core.search import indexing
-from webapp.core.search.tables import Entry, matching, project_term
+from webapp.core.search.tables import NEAR, Entry, matching, project_term
 from webapp.core.search.text import Piece, Term, Wanted
 from webapp.core.tasks import Task
 
@@ -37,15 +37,22 @@ def messages(project_id: str, typed: str, before: int = events.LATEST) -> Found:
         return Found()
     is_behind = indexing.catch_up(project_id)
     terms = [Term(project_term(project_id)), *wanted.terms]
-    candidates = list(itertools.islice(_visible(project_id, terms, before), CANDIDATES))
+    found = (row for ids in _stretches(before) for row in _visible(project_id, terms, ids))
+    candidates = list(itertools.islice(found, CANDIDATES))
     return Found(*threads.run(_page, wanted, candidates), is_behind)
 
 
-def _visible(project_id: str, terms: list[Term], before: int) -> Iterator[Any]:
+def _stretches(before: int) -> list[range]:
+    """PostgreSQL collects every match before it picks the newest. The first stretch fills a common word's page."""
+    end = (store.first(select(func.max(Entry.id)).where(Entry.id < before)) or 0) + 1
+    return [range(end - NEAR, end), range(end - NEAR)]
+
+
+def _visible(project_id: str, terms: list[Term], ids: range) -> Iterator[Any]:
     """Entries are cut to a batch before anything is joined to them, since a common word has very many."""
     said = (EventRow.author, EventRow.author_title, indexing.TEXT)
-    while True:
-        batch = matching(select(Entry.id, Entry.task_id, Entry.event_id), terms, before).limit(CANDIDATES).subquery()
+    while ids:
+        batch = matching(select(Entry.id, Entry.task_id, Entry.event_id), terms, ids).limit(CANDIDATES).subquery()
         is_visible = (Channel.project_id == project_id) & (batch.c.event_id > Channel.floor)
         rows = store.rows(
             select(batch, Task.workspace_id, Task.source, *said, is_visible.label("is_visible"))
@@ -57,7 +64,7 @@ def _visible(project_id: str, terms: list[Term], before: int) -> Iterator[Any]:
         yield from (row for row in rows if row.is_visible)
         if len(rows) < CANDIDATES:
             return
-        before = rows[-1].id
+        ids = range(ids.start, rows[-1].id)
 
 
 def _page(wanted: Wanted, candidates: Sequence[Any]) -> tuple[list[Hit], int | None]:

@@ -17,7 +17,7 @@ from webapp.core.search.tables import Entry, project_term
 from webapp.core.tasks import Task
 
 BATCH = 100  # tasks
-PORTION = 200_000  # characters of terms in one transaction, which holds up SQLite's other writers
+PORTION = 50_000  # characters of terms in one transaction, which holds up SQLite's other writers
 
 TEXT = func.substr(EventRow.text, 1, text.MAX_TEXT).label("text")
 

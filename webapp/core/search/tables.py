@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import DDL, ForeignKey, Index, Select, cast, column, event, literal_column, select, table
+from sqlalchemy import DDL, ForeignKey, Index, Select, cast, column, event, literal, literal_column, select, table
 from sqlalchemy.dialects.postgresql import TSQUERY
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core import database
 from webapp.core.columns import Base, Serial
 from webapp.core.search.text import Term
+
+NEAR = 4000  # entries that are searched before all the older ones
 
 
 class Entry(Base):
@@ -27,7 +29,8 @@ class Entry(Base):
 _FULL_TEXT = {
     "sqlite": (
         "CREATE VIRTUAL TABLE search_fts USING fts5(terms, content='search_entries', content_rowid='id', "
-        "tokenize='ascii', detail='none', columnsize=0)",
+        # Without an index for its length, a prefix costs as much as all of its matches.
+        "tokenize='ascii', detail='none', columnsize=0, prefix='3 4 5 6 7 8 9 10')",
         "CREATE TRIGGER search_added AFTER INSERT ON search_entries BEGIN "
         "INSERT INTO search_fts(rowid, terms) VALUES (new.id, new.terms); END",
         "CREATE TRIGGER search_removed AFTER DELETE ON search_entries BEGIN "
@@ -50,20 +53,26 @@ def project_term(project_id: str) -> str:
     return "§" + project_id.replace("-", "")
 
 
-def matching(entries: Select[*tuple[Any, ...]], terms: Iterable[Term], before: int) -> Select[*tuple[Any, ...]]:
-    """Narrows a statement to the entries with all these terms, newest first. A term never holds punctuation."""
+def matching(entries: Select[*tuple[Any, ...]], terms: Iterable[Term], ids: range) -> Select[*tuple[Any, ...]]:
+    """Narrows a statement to those of these entries that have all the terms, newest first. No term has punctuation."""
     position: Any
+    fits: Any
     if database.is_sqlite():
         index = table("search_fts", column("rowid"), column("terms"))
         query = " ".join(f'"{term.text}"{"*" * term.is_prefix}' for term in terms)
         position = index.c.rowid
-        entries = entries.join(index, position == Entry.id).where(literal_column("search_fts").match(query))
+        fits = literal_column("search_fts").match(query)
+        entries = entries.join(index, position == Entry.id).where(fits, position.between(ids[0], ids[-1]))
     else:
         query = " & ".join(f"'{term.text}'{':*' * term.is_prefix}" for term in terms)
         # Sorted by a sum, or else PostgreSQL reads the whole table in order when it looks for a rare prefix.
         rank = (Entry.id + 0).label("rank")
-        fits = column("search_vector").bool_op("@@")(cast(query, TSQUERY))
-        found = select(rank).where(fits).order_by(rank.desc()).subquery()
+        # Quoted into the statement, or else it settles on one plan for all words and ranges.
+        words, first, last = (literal(value, literal_execute=True) for value in (query, ids[0], ids[-1]))
+        fits = column("search_vector").bool_op("@@")(cast(words, TSQUERY))
+        if len(ids) <= NEAR:  # reading so few beats collecting all of a common prefix, which the planner cannot tell
+            fits = fits.is_(True)
+        found = select(rank).where(fits, Entry.id.between(first, last)).order_by(rank.desc()).subquery()
         position = found.c.rank
         entries = entries.join(found, position == Entry.id)
-    return entries.where(position < before).order_by(position.desc())
+    return entries.order_by(position.desc())

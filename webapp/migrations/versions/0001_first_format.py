@@ -803,7 +803,7 @@ def upgrade() -> None:
     if op.get_bind().dialect.name == "sqlite":
         op.execute(
             "CREATE VIRTUAL TABLE search_fts USING fts5(terms, content='search_entries', content_rowid='id', "
-            "tokenize='ascii', detail='none', columnsize=0)"
+            "tokenize='ascii', detail='none', columnsize=0, prefix='3 4 5 6 7 8 9 10')"
         )
         op.execute(
             "CREATE TRIGGER search_added AFTER INSERT ON search_entries BEGIN INSERT INTO search_fts(rowid, "
