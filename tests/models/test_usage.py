@@ -114,6 +114,16 @@ def test_a_month_is_added_up_by_day_agent_and_model(actor, travel):
     assert report.models == [("p", "m", priced), ("p", "new", unpriced)]
 
 
+def test_an_agents_month_counts_each_day_at_its_own_price(actor, travel):
+    scout = new_agent(actor, "scout")
+    for day, price in [(1, 1), (2, 2), (15, None), (31, 4)]:
+        travel(3, day)
+        if price:
+            prices.put(actor, "p", "m", Rates(input=price, output=0))
+        use(actor, scout, "m")
+    assert reports.of_month(actor, MARCH).agents == [("scout", Total(4, 4 * MILLION, cost=1 + 2 + 2 + 4))]
+
+
 def test_the_spreadsheet_has_each_call_once_and_no_formula(actor, travel, monkeypatch):
     monkeypatch.setattr(reports, "BATCH", 2)
     names = ["=1+1", "\t@SUM(A1)", "-2", 'a;=1,"b"\n', "模型"]

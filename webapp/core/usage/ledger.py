@@ -9,7 +9,7 @@ from sqlalchemy import Select, bindparam, case, func, insert, select
 
 from webapp.core import clock, store
 from webapp.core.query import Query
-from webapp.core.usage.tables import NO_AGENT, AgentDayTotal, Counted, DayTotal, ModelCall, Price, cost_of, price_of
+from webapp.core.usage.tables import NO_AGENT, AgentDayTotal, DayTotal, ModelCall, Price, cost_of, price_of
 
 TOTALS = (DayTotal, AgentDayTotal)
 _KEY = ("project_id", "day", "agent_id", "provider", "model")
@@ -72,9 +72,9 @@ def record(
             adding.run(**values, **counts)
 
 
-def sums(rows: Counted, *groups: Any) -> Select:
+def sums(rows: Any, *groups: Any) -> Select:
     """Selects the fields of a `Total`, and then the columns that it is grouped by."""
-    calls = func.count() if rows is ModelCall else func.sum(rows.__table__.c.calls)
+    calls = func.count() if rows is ModelCall else func.sum(rows.calls)
     unpriced = case((Price.model.is_(None), rows.input + rows.output), else_=0)
     added = map(func.sum, (rows.input, rows.output, rows.cached, unpriced, cost_of(rows)))
     return select(calls, *added, *groups).select_from(rows).outerjoin(Price, price_of(rows)).group_by(*groups)

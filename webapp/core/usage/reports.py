@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
-from sqlalchemy import select, tuple_
+from sqlalchemy import func, select, tuple_
+from sqlalchemy.orm import aliased
 
 from webapp.core import clock, store
 from webapp.core.access import Actor, Right
 from webapp.core.agents.tables import Agent
 from webapp.core.usage.ledger import Total, sums
-from webapp.core.usage.tables import AgentDayTotal, Counted, DayTotal, ModelCall, Price, cost_of, price_of
+from webapp.core.usage.tables import AgentDayTotal, DayTotal, ModelCall, Price, cost_of, price_of
 
 BATCH = 1000
 _EPOCH = date(1970, 1, 1)
@@ -41,19 +42,32 @@ def _totals(statement: Any) -> list[Any]:
     return sorted(found, key=lambda row: (-row[-1].cost, -row[-1].tokens))
 
 
+def _by_agent(project_id: str, days: range) -> Any:
+    """An agent's days at one price are added up first, so that prices and names are looked up for far fewer rows."""
+    rows = AgentDayTotal
+    new_prices = store.find(select(Price.from_day).where(Price.from_day.between(days[1], days[-1])).distinct())
+    key = (rows.agent_id, rows.provider, rows.model)
+    counts = (func.sum(count).label(count.key) for count in (rows.calls, rows.input, rows.output, rows.cached))
+    periods = (
+        select(*key, func.min(rows.day).label("day"), *counts)
+        .where(rows.project_id == project_id, rows.day.between(days[0], days[-1]))
+        .group_by(*key, *(rows.day >= day for day in new_prices))
+    )
+    added = aliased(rows, periods.subquery(), adapt_on_names=True)
+    return sums(added, Agent.name).outerjoin(Agent, Agent.id == added.agent_id)
+
+
 def of_month(actor: Actor, month: date) -> Report:
     actor.require(Right.READ)
     days = _days_of(month)
 
-    def added(totals: Counted, *groups: Any) -> Any:
-        return sums(totals, *groups).where(totals.project_id == actor.project_id, totals.day.between(days[0], days[-1]))
-
-    by_day = dict(_totals(added(DayTotal, DayTotal.day)))
+    within = (DayTotal.project_id == actor.project_id, DayTotal.day.between(days[0], days[-1]))
+    by_day = dict(_totals(sums(DayTotal, DayTotal.day).where(*within)))
     return Report(
         sum(by_day.values(), Total()),
         [(_EPOCH + timedelta(day), by_day.get(day, Total())) for day in days],
-        _totals(added(AgentDayTotal, Agent.name).outerjoin(Agent, Agent.id == AgentDayTotal.agent_id)),
-        _totals(added(DayTotal, DayTotal.provider, DayTotal.model)),
+        _totals(_by_agent(actor.project_id, days)),
+        _totals(sums(DayTotal, DayTotal.provider, DayTotal.model).where(*within)),
     )
 
 
