@@ -23,7 +23,6 @@ bp = project_blueprint("schedule_picker")
 class Outlook(NamedTuple):
     words: str
     times: list[int]
-    rhythm: cron_words.Rhythm
 
 
 @bp.get("/schedule-preview")
@@ -39,8 +38,8 @@ def outlook(expression: str, zone: str) -> Outlook:
     try:
         parsed = cron.parse(expression, zone)
     except Invalid as problem:
-        return Outlook(problem.message, [], cron_words.Rhythm())
-    return Outlook(cron_words.describe(parsed), parsed.upcoming(clock.now(), NEXT_TIMES), cron_words.rhythm_of(parsed))
+        return Outlook(problem.message, [])
+    return Outlook(cron_words.describe(parsed), parsed.upcoming(clock.now(), NEXT_TIMES))
 
 
 def words(expression: str, zone: str) -> str:
@@ -55,12 +54,18 @@ def picker_state(prefix: str, entry: dict[str, Any]) -> dict[str, Any]:
     if g.get("errors"):
         shown = {name: request.form.get(prefix + name, value) for name, value in shown.items()}
     return shown | {
-        "rhythm": outlook(shown["cron"], shown["zone"]).rhythm,
+        "rhythm": _rhythm(shown["cron"], shown["zone"]),
         "zones": sorted({*locales.zones(), shown["zone"]}),
         "workspaces": _workspace_choices(shown["workspace"]),
         "weekdays": cron_words.WEEKDAYS,
         "intervals": [(minutes, cron_words.interval_words(minutes)) for minutes in cron_words.INTERVALS],
     }
+
+
+def _rhythm(expression: str, zone: str) -> cron_words.Rhythm:
+    with contextlib.suppress(Invalid):
+        return cron_words.rhythm_of(cron.parse(expression, zone))
+    return cron_words.Rhythm()
 
 
 def workspace_name(wanted: str) -> str:

@@ -1,10 +1,11 @@
 """Template filters that write times, sizes and numbers in the reader's language and zone."""
 
+import functools
 import zlib
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 import orjson
-from babel import dates, units
+from babel import Locale, dates, units
 from flask import Flask, g
 from flask_babel import format_decimal, get_locale, get_timezone
 
@@ -28,17 +29,23 @@ def when(moment: Moment, style: str = "datetime") -> str:
     if "reader" not in g:
         g.reader = (get_locale(), get_timezone())
     exact, (locale, zone) = instant(moment), g.reader
-    ahead = exact - clock.to_datetime(clock.now())
-    if style == "relative" and -60 < ahead.total_seconds() <= 0:
-        return translate(_("just now"))
-    if style == "relative" and abs(ahead).days < 7:
-        return dates.format_timedelta(ahead, add_direction=True, threshold=1, locale=locale)
+    if style == "relative":
+        ahead = exact - clock.to_datetime(clock.now())
+        if -60 < ahead.total_seconds() <= 0:
+            return translate(_("just now"))
+        if abs(ahead).days < 7:
+            return dates.format_timedelta(ahead, add_direction=True, threshold=1, locale=locale)
+    return _written(exact, style, locale, zone)
+
+
+@functools.lru_cache(maxsize=1024)  # Babel is slow, and schedules share their times
+def _written(exact: datetime, style: str, locale: Locale, zone: tzinfo) -> str:
     local = exact.astimezone(zone)
     if style == "full":
         return dates.format_datetime(local, "long", locale=locale)
     if style == "weekday":
         named = dates.format_skeleton("yMMMEd", local, tzinfo=zone, locale=locale)
-        return f"{named} {when(moment, 'time')}"
+        return f"{named} {_written(exact, 'time', locale, zone)}"
     day = [dates.format_date(local, locale=locale)] if style != "time" else []
     time = [dates.format_time(local, "short", locale=locale)] if style in ("time", "datetime") else []
     return " ".join(day + time)

@@ -1,5 +1,6 @@
 """Gives every template the macros of templates/ui as `ui`, and translates messages as they are written out."""
 
+import functools
 import html
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -64,24 +65,22 @@ def attributes(given: dict[str, Any], **more: Any) -> Markup:
 
 def option_tags(options: Iterable[Any], chosen: list[str]) -> Markup:
     """Each option is a value, or a value and its label. Lists of zones run to hundreds, too many for a template."""
-    pairs = ((option, option) if isinstance(option, str | int | float) else option for option in options)
-    return Markup(
-        "\n".join(
-            f'<option value="{html.escape(str(key))}" {"selected" * (str(key) in chosen)}>{_escaped(label)}</option>'
-            for key, label in pairs
-        )
-    )
+    pairs: Any = ((option, option) if isinstance(option, str | int | float) else option for option in options)
+    return Markup("\n".join([_option_tag(str(key), translate(label), str(key) in chosen) for key, label in pairs]))
 
 
-def _escaped(label: Any) -> str:
-    return label if isinstance(label, Markup) else html.escape(str(translate(label)))
+@functools.lru_cache(maxsize=2048, typed=True)  # typed, since Markup equals the same plain text
+def _option_tag(value: str, label: Any, is_chosen: bool) -> str:
+    text = label if isinstance(label, Markup) else html.escape(str(label))
+    return f'<option value="{html.escape(value)}" {"selected" * is_chosen}>{text}</option>'
 
 
 def gettext(text: str, /, **values: Any) -> Markup:
     """A template's `_`. A page calls it hundreds of times, and Jinja's own looks for the catalogue each time."""
     if (catalogue := g.get("catalogue")) is None:
         catalogue = g.catalogue = get_translations()
-    return Markup(catalogue.gettext(text)) % values
+    words = Markup(catalogue.gettext(text))
+    return words % values if "%" in words else words
 
 
 def icon_sprite() -> str:
