@@ -58,16 +58,25 @@ def _confine(order: dict[str, Any]) -> None:
 
 
 def _watch(child: int, control: int, order: dict[str, Any]) -> int:
-    waiting = select.poll()
-    waiting.register(control, select.POLLIN)
-    waiting.register(os.pidfd_open(child), select.POLLIN)
-    while not (ready := waiting.poll(CHECK_SECONDS * 1000)):
-        if exceeded := _exceeded(order):
-            os.write(control, exceeded.encode())
+    # SIGCHLD ends the wait, since the Pythons of conda and uv are built without `os.pidfd_open`.
+    bell, ringer = os.pipe2(os.O_NONBLOCK)
+    signal.set_wakeup_fd(ringer, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    waiting, check_at = select.poll(), time.monotonic() + CHECK_SECONDS
+    for descriptor in (control, bell):
+        waiting.register(descriptor, select.POLLIN)
+    while not (ended := os.waitpid(child, os.WNOHANG))[0]:
+        ready = dict(waiting.poll(max(check_at - time.monotonic(), 0) * 1000))
+        if control in ready:
             return 128 + signal.SIGKILL
-    if ready[0][0] == control:
-        return 128 + signal.SIGKILL
-    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if bell in ready:
+            os.read(bell, 4096)
+        if time.monotonic() >= check_at:
+            if exceeded := _exceeded(order):
+                os.write(control, exceeded.encode())
+                return 128 + signal.SIGKILL
+            check_at = time.monotonic() + CHECK_SECONDS
+    code = os.waitstatus_to_exitcode(ended[1])
     return code if code >= 0 else 128 - code
 
 
