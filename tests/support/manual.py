@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 
+from webapp.core import programs
 from webapp.core.runtime import ROOT
 
 
@@ -14,6 +15,8 @@ def examples(page, language):
 def pasted(page, hall, folder, **variables):
     """The lines that a page's shell example prints."""
     (example,) = examples(page, "sh")
-    environment = os.environ | {"CREWHALL": hall.url, "no_proxy": "*"} | variables
+    jq = programs.on_path("jq") or programs.from_conda_forge("jq", "jq")
+    path = f"{os.environ['PATH']}{os.pathsep}{jq.parent}"
+    environment = os.environ | {"CREWHALL": hall.url, "no_proxy": "*", "PATH": path} | variables
     command = ["bash", "-eo", "pipefail", "-c", example]
     return subprocess.check_output(command, env=environment, cwd=folder, text=True).splitlines()
