@@ -20,12 +20,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.support.api import Project
-from tests.support.hall import CREWHALL, Hall
-from tests.support.model import Model, call, script
-from tests.support.waiting import until
+from harness.api import Project
+from harness.hall import CREWHALL, Hall
+from harness.model import Model, call, script
+from harness.waiting import until
 from webapp.cli.serve import allow_many_connections
-from webapp.core.columns import new_id
+from webapp.infra.db.columns import new_id
 
 MB = 1_000_000
 IDLE_SECONDS = 30  # longer than the pause between a stream's heartbeats

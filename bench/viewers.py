@@ -18,8 +18,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.hall import Hall
-from tests.support.model import Model, call, script
+from harness.hall import Hall
+from harness.model import Model, call, script
 
 SLUG = "watched"
 EVENT_ID = re.compile(rb"^id: ?(\d+)\r?\n", re.MULTILINE)

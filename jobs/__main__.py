@@ -7,7 +7,7 @@ monkey.patch_all()
 import sys  # noqa: E402
 
 from jobs import worker  # noqa: E402
-from webapp.core.errors import Problem  # noqa: E402
+from webapp.infra.errors import Problem  # noqa: E402
 
 try:
     worker.main(sys.argv[1:])

@@ -2,14 +2,15 @@
 
 import re
 
-from jobs.engine.asking import ask_once
+from jobs.engine.model_calls import complete_once
 from jobs.registry import job
 from jobs.tools.base import TOOLS
-from webapp.core.agents import form, paths, reading, rewriting
+from webapp.core.agents import parse, paths, rewriting
 from webapp.core.agents.section import put
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.core.authoring import form
 from webapp.core.notify import channels
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 BRIEF = """\
 The user describes an AI agent that they want. Do not do the task yourself. Answer with the agent's AGENT.md file, \
@@ -50,11 +51,11 @@ def draft(project_id: str, wish: str, name: str | None, zone: str) -> str:
     """A draft that cannot be read goes back to the model once, with the reason."""
     brief = _brief(project_id, zone)
     try:
-        return _checked(project_id, ask_once(project_id, brief, wish), name)
+        return _checked(project_id, complete_once(project_id, brief, wish), name)
     except Invalid as problem:
         brief += f"\nYour last answer could not be used. Avoid this fault: {problem.message}"
     try:
-        return _checked(project_id, ask_once(project_id, brief, wish), name)
+        return _checked(project_id, complete_once(project_id, brief, wish), name)
     except Invalid as problem:
         raise Invalid(
             _("The model's draft could not be used. Try again, perhaps in other words. %(why)s", why=problem.message)
@@ -72,7 +73,7 @@ def _checked(project_id: str, answer: str, name: str | None) -> str:
     content = _file_in(answer).encode()
     chosen = name or form.free_name(project_id, form.stated_name(content))
     content = rewriting.rewrite(content, lambda settings: put(settings, ("name",), chosen))
-    if faults := reading.read(chosen, {paths.MAIN: content}).faults:
+    if faults := parse.parse_folder(chosen, {paths.MAIN: content}).faults:
         raise Invalid(faults[0])
     return content.decode()
 

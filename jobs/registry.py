@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 JOBS: dict[str, Callable[..., Any]] = {}
-CHORES: list[tuple[float, Callable[[], Any]]] = []
-STARTERS: list[Callable[[], Any]] = []
+PERIODIC: list[tuple[float, Callable[[], Any]]] = []
+AT_START: list[Callable[[], Any]] = []
 
 
 def job(name: str) -> Callable[[Function], Function]:
@@ -24,7 +24,7 @@ def every(seconds: float) -> Callable[[Function], Function]:
     """Runs a function at start and then after each pause, in every worker at once: it must claim what it does."""
 
     def register(function: Function) -> Function:
-        CHORES.append((seconds, function))
+        PERIODIC.append((seconds, function))
         return function
 
     return register
@@ -32,5 +32,5 @@ def every(seconds: float) -> Callable[[Function], Function]:
 
 def at_start(function: Function) -> Function:
     """Runs a quick function once, before the worker takes its first job."""
-    STARTERS.append(function)
+    AT_START.append(function)
     return function

@@ -22,4 +22,4 @@ def fire_due() -> None:
 
 @every(3600)
 def forget_old() -> None:
-    firing.forget_old()
+    firing.purge_history()

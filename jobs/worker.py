@@ -21,10 +21,15 @@ from rq.serializers import JSONSerializer
 from jobs import registry
 from jobs.engine import runner
 from jobs.engine.run import draining
-from webapp.core import bus, i18n, logs, remote, runtime, upgrade, workers
-from webapp.core.discovery import modules_in
-from webapp.core.errors import Problem, Unavailable
-from webapp.core.i18n import _
+from webapp import runtime
+from webapp.core.admin import workers
+from webapp.infra.db import upgrade
+from webapp.infra.errors import Problem, Unavailable
+from webapp.infra.process import logs
+from webapp.infra.process.discovery import modules_in
+from webapp.infra.redis import bus, job_queue
+from webapp.infra.text import i18n
+from webapp.infra.text.i18n import _
 
 BEAT_SECONDS = 5
 log = logging.getLogger(__name__)
@@ -89,12 +94,12 @@ def main(arguments: list[str]) -> None:
     if "alembic" in sys.modules:  # start afresh, since what a migration loads would stay in memory for good
         os.execv(sys.executable, sys.orig_argv)
     modules_in("jobs")
-    for starter in registry.STARTERS:
+    for starter in registry.AT_START:
         starter()
     for number in (signal.SIGTERM, signal.SIGINT):
         gevent.signal_handler(number, draining.set)
     gc.freeze()  # what start-up made lives for good, so no collection need visit it
-    runner.keep_watch()
+    runner.start_monitors()
     if arguments == ["quarantine"]:
         runner.run_suspects()
         runner.drain()
@@ -103,15 +108,15 @@ def main(arguments: list[str]) -> None:
 
 
 def _serve() -> None:
-    queue = remote.queue()
+    queue = job_queue.queue()
     worker = GreenletWorker([queue], connection=queue.connection, serializer=JSONSerializer, prepare_for_work=False)
 
     def beat() -> None:
-        workers.beat(worker.name, socket.gethostname(), os.getpid(), len(runner.held))
+        workers.heartbeat(worker.name, socket.gethostname(), os.getpid(), len(runner.held))
 
-    for seconds, chore in [(BEAT_SECONDS, beat), *registry.CHORES]:
+    for seconds, chore in [(BEAT_SECONDS, beat), *registry.PERIODIC]:
         gevent.spawn(_repeat, seconds, chore)
     gevent.spawn(worker.work).link(lambda _ended: draining.set())
     draining.wait()
     runner.drain()
-    workers.leave(worker.name)
+    workers.deregister(worker.name)

@@ -1,20 +1,14 @@
 import contextlib
-import os
 
 import pytest
 
-from tests.support import backstage, browser, servers, storage
-from tests.support.hall import Hall
-from tests.support.model import Model
-from tests.support.receiver import Receiver, serving
-from webapp.core import bus, sign_ins, users
-from webapp.core.access import Actor
-
-
-def pytest_configure():
-    """A developer's own installation must never be what the tests write to."""
-    for name in ("CREWHALL_DATA", "CREWHALL_DATABASE_URL", "CREWHALL_REDIS_URL", "CREWHALL_PUBLIC_URL"):
-        os.environ.pop(name, None)
+from harness import browser, seed, servers, storage
+from harness.hall import Hall
+from harness.model import Model
+from harness.receiver import Receiver, serving
+from webapp.core.accounts import sign_ins, users
+from webapp.core.accounts.access import Actor
+from webapp.infra.redis import bus
 
 
 @pytest.fixture(scope="session")
@@ -91,7 +85,7 @@ def client(app):
 @pytest.fixture
 def project_id(core):
     """Sets `core` up with an administrator and a first project."""
-    return backstage.set_up()
+    return seed.set_up()
 
 
 @pytest.fixture
@@ -101,7 +95,7 @@ def actor(project_id):
 
 @pytest.fixture
 def admin(project_id):
-    return users.with_email(backstage.EMAIL)
+    return users.get_by_email(seed.EMAIL)
 
 
 @pytest.fixture
@@ -176,4 +170,4 @@ def browsing(_chromium):
 @pytest.fixture
 def page(hall, browsing):
     """The administrator's browser, on `hall`."""
-    return browsing.open(hall, backstage.EMAIL)
+    return browsing.open(hall, seed.EMAIL)

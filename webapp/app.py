@@ -6,11 +6,12 @@ from flask import Flask
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from webapp.core import outages, runtime
-from webapp.core.config import Settings
-from webapp.core.discovery import modules_in
-from webapp.core.errors import Problem
-from webapp.core.i18n import _
+from webapp import runtime
+from webapp.infra.db import outages
+from webapp.infra.errors import Problem
+from webapp.infra.process.config import Settings
+from webapp.infra.process.discovery import modules_in
+from webapp.infra.text.i18n import _
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,9 @@ _HTTP_FAULTS = {
 def create_app(settings: Settings | None = None) -> Flask:
     """A module may define `bp`, `init_app(app)`, and `render_problem(problem)`, which gives None to pass."""
     app = runtime.start(settings)
-    modules = [vars(module) for package in ("webapp.api", "webapp.views") for module in modules_in(package)]
+    modules = [
+        vars(module) for package in ("webapp.api", "webapp.web", "webapp.views") for module in modules_in(package)
+    ]
     for init_app in _defined("init_app", modules):
         init_app(app)
     for blueprint in _defined("bp", modules):

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from bench.chaos import audit, faults
 from bench.chaos.load import Load
-from tests.support.hall import Hall
-from tests.support.model import Model
-from tests.support.servers import Postgres
+from harness.hall import Hall
+from harness.model import Model
+from harness.servers import Postgres
 
 SETTLE_SECONDS = 90
 

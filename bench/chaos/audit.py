@@ -5,14 +5,14 @@ from collections import Counter
 
 from sqlalchemy import func, select
 
-from webapp.core import store
-from webapp.core.events import EventRow, Kind
+from webapp.core.chats.events import EventRow, Kind
+from webapp.core.chats.tasks import FINAL, Task
 from webapp.core.schedules.tables import Execution
-from webapp.core.tasks import FINAL, Task
+from webapp.infra.db import store
 
 
 def active_tasks() -> int:
-    return store.find(select(func.count()).where(Task.status.not_in(FINAL)))[0]
+    return store.scalars(select(func.count()).where(Task.status.not_in(FINAL)))[0]
 
 
 def read_database() -> tuple[dict, int]:
@@ -32,7 +32,7 @@ def read_database() -> tuple[dict, int]:
         tally["answers"] += event.kind == Kind.ANSWER
         if event.kind == Kind.TOOL_RESPONSE:
             tally["unsure" if event.data.get("failed") else "posted"] += 1
-    slots = store.find(select(func.count()).select_from(Execution).group_by(Execution.schedule_id, Execution.due_at))
+    slots = store.scalars(select(func.count()).select_from(Execution).group_by(Execution.schedule_id, Execution.due_at))
     return tasks, sum(fired > 1 for fired in slots)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from tests.support.waiting import until
+from harness.waiting import until
 
 # A word of each one's command line. `gunicorn` is its master or its web process.
 PROCESSES = ("jobs", "jobs", "gunicorn", "redis.sock")

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import httpx
 
 from bench.chaos import audit
-from tests.support.api import FINAL, data
-from tests.support.model import call, script
+from harness.api import FINAL, data
+from harness.model import call, script
 
 SCHEDULES = ("tick-a", "tick-b", "tick-c")
 ACKNOWLEDGE_SECONDS = 180

@@ -22,7 +22,7 @@ import uvloop
 
 from bench.compare.measuring import LOADS, Figures, measure, until_ready
 from bench.compare.systems import SYSTEMS, System
-from tests.support.waiting import free_port
+from harness.waiting import free_port
 
 RATIOS = {"runs_per_s": "runs a second", "cpu_ms": "CPU per run", "p50_ms": "median", "p95_ms": "p95", "mb": "memory"}
 
@@ -69,7 +69,7 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     arguments, port, results = parser.parse_args(), free_port(), {}
     loads = arguments.loads.split(",")
-    with running([sys.executable, "-m", "tests.support.scripted", str(port)]):
+    with running([sys.executable, "-m", "harness.scripted", str(port)]):
         for name in arguments.systems.split(","):
             print(f"Timing {name}", file=sys.stderr)
             with tempfile.TemporaryDirectory() as folder:

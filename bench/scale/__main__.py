@@ -17,9 +17,9 @@ from bench.scale import commands, figures, recipes, routes, things, turns
 from bench.scale.figures import Figure
 from bench.scale.past import Size
 from bench.scale.site import Site
-from tests.support.hall import Hall
-from tests.support.model import Model
-from tests.support.servers import Postgres
+from harness.hall import Hall
+from harness.model import Model
+from harness.servers import Postgres
 
 Line = Figure | routes.Refused | str
 

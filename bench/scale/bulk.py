@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import text
 
-from webapp.core import database, store
-from webapp.core.columns import Base
+from webapp.infra.db import database, store
+from webapp.infra.db.columns import Base
 
 Row = dict[str, Any]
 

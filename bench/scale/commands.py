@@ -9,11 +9,11 @@ import click
 
 from bench.scale.figures import Figure, in_turns
 from bench.scale.site import Site
-from tests.support.hall import CREWHALL, Hall
-from tests.support.servers import guard
-from tests.support.waiting import unique, until
+from harness.hall import CREWHALL, Hall
+from harness.servers import guard
+from harness.waiting import unique, until
 from webapp.cli import main
-from webapp.core import workers
+from webapp.core.admin import workers
 
 ARGUMENTS = {
     "users add": "{n}@example.com",

@@ -15,7 +15,7 @@ from gevent.pywsgi import WSGIServer  # noqa: E402
 from sqlalchemy import event  # noqa: E402
 
 from webapp.app import create_app  # noqa: E402
-from webapp.core import database  # noqa: E402
+from webapp.infra.db import database  # noqa: E402
 
 statements: list[str] = []
 

@@ -10,16 +10,18 @@ from sqlalchemy import func, insert, select, text, update
 
 from bench.scale import bulk
 from bench.scale.prose import Prose
-from webapp.core import channels, clock, database, store
 from webapp.core.agents import roster
-from webapp.core.channels import Channel, Place
-from webapp.core.events import MESSAGES, EventRow
+from webapp.core.chats import channels
+from webapp.core.chats.channels import Channel, ChannelRef
+from webapp.core.chats.events import MESSAGES, EventRow
 from webapp.core.schedules import firing
 from webapp.core.schedules.tables import Schedule
 from webapp.core.search.tables import project_term
-from webapp.core.search.text import terms_of
 from webapp.core.usage import ledger
 from webapp.core.usage.tables import ModelCall
+from webapp.infra import clock
+from webapp.infra.db import database, store
+from webapp.infra.text.tokenize import terms_of
 
 DAYS = 90
 ANSWER = "The sample's answer."
@@ -44,7 +46,7 @@ class Size(NamedTuple):
 
 
 class Chat(NamedTuple):
-    place: Place
+    channel: ChannelRef
     source: str
     agent: Any
     schedule_id: str | None = None
@@ -71,28 +73,28 @@ class _Past:
         long, full, rest = groups[0], groups[1 : 1 + full_count], groups[1 + full_count :]
         private = [self._private(chat) for chat in groups[::5]]
         sessions = [self._session(number) for number in range(size.sessions)]
-        schedules = [self._schedule(each) for each in store.find(select(Schedule).order_by(Schedule.agent_name))]
+        schedules = [self._schedule(each) for each in store.scalars(select(Schedule).order_by(Schedule.agent_name))]
         order = [long] * (size.long_chat // 2) + full * FULL_CHAT_TURNS
         for chats in (private, sessions, schedules):  # a tenth of the tasks each, and a tenth of those in one chat
             order += chats[:1] * (size.tasks // 100) + chance.choices(chats, k=size.tasks * 9 // 100)
         order += chance.choices(rest, k=size.tasks - len(order))
         chance.shuffle(order)
-        self._open(groups, private + sessions + schedules, Counter(chat.place.id for chat in order))
+        self._open(groups, private + sessions + schedules, Counter(chat.channel.id for chat in order))
         for number, chat in enumerate(order):
             self._copy(self._kind(chat, number), chat, self._moment(number, len(order)))
             if number % 5000 == 0:
                 self.rows.flush()
-        self._surroundings([long.place] * (size.workspaces // 20) + [chat.place for chat in groups + sessions])
+        self._surroundings([long.channel] * (size.workspaces // 20) + [chat.channel for chat in groups + sessions])
         self.rows.flush()
         _settle()
         return {
-            "long_id": long.place.workspace_id,
-            "workspace_id": [chat.place.workspace_id for chat in full],
+            "long_id": long.channel.workspace_id,
+            "workspace_id": [chat.channel.workspace_id for chat in full],
             "task_id": self.newest["tools"][-20:],
             "agent_id": private[0].agent.id,
-            "session_id": sessions[0].place.key,
+            "session_id": sessions[0].channel.key,
             "schedule_id": schedules[0].schedule_id,
-            "schedule": schedules[0].place.key.partition(":")[2],
+            "schedule": schedules[0].channel.key.partition(":")[2],
         }
 
     def _id(self) -> str:
@@ -101,11 +103,11 @@ class _Past:
     def _moment(self, number: int, count: int) -> int:
         return self.start + (self.end - self.start) * number // count
 
-    def _chat(self, place: Place, source: str) -> Chat:
-        return Chat(place, source, self.chance.choice(self.team))
+    def _chat(self, channel: ChannelRef, source: str) -> Chat:
+        return Chat(channel, source, self.chance.choice(self.team))
 
     def _private(self, group: Chat) -> Chat:
-        return Chat(channels.private(self.project_id, group.place.workspace_id, group.agent.id), "api", group.agent)
+        return Chat(channels.private(self.project_id, group.channel.workspace_id, group.agent.id), "api", group.agent)
 
     def _session(self, number: int) -> Chat:
         agent, user = self.chance.choice(self.team), f"user{number}"
@@ -113,24 +115,28 @@ class _Past:
 
     def _schedule(self, schedule: Schedule) -> Chat:
         agent = next(each for each in self.team if each.id == schedule.agent_id)
-        place = channels.outside(self.project_id, firing.session_id(schedule), agent.id)
-        return Chat(place, "schedule", agent, schedule.id)
+        channel = channels.outside(self.project_id, firing.session_id(schedule), agent.id)
+        return Chat(channel, "schedule", agent, schedule.id)
 
     def _open(self, groups: list[Chat], others: list[Chat], turns: Counter[str]) -> None:
         for number, chat in enumerate(everything := groups + others):
-            place, at = chat.place, self._moment(self.chance.randrange(len(everything)), len(everything))
+            channel, at = chat.channel, self._moment(self.chance.randrange(len(everything)), len(everything))
             self.rows.add(
-                "channels", id=place.id, project_id=self.project_id, key=place.key, workspace_id=place.workspace_id
+                "channels",
+                id=channel.id,
+                project_id=self.project_id,
+                key=channel.key,
+                workspace_id=channel.workspace_id,
             )
             common = {"project_id": self.project_id, "created_at": self.start + number}
-            if not place.agent_id:
+            if not channel.agent_id:
                 name = self.prose.words(3)
-                named = {"id": place.workspace_id, "name": name.title(), "folded": name, "status": "active"}
-                self.rows.add("workspaces", **common, **named, task_count=turns[place.id], updated_at=at)
-            elif not place.workspace_id:
-                channel, user, _rest = place.key.split(":")
-                named = {"id": place.key, "agent_name": chat.agent.name, "channel": channel, "user": user}
-                state = {"is_archived": False, "message_count": 4 * turns[place.id], "active_at": at}
+                named = {"id": channel.workspace_id, "name": name.title(), "folded": name, "status": "active"}
+                self.rows.add("workspaces", **common, **named, task_count=turns[channel.id], updated_at=at)
+            elif not channel.workspace_id:
+                origin, user, _rest = channel.key.split(":")
+                named = {"id": channel.key, "agent_name": chat.agent.name, "channel": origin, "user": user}
+                state = {"is_archived": False, "message_count": 4 * turns[channel.id], "active_at": at}
                 self.rows.add("agent_sessions", **common, **named, **state)
 
     def _kind(self, chat: Chat, number: int) -> str:
@@ -138,23 +144,23 @@ class _Past:
         luck = self.chance.random()
         if luck < 0.03:
             return "failed"
-        if luck < 0.09 and chat.place.workspace_id:
+        if luck < 0.09 and chat.channel.workspace_id:
             return "waiting" if luck < 0.04 else "planned"
         return "tools" if self.events < self.size.events * (number + 1) // self.size.tasks else "plain"
 
     def _copy(self, kind: str, chat: Chat, at: int) -> None:
-        sample, place = self.samples[kind], chat.place
+        sample, channel = self.samples[kind], chat.channel
         (task,), question, answer = sample["tasks"], self.prose.question(), self.prose.answer()
         task_id = str(uuid.UUID(int=at // 1000 << 80 | self.chance.getrandbits(80)))
         self.newest.setdefault(kind, []).append(task_id)
         new = {task["id"]: task_id, task["content"]: question, ANSWER: answer, task["assignee_id"]: chat.agent.id}
-        new |= {task["channel_id"]: place.id, task["channel_key"]: place.key, task["scope"]: place.scope.name}
-        new |= {task["workspace_id"]: place.workspace_id, _author(sample): chat.agent.name}
+        new |= {task["channel_id"]: channel.id, task["channel_key"]: channel.key, task["scope"]: channel.scope.name}
+        new |= {task["workspace_id"]: channel.workspace_id, _author(sample): chat.agent.name}
         new |= {plan["id"]: self._id() for plan in sample["plans"]} | {None: None}
         logged = len(self.rows.waiting["events"])
         for table, rows in sample.items():
             for original in rows:
-                if original.get("kind") == "route" and place.agent_id:
+                if original.get("kind") == "route" and channel.agent_id:
                     continue
                 row = {name: new.get(cell, cell) for name, cell in original.items()}
                 for name in _TIMES.intersection(row):
@@ -174,7 +180,7 @@ class _Past:
 
     def _adapt(self, table: str, row: bulk.Row, chat: Chat, new: dict[Any, Any]) -> bulk.Row:
         if table == "tasks":
-            row |= {"source": chat.source, "agent_id": chat.place.agent_id, "indexed_at": row["completed_at"]}
+            row |= {"source": chat.source, "agent_id": chat.channel.agent_id, "indexed_at": row["completed_at"]}
         elif table == "usage":
             row["day"] = row["created_at"] // clock.DAY
         elif table == "inbox":
@@ -188,7 +194,7 @@ class _Past:
                 row["data"] = json.dumps(data | {"plan": data["plan"] | plan})
         return row
 
-    def _surroundings(self, places: list[Place]) -> None:
+    def _surroundings(self, places: list[ChannelRef]) -> None:
         for number in range(count := self.size.memories):
             words, scope = self.prose.words(15), self.chance.choice(places).scope.name
             entry = {"scope": scope, "is_core": number % 20 == 0, "text": words, "folded": words}

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from bench.scale import things
 from bench.scale.site import Site
 from bench.scale.things import Ids
-from tests.support.backstage import EMAIL, PASSWORD
-from tests.support.waiting import unique
-from webapp.core.access import Right
+from harness.seed import EMAIL, PASSWORD
+from harness.waiting import unique
+from webapp.core.accounts.access import Right
 
 
 class Call(NamedTuple):

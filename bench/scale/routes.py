@@ -15,11 +15,11 @@ from bench.scale import recipes
 from bench.scale.figures import Figure, in_turns
 from bench.scale.recipes import Call
 from bench.scale.site import Site
-from tests.support.api import answers
-from tests.support.servers import guard
-from tests.support.waiting import free_port, until
+from harness.api import answers
+from harness.servers import guard
+from harness.waiting import free_port, until
 from webapp.app import create_app
-from webapp.core.runtime import ROOT
+from webapp.infra.process.config import ROOT
 
 FEW = 5  # calls of a route that writes, or that returns everything
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from bench.scale import past, things
 from bench.scale.things import Ids
-from tests.support.api import data
-from tests.support.backstage import EMAIL
-from tests.support.builds import RemoteBuild, write
-from tests.support.hall import Hall
-from tests.support.model import call, script
-from tests.support.waiting import until
-from webapp.core.columns import new_id
+from harness.api import data
+from harness.builds import RemoteBuild, write
+from harness.hall import Hall
+from harness.model import call, script
+from harness.seed import EMAIL
+from harness.waiting import until
+from webapp.infra.db.columns import new_id
 
 SAY = {"say": past.ANSWER}
 TOOL_ROUNDS = (call("write_file", path="notes.md", content="Some words. " * 30), call("read_file", path="notes.md"))

@@ -8,44 +8,36 @@ from sqlalchemy import func, select
 
 from bench.scale.past import Size
 from bench.scale.prose import Prose
-from tests.support import backstage
-from tests.support.waiting import unique
-from webapp.core import (
-    access_requests,
-    accounts,
-    clock,
-    files,
-    invitations,
-    keys,
-    members,
-    memory,
-    secrets,
-    sessions,
-    store,
-    users,
-    whitelist,
-    workspaces,
-)
-from webapp.core.access import Actor, Right, Role
+from harness import seed
+from harness.waiting import unique
+from webapp.core import files
+from webapp.core.accounts import invitations, keys, members, profile, users
+from webapp.core.accounts.access import Actor, Right, Role
 from webapp.core.agents import folders
-from webapp.core.builds import catalog, pictures
+from webapp.core.builds import catalog, screenshots
 from webapp.core.builds.tables import Screenshot
-from webapp.core.columns import Base
-from webapp.core.mcp import servers
-from webapp.core.mcp.connection import Connection
+from webapp.core.chats import memory
+from webapp.core.files.scopes import Scope
+from webapp.core.inbox import access_requests
 from webapp.core.notify import channels as notify_channels
 from webapp.core.notify.base import Target
 from webapp.core.providers import manage
 from webapp.core.schedules import registry
-from webapp.core.scopes import Scope
+from webapp.core.tools import secrets, whitelist
+from webapp.core.tools.mcp import servers
+from webapp.core.tools.mcp.connection import Connection
+from webapp.core.tools.whitelist import Category
 from webapp.core.usage import budgets, prices
-from webapp.core.whitelist import Category
+from webapp.core.workspaces import sessions, workspaces
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.db.columns import Base
 
 Ids = dict[str, Any]
 
 
 def call(maker: Any, ids: Ids, *more: Any) -> Ids:
-    return maker(members.actor_for(users.with_email(backstage.EMAIL), ids["project_id"]), ids, *more)
+    return maker(members.actor_for(users.get_by_email(seed.EMAIL), ids["project_id"]), ids, *more)
 
 
 def agent_text(prose: Prose, schedules: int) -> str:
@@ -57,7 +49,7 @@ def agent_text(prose: Prose, schedules: int) -> str:
 
 def staff(actor: Actor, ids: Ids, size: Size) -> Ids:
     """Agents with their schedules, people, a price, and a budget, which every model call is then checked against."""
-    prose, password_hash = Prose(random.Random(2)), users.with_email(backstage.EMAIL).password_hash
+    prose, password_hash = Prose(random.Random(2)), users.get_by_email(seed.EMAIL).password_hash
     for number in range(size.agents):
         folder = {"AGENT.md": agent_text(prose, size.schedules // size.agents), "notes.md": prose.answer()}
         folders.create(actor, f"agent-{number}", folder)
@@ -76,7 +68,7 @@ def furnish(actor: Actor, ids: Ids) -> Ids:
     scope = Scope.workspace(actor.project_id, ids["long_id"])
     files.write(scope, "notes.md", b"# Notes\n\nSome words.\n")
     owner = catalog.get(ids["slug"]).build
-    picture_id = pictures.keep(owner.project_id, b"\x89PNG\r\n\x1a\n")
+    picture_id = screenshots.store_file(owner.project_id, b"\x89PNG\r\n\x1a\n")
     store.save(Screenshot(id=picture_id, project_id=owner.project_id, caption="The first page"))
     made = {"scope": scope.name, "sha": owner.head, "picture_id": picture_id}
     for maker in (key, server, request, invitation, person):
@@ -93,7 +85,7 @@ def row_counts(_actor: Actor, _ids: Ids) -> Ids:
 
 def agent(actor: Actor, ids: Ids) -> Ids:
     made = folders.create(actor, unique("agent"), {"AGENT.md": ids["agent_md"], "notes.md": "Some words."})
-    return {"name": made.name, "schedule_id": registry.named(actor.project_id, f"{made.name}:job0").id}
+    return {"name": made.name, "schedule_id": registry.get_by_name(actor.project_id, f"{made.name}:job0").id}
 
 
 def archived_agent(actor: Actor, ids: Ids) -> Ids:
@@ -107,17 +99,17 @@ def workspace(actor: Actor, _ids: Ids) -> Ids:
 
 
 def session(actor: Actor, ids: Ids) -> Ids:
-    return {"session_id": sessions.open_for(actor, ids["name"], unique("user"))}
+    return {"session_id": sessions.open_for_user(actor, ids["name"], unique("user"))}
 
 
 def person(actor: Actor, _ids: Ids) -> Ids:
-    user = backstage.add_user(f"{unique('person')}@example.com", actor.project_id)
-    return {"user_id": user.id, "email": user.email, "reset": _token(accounts.password_link(actor, user))}
+    user = seed.add_user(f"{unique('person')}@example.com", actor.project_id)
+    return {"user_id": user.id, "email": user.email, "reset": _token(profile.password_link(actor, user))}
 
 
 def invitation(actor: Actor, _ids: Ids) -> Ids:
     link = invitations.create(actor, Role.VIEWER)
-    return {"invitation": _token(link), "invitation_id": invitations.waiting(actor)[0].id}
+    return {"invitation": _token(link), "invitation_id": invitations.list_open(actor)[0].id}
 
 
 def key(actor: Actor, _ids: Ids) -> Ids:
@@ -125,7 +117,7 @@ def key(actor: Actor, _ids: Ids) -> Ids:
 
 
 def project(_actor: Actor, _ids: Ids) -> Ids:
-    return {"project_id": backstage.add_project("Spare")}
+    return {"project_id": seed.add_project("Spare")}
 
 
 def provider(actor: Actor, ids: Ids) -> Ids:
@@ -157,7 +149,7 @@ def allowed_site(actor: Actor, _ids: Ids) -> Ids:
 
 
 def build(_actor: Actor, _ids: Ids) -> Ids:
-    owner = users.with_email(backstage.EMAIL)
+    owner = users.get_by_email(seed.EMAIL)
     return {"slug": catalog.create(owner, unique("Spare"), "Say done.", "content-machine", public=True).build.slug}
 
 

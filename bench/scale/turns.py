@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from bench.scale.figures import Figure, in_turns
 from bench.scale.site import SAY, TOOL_ROUNDS, Site
-from tests.support.api import data
-from tests.support.model import script
-from webapp.core.columns import new_id
+from harness.api import data
+from harness.model import script
+from webapp.infra.db.columns import new_id
 
 
 def turn(site: Site, workspace_id: str, opening: str = "@agent-1") -> float:

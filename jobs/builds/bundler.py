@@ -15,11 +15,14 @@ from jobs.registry import job
 from jobs.sandbox import choice, commands, process, programs
 from jobs.sandbox.kinds import Command
 from jobs.tools.base import Context, Result
-from webapp.core import files, hosts, threads, whitelist
+from webapp.core import files
 from webapp.core.builds import history, site
-from webapp.core.errors import NotFound, Problem
-from webapp.core.scopes import Scope
-from webapp.core.whitelist import Category, Refused
+from webapp.core.files.scopes import Scope
+from webapp.core.tools import whitelist
+from webapp.core.tools.whitelist import Category, Refused
+from webapp.infra import hosts
+from webapp.infra.errors import NotFound, Problem
+from webapp.infra.process import threads
 
 SECONDS = 600
 MANIFEST = "package.json"
@@ -79,7 +82,7 @@ def _built_at(folder: str, entries: list[files.Entry]) -> int:
 @job("package_hosts")
 def package_hosts() -> dict[str, bool]:
     """Each host, and whether it is a private address, such as a company's mirror."""
-    return {hosts.pattern(url): _is_private(urlsplit(url).hostname or "") for url in _indexes()}
+    return {hosts.parse_pattern(url): _is_private(urlsplit(url).hostname or "") for url in _indexes()}
 
 
 def _is_private(host: str) -> bool:

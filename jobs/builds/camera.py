@@ -14,9 +14,9 @@ from jobs.builds import devtools
 from jobs.net import client
 from jobs.net.guard import Rules
 from webapp.core.builds.site import Site, type_of
-from webapp.core.columns import storable
-from webapp.core.errors import Invalid, Problem, Upstream
-from webapp.core.i18n import _
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import Invalid, Problem, Upstream
+from webapp.infra.text.i18n import _
 
 HOST = "site.invalid"
 DESKTOP, PHONE = (1280, 800), (390, 844)

@@ -19,10 +19,10 @@ from gevent.pool import Group
 
 from jobs.sandbox import choice, commands, process
 from jobs.sandbox.kinds import Command
-from webapp.core import programs
-from webapp.core.config import settings
-from webapp.core.errors import Unavailable, Upstream
-from webapp.core.i18n import _
+from webapp.infra.errors import Unavailable, Upstream
+from webapp.infra.process import programs
+from webapp.infra.process.config import settings
+from webapp.infra.text.i18n import _
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 FLAGS = (

@@ -9,13 +9,15 @@ from jobs.builds import bundler, tools
 from jobs.engine import hooks, toolbox
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool
-from webapp.core import store, texts, threads
-from webapp.core.builds import catalog, commits, history, milestones, pictures, site
+from webapp.core.builds import catalog, commits, history, milestones, screenshots, site
 from webapp.core.builds.tables import SOURCE, Build, Commit, Screenshot
-from webapp.core.errors import Problem
-from webapp.core.events import Event, Kind
-from webapp.core.i18n import _
-from webapp.core.plans import Plan
+from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.plans import Plan
+from webapp.infra.db import store
+from webapp.infra.errors import Problem
+from webapp.infra.process import threads
+from webapp.infra.text import texts
+from webapp.infra.text.i18n import _
 
 NAMED_FILES = 3
 
@@ -25,7 +27,7 @@ class BuildHooks(hooks.Hooks):
     announces_plan = True
 
     def briefing(self, run: Run) -> str:
-        listing = catalog.of_project(run.task.project_id)
+        listing = catalog.get_by_project(run.task.project_id)
         audience = "Anyone can watch this build and read its files." if run.context.public else "This build is private."
         return f"You work on the build “{listing.title}”. {audience} Its brief, word for word:\n\n{listing.build.brief}"
 
@@ -62,7 +64,7 @@ def _say_once(run: Run, message: str) -> None:
 
 def _commit(run: Run) -> None:
     """The database names the newest commit. One that a crash left unannounced is simply made again."""
-    build = catalog.of_project(run.task.project_id).build
+    build = catalog.get_by_project(run.task.project_id).build
     snapshot = threads.run(history.take_snapshot, run.scope)
     commits.hide(build, snapshot.secrets)
     for path in snapshot.too_large[:NAMED_FILES]:
@@ -90,7 +92,7 @@ def _describe(changed: list[str], before: history.Tree, after: history.Tree) -> 
 
 def _build_site(run: Run) -> None:
     """Only what the agent could have done itself, without asking anyone."""
-    tool = toolbox.listed(run).get("build_site")
+    tool = toolbox.agent_tools(run).get("build_site")
     if not isinstance(tool, Tool) or tool.name in run.agent.profile.ask_first or not bundler.is_stale(run.scope):
         return
     run.log(Kind.PROGRESS, _("Building the site. This can take a few minutes."))
@@ -100,10 +102,10 @@ def _build_site(run: Run) -> None:
 
 
 def _take_cover(run: Run) -> None:
-    build = catalog.of_project(run.task.project_id).build
+    build = catalog.get_by_project(run.task.project_id).build
     if not site.of(build.project_id, build.head) or any(e.data.get("cover") for e in run.journal.events):
         return
-    picture_id = pictures.keep(build.project_id, tools.photograph(run.context).png)
+    picture_id = screenshots.store_file(build.project_id, tools.photograph(run.context).png)
     run.journal.also(lambda: store.execute(update(Build).filter_by(slug=build.slug).values(cover_id=picture_id)))
     _show(run, picture_id, site.INDEX, cover=True)
 

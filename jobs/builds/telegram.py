@@ -10,14 +10,16 @@ from jobs.net import client
 from jobs.net.guard import Rules
 from jobs.notify import sending
 from jobs.registry import every, job
-from webapp.core import bus, clock, store
-from webapp.core.builds import telegram
-from webapp.core.builds.tables import TelegramLink, TelegramMessage
-from webapp.core.builds.telegram import Bot
-from webapp.core.crypto import MASK
-from webapp.core.errors import Invalid, Problem, Upstream
-from webapp.core.i18n import _
+from webapp.core.messengers import telegram
+from webapp.core.messengers.tables import TelegramLink, TelegramMessage
+from webapp.core.messengers.telegram import Bot
 from webapp.core.notify.base import fields_of
+from webapp.infra import clock
+from webapp.infra.crypto import MASK
+from webapp.infra.db import store
+from webapp.infra.errors import Invalid, Problem, Upstream
+from webapp.infra.redis import bus
+from webapp.infra.text.i18n import _
 
 PAUSE_SECONDS = 2
 CALL_SECONDS = 15

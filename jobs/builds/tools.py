@@ -5,15 +5,15 @@ from typing import Annotated
 from pydantic import Field
 
 from jobs.builds import bundler, camera, devtools
-from jobs.engine.calls import RESULTS_FOLDER
+from jobs.engine.tool_calls import RESULTS_FOLDER
 from jobs.net.guard import Rules
 from jobs.tools.base import Context, Result, Tool, tool
 from webapp.core import files
-from webapp.core.builds import catalog, pictures, site
+from webapp.core.builds import catalog, screenshots, site
 from webapp.core.builds.tables import SOURCE
-from webapp.core.errors import NotFound, Unavailable
-from webapp.core.i18n import _
-from webapp.core.tool_list import Group
+from webapp.core.tools.tool_list import Group
+from webapp.infra.errors import NotFound, Unavailable
+from webapp.infra.text.i18n import _
 
 LAST_PICTURE = f"{RESULTS_FOLDER}/screenshot.png"
 
@@ -32,7 +32,7 @@ def _with_a_browser(own: Tool, context: Context) -> Tool | str:
 
 def photograph(context: Context, page: str = "", size: tuple[int, int] = camera.DESKTOP) -> camera.Picture:
     """A picture of a page of the newest commit."""
-    found = site.of(context.project_id, catalog.of_project(context.project_id).build.head)
+    found = site.of(context.project_id, catalog.get_by_project(context.project_id).build.head)
     if not found:
         raise NotFound("There is no index.html yet. Write one, or call build_site.")
     page = page.lstrip("/").removeprefix(f"{found.folder}/")
@@ -53,7 +53,7 @@ def screenshot(
     files.write(context.scope, LAST_PICTURE, picture.png)
     caption = (page.strip("/") or site.INDEX) + (f", {camera.PHONE[0]} px" if phone else "")
     faults = "\n".join(f"- {fault}" for fault in picture.faults) or "None."
-    shown = {"picture_id": pictures.keep(context.project_id, picture.png), "caption": caption}
+    shown = {"picture_id": screenshots.store_file(context.project_id, picture.png), "caption": caption}
     return Result(
         f"Problems:\n{faults}\n\nTitle and text:\n{picture.text}", extra={"image": LAST_PICTURE, "screenshot": shown}
     )

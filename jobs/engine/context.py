@@ -9,12 +9,13 @@ from jobs.engine import planning, prompt, summaries, turns
 from jobs.engine.run import Run
 from jobs.providers.base import Call, Image, Request, ToolSpec, Turn
 from jobs.providers.wires import arguments_of
-from webapp.core import files, history
-from webapp.core.errors import Problem
-from webapp.core.events import Kind
+from webapp.core import files
+from webapp.core.chats import history
+from webapp.core.chats.events import Kind
+from webapp.infra.errors import Problem
 
 if TYPE_CHECKING:
-    from jobs.engine.asking import Model
+    from jobs.engine.model_calls import Model
 
 BYTES_PER_TOKEN = 3  # a safe guess: English takes about four, and a Chinese character is three bytes
 PROMPT_SHARE = 0.8  # of the window; the answer gets the rest

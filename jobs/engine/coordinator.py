@@ -6,18 +6,18 @@ import re
 import orjson
 from sqlalchemy import bindparam, update
 
-from jobs.engine import asking, teamwork
+from jobs.engine import model_calls, teamwork
 from jobs.engine.run import Journal
 from jobs.providers.base import Reply, Request, ToolSpec, Turn
-from webapp.core import events
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
 from webapp.core.agents.roster import Card
-from webapp.core.errors import NotFound
-from webapp.core.events import MESSAGES, Kind
-from webapp.core.i18n import _
-from webapp.core.query import Query
-from webapp.core.tasks import THIS, Task
+from webapp.core.chats import events
+from webapp.core.chats.events import MESSAGES, Kind
+from webapp.core.chats.tasks import BY_ID, Task
+from webapp.infra.db.query import Query
+from webapp.infra.errors import NotFound
+from webapp.infra.text.i18n import _
 
 TOOL = "choose_agent"
 INSTRUCTIONS = (
@@ -25,15 +25,15 @@ INSTRUCTIONS = (
     "to answer it. A follow-up goes to the agent that it follows up on. The agents:\n"
 )
 _MENTION = re.compile(r"(?<![\w.@/-])[@＠]([\w-]+)", re.ASCII)
-_ASSIGN = Query(lambda: update(Task).where(THIS).values(assignee_id=bindparam("assignee")))
+_ASSIGN = Query(lambda: update(Task).where(BY_ID).values(assignee_id=bindparam("assignee")))
 
 
 def assignee(journal: Journal) -> Teammate:
     task = journal.task
     if task.assignee_id:
-        return roster.get(task.project_id, task.assignee_id)
+        return roster.get_teammate(task.project_id, task.assignee_id)
     picked, by, reason = _pick(journal)
-    agent = roster.get(task.project_id, picked.id)
+    agent = roster.get_teammate(task.project_id, picked.id)
     journal.add(events.draft(task.id, Kind.ROUTE, reason, agent, by=by))
     journal.also(lambda: _ASSIGN.run(task_id=task.id, assignee=agent.id))
     return agent
@@ -46,7 +46,7 @@ def _pick(journal: Journal) -> tuple[Card, str, str]:
         return mentioned, "mention", _("The message names this agent.")
     if len(team) == 1:
         return team[0], "alone", _("This is the project's only agent.")
-    reply = asking.aside(journal, _request(journal, team), "routing")
+    reply = model_calls.internal_call(journal, _request(journal, team), "routing")
     words, reason = _choice(reply)
     if chosen := _first_named(team, words):
         return chosen, "coordinator", reason[:300]

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from webapp.core.events import Event
-from webapp.core.plans import Plan
+from webapp.core.chats.events import Event
+from webapp.core.chats.plans import Plan
 
 if TYPE_CHECKING:
     from jobs.engine.run import Run

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from jobs.engine.run import Run
-from webapp.core.errors import Problem, TooMany
-from webapp.core.events import Kind
-from webapp.core.i18n import _
+from webapp.core.chats.events import Kind
+from webapp.infra.errors import Problem, TooMany
+from webapp.infra.text.i18n import _
 
 MAX_REPEATS = 4
 

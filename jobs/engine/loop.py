@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import gevent
 
-from jobs.engine import asking, calls, coordinator, limits, planning, toolbox
+from jobs.engine import coordinator, limits, model_calls, planning, tool_calls, toolbox
 from jobs.engine.context import Conversation
 from jobs.engine.run import Journal, Run
-from webapp.core import events
-from webapp.core.errors import Problem
-from webapp.core.events import Event, Kind
-from webapp.core.i18n import _
-from webapp.core.tasks import Status
+from webapp.core.chats import events
+from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.tasks import Status
+from webapp.infra.errors import Problem
+from webapp.infra.text.i18n import _
 
 
 def perform(journal: Journal) -> None:
@@ -35,15 +35,15 @@ def work(run: Run) -> str:
     while True:
         if reply and (answer := _act_on(run, reply, conversation)) is not None:
             return answer
-        planning.hand_out_steps(run)
+        planning.dispatch_steps(run)
         limits.check_steps(run)
         run.journal.pause_if_draining()
-        reply = asking.think(run, conversation, toolbox.offered(run, conversation))
+        reply = model_calls.next_reply(run, conversation, toolbox.offered(run, conversation))
 
 
 def _act_on(run: Run, reply: Event, conversation: Conversation) -> str | None:
     """Do what the model asked for. Returns the answer if the turn is over."""
-    results = calls.settle(run, reply, conversation)
+    results = tool_calls.execute_all(run, reply, conversation)
     if last_word := next((result for result in results if result.data.get("ends_turn")), None):
         return last_word.text
     proposed = planning.propose(run, reply, results)
@@ -59,7 +59,7 @@ def _reply_in_hand(run: Run) -> Event | None:
     for event in reversed(run.events):
         if event.kind == Kind.LLM_RESPONSE and "purpose" not in event.data:
             return event
-        if planning.speaks_to_model(event):
+        if planning.is_model_input(event):
             break
     return None
 

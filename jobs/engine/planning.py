@@ -10,12 +10,14 @@ from sqlalchemy import update
 from jobs.engine import teamwork
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool, from_function
-from webapp.core import plans, store, texts
-from webapp.core.errors import Invalid
-from webapp.core.events import Event, Kind
-from webapp.core.i18n import _
-from webapp.core.plans import Plan, Verdict
-from webapp.core.tasks import Task
+from webapp.core.chats import plans
+from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.plans import Plan, PlanStatus
+from webapp.core.chats.tasks import Task
+from webapp.infra.db import store
+from webapp.infra.errors import Invalid
+from webapp.infra.text import texts
+from webapp.infra.text.i18n import _
 
 MAX_STEPS = 30
 MAX_TITLE = 200
@@ -30,10 +32,10 @@ def current(run: Run) -> dict[str, Any] | None:
 
 def _approved(run: Run) -> dict[str, Any] | None:
     plan = current(run)
-    return plan if plan and plan["status"] == Verdict.CONFIRMED else None
+    return plan if plan and plan["status"] == PlanStatus.CONFIRMED else None
 
 
-def _needs_a_yes(run: Run) -> bool:
+def _needs_approval(run: Run) -> bool:
     """Once a person has answered a plan, its revisions wait for them too, whatever the agent's toggle says by then."""
     plan = run.task.plan_id and current(run)
     return bool(
@@ -43,23 +45,23 @@ def _needs_a_yes(run: Run) -> bool:
 
 def is_planning(run: Run) -> bool:
     """Whether the agent owes a plan now."""
-    wanted = _needs_a_yes(run) or run.hooks.announces_plan
+    wanted = _needs_approval(run) or run.hooks.announces_plan
     return wanted and run.task.attended and not run.thread and not _approved(run)
 
 
-def holds_back(run: Run) -> str | None:
+def side_effect_refusal(run: Run) -> str | None:
     """Why nothing with a side effect may run now, if that is so."""
     if is_planning(run):
         return "This tool changes things, so it waits until there is an approved plan. Call propose_plan first."
-    if _needs_a_yes(run) and not _approved(run):
+    if _needs_approval(run) and not _approved(run):
         return "This tool changes things, which needs an approved plan, and nobody can approve one in this run."
     return None
 
 
-def speaks_to_model(event: Event) -> bool:
+def is_model_input(event: Event) -> bool:
     """Whether this is an answer to a plan, or a teammate's report on a step."""
     if event.kind == Kind.PLAN:
-        return event.data["change"] in (Verdict.CONFIRMED, Verdict.REVISED) and not event.data["plan"]["call"]
+        return event.data["change"] in (PlanStatus.CONFIRMED, PlanStatus.REVISED) and not event.data["plan"]["call"]
     return event.kind == Kind.HAND_BACK and "step" in event.data
 
 
@@ -127,10 +129,10 @@ def propose(run: Run, reply: Event, results: list[Event]) -> bool:
     if not submitted and (results or not is_planning(run)):
         return False
     plan = _revision(run, **(submitted[-1] if submitted else _from_text(run, reply.text)))
-    if _needs_a_yes(run):
+    if _needs_approval(run):
         run.journal.wait_for(plan)
-    plan.status = Verdict.CONFIRMED.value
-    run.journal.add(plans.event_for(plan, Verdict.CONFIRMED))
+    plan.status = PlanStatus.CONFIRMED.value
+    run.journal.add(plans.event_for(plan, PlanStatus.CONFIRMED))
     run.journal.also(lambda: _announce(run, plan))
     return True
 
@@ -170,9 +172,9 @@ def ask_first(run: Run, call: dict[str, str]) -> str | None:
     if not (answer := answer_to(run, call)):
         step = {"title": call["name"], "description": call["arguments"]}
         run.journal.wait_for(plans.new(run.task, run.agent, call["name"], "", [step], call=call))
-    elif answer["status"] == Verdict.REVISED:
+    elif answer["status"] == PlanStatus.REVISED:
         return f"The call was not run. The person asks for changes: {answer['feedback']}"
-    elif answer["status"] == Verdict.SKIPPED:
+    elif answer["status"] == PlanStatus.SKIPPED:
         return f"The person chose to skip this call. Go on without it. {answer['feedback'] or ''}"
     return None
 
@@ -187,7 +189,7 @@ def _open_steps(run: Run) -> list[tuple[int, dict[str, Any]]]:
     return [(index, step) for index, step in steps if step["status"] in ("pending", "running")]
 
 
-def hand_out_steps(run: Run) -> None:
+def dispatch_steps(run: Run) -> None:
     """Start the next step. While that is a teammate's, have it done."""
     while remaining := _open_steps(run):
         index, step = remaining[0]

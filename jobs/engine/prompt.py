@@ -1,7 +1,7 @@
 """The system prompt. It holds no clock, so that it stays the same from turn to turn and providers can cache it."""
 
 from jobs.engine.run import Run
-from webapp.core import memory
+from webapp.core.chats import memory
 
 PLANNING = (
     "You are planning. Look around with your read-only tools if you need to, then call propose_plan. "

@@ -12,8 +12,8 @@ import orjson
 from gevent.event import AsyncResult
 
 from jobs.engine.run import draining
-from webapp.core import leases
-from webapp.core.leases import Claim
+from webapp.core.chats import leases
+from webapp.core.chats.leases import Claim
 
 SUSPECT_AFTER = 2  # workers that died while they held the task
 TRIES_ALONE = 2
@@ -24,7 +24,7 @@ Suspect = tuple[Claim, AsyncResult]
 _arrivals: list[Suspect] = []
 
 
-def is_the_cause(claim: Claim) -> bool:
+def crashes_alone(claim: Claim) -> bool:
     """Let a child run this task. The caller keeps the lease alive between one child and the next."""
     if not _arrivals:
         gevent.spawn(_admit)
@@ -37,22 +37,22 @@ def _admit() -> None:
     suspects = [*_arrivals]
     _arrivals.clear()
     try:
-        _sift(suspects)
+        _bisect(suspects)
     finally:
         for _claim, verdict in suspects:
             if not verdict.ready():
                 verdict.set(False)
 
 
-def _sift(suspects: list[Suspect], tries: int = TRIES_ALONE) -> None:
+def _bisect(suspects: list[Suspect], tries: int = TRIES_ALONE) -> None:
     if _survives([claim for claim, _verdict in suspects]) or draining.is_set():
         return
     unfinished = leases.renew([claim.token for claim, _verdict in suspects])
     left = [suspect for suspect in suspects if suspect[0].token in unfinished]
     if len(suspects) > 1:
-        gevent.joinall([gevent.spawn(_sift, left[start::GROUPS]) for start in range(min(GROUPS, len(left)))])
+        gevent.joinall([gevent.spawn(_bisect, left[start::GROUPS]) for start in range(min(GROUPS, len(left)))])
     elif left and tries > 1:
-        _sift(left, tries - 1)
+        _bisect(left, tries - 1)
     elif left:
         left[0][1].set(True)
 

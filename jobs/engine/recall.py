@@ -7,7 +7,8 @@ from pydantic import Field
 from jobs.engine.context import Conversation
 from jobs.engine.run import Run
 from jobs.tools.base import Tool, from_function
-from webapp.core import clock, events
+from webapp.core.chats import events
+from webapp.infra import clock
 
 HITS = 20
 AROUND = 400  # characters on each side of a match

@@ -9,12 +9,14 @@ from gevent.event import Event as Flag
 
 from jobs.engine import hooks
 from jobs.tools.base import Context
-from webapp.core import events, plans, projects, store, tasks
+from webapp.core.accounts import projects
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
-from webapp.core.events import Event, Kind
-from webapp.core.leases import Claim
-from webapp.core.scopes import Scope
+from webapp.core.chats import events, plans, tasks
+from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.leases import Claim
+from webapp.core.files.scopes import Scope
+from webapp.infra.db import store
 
 draining = Flag()  # the worker is shutting down
 
@@ -50,7 +52,9 @@ class Journal:
 
     def end(self, status: tasks.Status, summary: str) -> None:
         self.leaving = True
-        self._commit(lambda drafts: tasks.move(self.task, status, summary, drafts=drafts, claim=self.token), False)
+        self._commit(
+            lambda drafts: tasks.transition(self.task, status, summary, drafts=drafts, claim=self.token), False
+        )
 
     def wait_for(self, plan: plans.Plan) -> None:
         self.leaving = True

@@ -12,10 +12,14 @@ import orjson
 from jobs import registry
 from jobs.engine import loop, quarantine
 from jobs.engine.run import Journal, Paused, draining
-from webapp.core import bus, events, leases, logs, outages, plans, tasks, threads, workspaces
-from webapp.core.events import ClaimLost
-from webapp.core.i18n import _
-from webapp.core.leases import Claim
+from webapp.core.chats import events, leases, plans, tasks
+from webapp.core.chats.events import ClaimLost
+from webapp.core.chats.leases import Claim
+from webapp.core.workspaces import workspaces
+from webapp.infra.db import outages
+from webapp.infra.process import logs, threads
+from webapp.infra.redis import bus
+from webapp.infra.text.i18n import _
 
 CAPACITY = 4000
 DRAIN_SECONDS = 10
@@ -62,13 +66,13 @@ def _hold(claim: Claim, *, in_quarantine: bool = False) -> None:
             if in_quarantine or claim.task.crashes < quarantine.SUSPECT_AFTER:
                 holding.journal = Journal(claim)
                 _perform(holding.journal)
-            elif quarantine.is_the_cause(claim):
+            elif quarantine.crashes_alone(claim):
                 holding.journal = Journal(claim)
                 loop.fail(holding.journal, _("This task kept crashing the worker that ran it, so it was given up."))
             else:
                 raise Paused
         except Paused:
-            leases.hand_back(claim)
+            leases.release(claim)
     except ClaimLost:
         log.debug("The task was stopped, or went to another worker")
     finally:
@@ -95,7 +99,7 @@ def run_suspects() -> None:
         print(flush=True)
 
 
-def keep_watch() -> None:
+def start_monitors() -> None:
     gevent.spawn(bus.listen, "stop", lambda _topic, news: _stop(orjson.loads(news)), lambda: None)
     gevent.spawn(_renew_leases)
 

@@ -2,11 +2,11 @@
 
 import orjson
 
-from jobs.engine import asking
+from jobs.engine import model_calls
 from jobs.engine.run import Run
 from jobs.providers.base import ModelError, Request, Turn
-from webapp.core import events, history
-from webapp.core.events import MESSAGES, Event, Kind
+from webapp.core.chats import events, history
+from webapp.core.chats.events import MESSAGES, Event, Kind
 
 LONGEST = 8000  # characters
 INSTRUCTIONS = (
@@ -24,7 +24,7 @@ def extend(run: Run, earlier: Event | None, exchanges: list[list[Event]], window
     text = f"Notes so far:\n{notes or '(none)'}\n\nNew messages:\n{_transcript(messages, window * 0.6)}"
     request = Request("", INSTRUCTIONS.format(words=longest // 8), [Turn("user", text)])
     try:
-        reply = asking.aside(run.journal, request, "summary", run.agent)
+        reply = model_calls.internal_call(run.journal, request, "summary", run.agent)
         written = "" if run.journal.events[-1].data["demo"] else reply.text.strip()  # the demo cannot sum up
     except ModelError:
         written = ""  # the chat must go on, and search_chat still finds every message

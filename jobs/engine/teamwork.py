@@ -7,11 +7,11 @@ from pydantic import Field
 
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool, from_function
-from webapp.core import texts
 from webapp.core.agents import roster
 from webapp.core.agents.roster import Card
-from webapp.core.errors import Invalid, NotFound, Problem
-from webapp.core.events import Kind
+from webapp.core.chats.events import Kind
+from webapp.infra.errors import Invalid, NotFound, Problem
+from webapp.infra.text import texts
 
 MAX_HAND_OFFS = 12  # in one task, however deep the chain
 MAX_NAMED = 50
@@ -61,7 +61,7 @@ def delegate(run: Run, name: str, request: str, thread: str, **about: Any) -> Re
     try:
         if not any(agent.name == name for agent in run.journal.team):
             raise NotFound(f"There is no teammate named {name}.")
-        mate = roster.named(run.task.project_id, name)
+        mate = roster.get_teammate_by_name(run.task.project_id, name)
         theirs = Run(run.journal, mate, thread)
         if not theirs.events:
             theirs.log(Kind.HAND_OFF, request, by=run.agent.name, **about)

@@ -8,14 +8,15 @@ from jobs.engine.context import Conversation
 from jobs.engine.run import Run
 from jobs.providers.base import ToolSpec
 from jobs.tools.base import SOURCES, TOOLS, Tool
-from webapp.core import i18n, options
+from webapp.infra.db import options
+from webapp.infra.text import i18n
 
 
-def listed(run: Run) -> dict[str, Tool | str]:
+def agent_tools(run: Run) -> dict[str, Tool | str]:
     """The agent's own tools. One that cannot be used now has the reason in its place."""
     tools = [TOOLS[name] for name in run.agent.profile.tools if name in TOOLS]
     tools += (tool for source in SOURCES for tool in source(run.context))
-    held_back = planning.holds_back(run)
+    held_back = planning.side_effect_refusal(run)
 
     def as_of_now(tool: Tool) -> Tool | str:
         if held_back and not tool.read_only:
@@ -25,14 +26,14 @@ def listed(run: Run) -> dict[str, Tool | str]:
     return {tool.name: as_of_now(tool) for tool in tools}
 
 
-def controls(run: Run, conversation: Conversation) -> dict[str, Tool]:
+def engine_tools(run: Run, conversation: Conversation) -> dict[str, Tool]:
     """The engine's own tools, which take the run in place of a context."""
-    tools = [*planning.tools(run), *([] if planning.holds_back(run) else teamwork.tools(run))]
+    tools = [*planning.tools(run), *([] if planning.side_effect_refusal(run) else teamwork.tools(run))]
     return {tool.name: tool for tool in (*tools, *recall.tools(conversation))}
 
 
 def offered(run: Run, conversation: Conversation) -> list[ToolSpec]:
-    tools = (listed(run) | controls(run, conversation)).values()
+    tools = (agent_tools(run) | engine_tools(run, conversation)).values()
     return [ToolSpec(tool.name, tool.description, tool.parameters()) for tool in tools if isinstance(tool, Tool)]
 
 

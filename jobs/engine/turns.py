@@ -4,13 +4,12 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
-from jobs.engine.planning import speaks_to_model
+from jobs.engine.planning import is_model_input
 from jobs.providers.base import Call, Turn
-from webapp.core import clock
-from webapp.core.events import Event, Kind
-from webapp.core.plans import Verdict
-from webapp.core.schedules import cron
-from webapp.core.tasks import Status
+from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.plans import PlanStatus
+from webapp.core.chats.tasks import Status
+from webapp.infra import clock, cron
 
 NO_RESULT = "The task ended before this call had a result."
 
@@ -34,10 +33,10 @@ def of(logged: list[Event], agent_id: str, provider: str) -> Iterator[Turn]:
             yield Turn("assistant", f"(This request ended unfinished. {event.text[:300]})")
         elif kind == Kind.HAND_OFF:
             yield Turn("user", f"[Your teammate {data['by']} hands you this part. Do it, then report]\n{event.text}")
-        elif kind == Kind.HAND_BACK and speaks_to_model(event):
+        elif kind == Kind.HAND_BACK and is_model_input(event):
             outcome = "could not finish" if data["failed"] else "has done"
             yield Turn("user", f"[Your teammate {event.author} {outcome} step {data['step']}]\n{event.text}")
-        elif kind == Kind.PLAN and own and speaks_to_model(event):
+        elif kind == Kind.PLAN and own and is_model_input(event):
             yield Turn("user", _verdict(data["plan"]))
 
 
@@ -63,7 +62,7 @@ def _reply(event: Event, results: dict[str, Event], provider: str) -> Iterator[T
 
 
 def _verdict(plan: dict[str, Any]) -> str:
-    if plan["status"] == Verdict.REVISED:
+    if plan["status"] == PlanStatus.REVISED:
         return f"[{plan['decided_by']} asks for changes to the plan. Call propose_plan again]\n{plan['feedback']}"
     steps = "\n".join(f"{number}. {step['title']}" for number, step in enumerate(plan["steps"], 1))
     return (

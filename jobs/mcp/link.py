@@ -9,10 +9,10 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import IO, Any
 
-from webapp.core.columns import storable
-from webapp.core.errors import Invalid, Upstream
-from webapp.core.i18n import _
-from webapp.core.mcp.connection import Connection
+from webapp.core.tools.mcp.connection import Connection
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import Invalid, Upstream
+from webapp.infra.text.i18n import _
 
 MAX_EVENT_BYTES = 32_000_000
 LAST_WORDS_BYTES = 600

@@ -11,11 +11,13 @@ from sqlalchemy import select, update
 
 from jobs.mcp.link import Link
 from jobs.registry import every, job
-from webapp.core import clock, remote, store
-from webapp.core.columns import JsonObject, storable
-from webapp.core.errors import Problem
-from webapp.core.mcp import servers
-from webapp.core.mcp.servers import McpServer
+from webapp.core.tools.mcp import servers
+from webapp.core.tools.mcp.servers import McpServer
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.db.columns import JsonObject, storable
+from webapp.infra.errors import Problem
+from webapp.infra.redis import job_queue
 
 IDLE_SECONDS = 600
 RETRY_AFTER = 300 * clock.SECOND
@@ -67,11 +69,11 @@ def look_after() -> None:
     """Tries failed servers again, and those whose check Redis lost. Closes idle links, and those of old settings."""
     now = clock.now()
     overdue = (McpServer.status.in_(("checking", "failed")), McpServer.checked_at < now - RETRY_AFTER)
-    for server_id in store.find(select(McpServer.id).where(*overdue)):
+    for server_id in store.scalars(select(McpServer.id).where(*overdue)):
         if store.execute(update(McpServer).where(McpServer.id == server_id, *overdue).values(checked_at=now)):
-            remote.start("mcp.check", server_id=server_id)
+            job_queue.enqueue("mcp.check", server_id=server_id)
     if before := dict(_held):
-        current = store.find(select(McpServer.sealed).where(McpServer.sealed.in_(before)))
+        current = store.scalars(select(McpServer.sealed).where(McpServer.sealed.in_(before)))
         for sealed, held in before.items():
             if not held.users and (sealed not in current or time.monotonic() - held.used > IDLE_SECONDS):
                 _drop(sealed, held)

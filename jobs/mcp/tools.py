@@ -9,8 +9,8 @@ from typing import Any
 from jobs.mcp import links
 from jobs.tools.base import TOOLS, Context, Result, Tool, guarded, source
 from webapp.core import files
-from webapp.core.errors import Upstream
-from webapp.core.mcp import catalogue
+from webapp.core.tools.mcp import catalogue
+from webapp.infra.errors import Upstream
 
 
 @source

@@ -20,9 +20,9 @@ from urllib3.connection import HTTPConnection
 from urllib3.util import Url
 
 from jobs.net.guard import USUAL_PORTS, Rules
-from webapp.core.errors import Invalid, TooLarge, Upstream
 from webapp.core.files import MB
-from webapp.core.i18n import _
+from webapp.infra.errors import Invalid, TooLarge, Upstream
+from webapp.infra.text.i18n import _
 
 MAX_REDIRECTS = 5
 _DEFAULT_HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Crewhall)", "Accept": "*/*", "Accept-Encoding": "gzip"}

@@ -8,12 +8,15 @@ from urllib.parse import urlsplit
 
 from gevent import socket
 
-from webapp.core import database, hosts, installation, whitelist
-from webapp.core.config import settings
-from webapp.core.errors import Forbidden, Invalid, Upstream
-from webapp.core.hosts import Address
-from webapp.core.i18n import _
-from webapp.core.whitelist import Category, Refused
+from webapp.core.accounts import installation
+from webapp.core.tools import whitelist
+from webapp.core.tools.whitelist import Category, Refused
+from webapp.infra import hosts
+from webapp.infra.db import database
+from webapp.infra.errors import Forbidden, Invalid, Upstream
+from webapp.infra.hosts import Address
+from webapp.infra.process.config import settings
+from webapp.infra.text.i18n import _
 
 CONNECT_SECONDS = 10
 USUAL_PORTS = {"http": 80, "https": 443, "redis": 6379, "rediss": 6379}
@@ -37,25 +40,25 @@ class Rules:
     @classmethod
     def for_service(cls, url: str) -> "Rules":
         """Only the host of an address that an administrator entered."""
-        return cls([hosts.pattern(url)])
+        return cls([hosts.parse_pattern(url)])
 
     def addresses(self, host: str, port: int) -> list[Address]:
         """Where this host may be reached. A name that is not allowed is not even looked up: that could leak data."""
         try:
-            host = hosts.name_of(host)
+            host = hosts.normalize(host)
         except ValueError:
             raise Invalid(_("“%(host)s” is not a host name.", host=host[:80])) from None
         wanted = hosts.join(host, None if port in (80, 443) else port)
-        if not hosts.covers(self.patterns, host, port):
+        if not hosts.matches(self.patterns, host, port):
             raise Refused(_("%(site)s is not among the allowed sites.", site=wanted), Category.HTTP, wanted)
         found = resolve(host)
         if any(_is_own(host, address, port) for address in found):
             raise Forbidden(_("%(site)s is Crewhall's own address, which is never allowed.", site=wanted))
-        private = [hosts.unwrapped(address) for address in found if not hosts.is_public(address)]
+        private = [hosts.embedded_ipv4(address) for address in found if not hosts.is_public(address)]
         # Cloud machines hand out credentials on a link-local address: allowing a name must never open that.
         if private and (not self.private or any(a.is_link_local and str(a) != host for a in private)):
             raise Forbidden(_("%(site)s is a private address, which cannot be reached from here.", site=wanted))
-        if private and not hosts.names_exactly(self.patterns, host, port):
+        if private and not hosts.matches_exactly(self.patterns, host, port):
             message = _("%(site)s is a private address. An administrator must allow it by name.", site=wanted)
             raise Refused(message, Category.HTTP, wanted)
         return found
@@ -71,7 +74,7 @@ class Rules:
 
 
 def resolve(host: str) -> list[Address]:
-    if address := hosts.address_of(host):
+    if address := hosts.parse_ip(host):
         return [address]
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
@@ -82,7 +85,7 @@ def resolve(host: str) -> list[Address]:
 
 def _is_own(host: str, address: Address, port: int) -> bool:
     """Whether Crewhall's web server, Redis or database listens there."""
-    address = hosts.unwrapped(address)
+    address = hosts.embedded_ipv4(address)
     for own_host, own_port in _own_services():
         if own_port != port:
             continue

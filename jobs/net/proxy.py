@@ -14,7 +14,7 @@ from gevent import socket
 
 from jobs.net import client
 from jobs.net.guard import Rules
-from webapp.core.errors import Invalid, Problem
+from webapp.infra.errors import Invalid, Problem
 
 MAX_CONNECTIONS = 64
 MAX_REFUSALS = 10

@@ -3,10 +3,11 @@
 from jobs.net.guard import Rules
 from jobs.notify import sending
 from jobs.registry import every, job
-from webapp.core import remote, store
-from webapp.core.errors import Problem, Upstream
 from webapp.core.notify import outbox
 from webapp.core.notify.channels import NotifyChannel
+from webapp.infra.db import store
+from webapp.infra.errors import Problem, Upstream
+from webapp.infra.redis import job_queue
 
 
 @job("notify.test")
@@ -32,4 +33,4 @@ def forward(notice_id: str) -> None:
 @every(5)
 def forward_due() -> None:
     for notice_id in outbox.due():
-        remote.start("notify.forward", notice_id=notice_id)
+        job_queue.enqueue("notify.forward", notice_id=notice_id)

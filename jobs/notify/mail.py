@@ -11,8 +11,8 @@ import gevent
 
 from jobs.net import client
 from jobs.net.guard import Rules
-from webapp.core.i18n import _
 from webapp.core.notify.base import Fault, Mail, Target
+from webapp.infra.text.i18n import _
 
 
 class _Session(smtplib.SMTP):
@@ -41,7 +41,7 @@ def send(rules: Rules, target: Target, mail: Mail, seconds: float) -> Fault | No
     except (smtplib.SMTPNotSupportedError, ssl.SSLError) as error:
         return Fault(str(error))
     except OSError as error:
-        return Fault(str(error), passing=True)
+        return Fault(str(error), transient=True)
 
 
 def _hand_over(session: _Session, target: Target, mail: Mail, nearby: bool) -> Fault | None:
@@ -55,10 +55,10 @@ def _hand_over(session: _Session, target: Target, mail: Mail, nearby: bool) -> F
     refused = session.send_message(mail.message)
     with contextlib.suppress(OSError):
         session.quit()
-    if refused:  # not passing, since another attempt would reach the others twice
+    if refused:  # not transient, since another attempt would reach the others twice
         return Fault(_("Everyone got it except %(addresses)s.", addresses=", ".join(refused)))
     return None
 
 
 def _refusal(code: int, text: bytes | str) -> Fault:
-    return Fault(f"{code} {text.decode(errors='replace') if isinstance(text, bytes) else text}", passing=code < 500)
+    return Fault(f"{code} {text.decode(errors='replace') if isinstance(text, bytes) else text}", transient=code < 500)

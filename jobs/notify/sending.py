@@ -4,24 +4,24 @@ import re
 import time
 from collections.abc import Sequence
 
-from jobs.net import client
+from jobs.net import client, retry_after
 from jobs.net.guard import Rules
 from jobs.notify import mail
-from webapp.core import texts
-from webapp.core.columns import new_id
-from webapp.core.crypto import MASK
-from webapp.core.errors import Invalid, Problem, Upstream
-from webapp.core.i18n import Message, _
 from webapp.core.notify import channels, kinds, targets
 from webapp.core.notify.base import Fault, Kind, Mail, Notice, Post, Target
+from webapp.infra.crypto import MASK
+from webapp.infra.db.columns import new_id
+from webapp.infra.errors import Invalid, Problem, Upstream
+from webapp.infra.text import texts
+from webapp.infra.text.i18n import Message, _
 
 PAUSES = (1.0, 3.0)  # before the second and third attempts
 LONGEST_PAUSE = 15
 SECONDS = 20
-_PASSING_STATUSES = (408, 425, 429)
+_TRANSIENT_STATUSES = (408, 425, 429)
 
 
-class Passing(Upstream):
+class TransientError(Upstream):
     """A failure that another attempt may get past, after `wait` seconds if the service asked for that."""
 
     wait: float = 0
@@ -29,12 +29,12 @@ class Passing(Upstream):
 
 def send(rules: Rules, target: Target, text: str, *, notice_id: str = "", pauses: Sequence[float] = PAUSES) -> bool:
     """Says whether the whole text fitted. Raises `Upstream` for what may pass, and another `Problem` for what won't."""
-    kind, notice_id = kinds.named(target.type), notice_id or new_id()
-    if not (parts := targets.parts(kind, text)):
+    kind, notice_id = kinds.get(target.type), notice_id or new_id()
+    if not (parts := targets.split_text(kind, text)):
         raise Invalid(_("The notice is empty."))
     for number, part in enumerate(parts):
         try:
-            _persist(rules, kind, target, Notice(f"{notice_id}-{number}", part), pauses)
+            _retry(rules, kind, target, Notice(f"{notice_id}-{number}", part), pauses)
         except Problem as problem:
             if number:
                 problem.message = _(
@@ -60,7 +60,7 @@ def deliver(
     return whole
 
 
-def _persist(rules: Rules, kind: Kind, target: Target, notice: Notice, pauses: Sequence[float]) -> None:
+def _retry(rules: Rules, kind: Kind, target: Target, notice: Notice, pauses: Sequence[float]) -> None:
     for pause in pauses:
         try:
             return _attempt(rules, kind, target, notice)
@@ -78,9 +78,9 @@ def _attempt(rules: Rules, kind: Kind, target: Target, notice: Notice) -> None:
         return
     said = fault.text if isinstance(fault.text, Message) else _without_secrets(fault.text, target)
     message = _("%(site)s did not take the notice: %(answer)s", site=target.site.partition("//")[2], answer=said)
-    if not fault.passing:
+    if not fault.transient:
         raise Invalid(message)
-    problem = Passing(message)
+    problem = TransientError(message)
     problem.wait = fault.wait
     raise problem
 
@@ -93,11 +93,10 @@ def _post(rules: Rules, kind: Kind, post: Post) -> Fault | None:
     if 200 <= answer.status < 300:
         return fault
     fault = fault or Fault(answer.text)
-    asked = answer.headers.get("Retry-After", "")
     return Fault(
         fault.text if isinstance(fault.text, Message) else f"HTTP {answer.status} {fault.text}",
-        passing=fault.passing or answer.status >= 500 or answer.status in _PASSING_STATUSES,
-        wait=fault.wait or (int(asked) if re.fullmatch("[0-9]{1,6}", asked) else 0),
+        transient=fault.transient or answer.status >= 500 or answer.status in _TRANSIENT_STATUSES,
+        wait=fault.wait or retry_after.seconds(answer.headers) or 0,
     )
 
 

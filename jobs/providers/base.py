@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from webapp.core.errors import Upstream
+from webapp.infra.errors import Upstream
 
 OnText = Callable[[str], None]
 

@@ -8,9 +8,9 @@ from jobs.providers import client, faults, stream, transport
 from jobs.providers.base import ModelError, Request, ToolSpec, Turn
 from jobs.registry import job
 from webapp.core import providers
-from webapp.core.errors import Invalid, Upstream
-from webapp.core.i18n import _
 from webapp.core.providers import Endpoint
+from webapp.infra.errors import Invalid, Upstream
+from webapp.infra.text.i18n import _
 
 LIST_SECONDS = 10
 ANSWER_SECONDS = 35
@@ -23,7 +23,7 @@ _TOOL = ToolSpec("current_time", "The date and time now.", {"type": "object", "p
 @job("providers.check")
 def check(fields: list[Any]) -> dict[str, Any]:
     """`fields` are those of `providers.opened`. Without a default model, a fitting one is picked from the list."""
-    endpoint = providers.opened(*fields)
+    endpoint = providers.endpoint_from_fields(*fields)
     try:
         try:
             models = list_models(endpoint)

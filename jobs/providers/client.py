@@ -19,9 +19,9 @@ from jobs.providers.base import ModelError, OnText, Reply, Request, Usage
 from jobs.providers.faults import Garbled, Refused
 from jobs.providers.stream import Cut
 from jobs.providers.wires import Wire
-from webapp.core.columns import storable
-from webapp.core.i18n import _
 from webapp.core.providers import MOCK, Endpoint
+from webapp.infra.db.columns import storable
+from webapp.infra.text.i18n import _
 
 DEADLINE_SECONDS = 1200
 SILENCE_SECONDS = 300  # a local model may read a long prompt for minutes before its first word

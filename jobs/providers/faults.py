@@ -1,23 +1,21 @@
 """What went wrong with a call, in words that name the provider and the fix."""
 
 import contextlib
-import email.utils
-import math
 import re
-import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from urllib3 import exceptions
 
+from jobs.net import retry_after
 from jobs.providers import stream
 from jobs.providers.base import ModelError
 from jobs.providers.stream import Cut
 from jobs.providers.transport import OutOfTime, TooBig
-from webapp.core import texts
-from webapp.core.crypto import MASK
-from webapp.core.i18n import _
 from webapp.core.providers import Endpoint
+from webapp.infra.crypto import MASK
+from webapp.infra.text import texts
+from webapp.infra.text.i18n import _
 
 _DETAIL_LIMIT = 400
 _OVERFLOW = re.compile(
@@ -120,23 +118,10 @@ def _refusal(refusal: Refused, endpoint: Endpoint, model: str) -> ModelError:
     return ModelError(
         _("%(advice)s (%(detail)s)", advice=advice, detail=detail),
         retry={"true": True, "false": False}.get(refusal.headers.get("x-should-retry", ""), passing),
-        retry_after=_wait(refusal.headers),
+        retry_after=retry_after.seconds(refusal.headers),
         overflow=overflow,
         field="api_key" if bad_key else None,
     )
-
-
-def _wait(headers: Mapping[str, str]) -> float | None:
-    readings = (
-        lambda: float(headers["retry-after-ms"]) / 1000,
-        lambda: float(headers["retry-after"]),
-        lambda: email.utils.parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
-    )
-    for read in readings:
-        with contextlib.suppress(KeyError, ValueError, OverflowError):
-            if math.isfinite(seconds := read()):
-                return max(seconds, 0)
-    return None
 
 
 def _wrong_address(name: str) -> str:

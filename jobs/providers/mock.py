@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from jobs.providers.base import Call, OnText, Reply, Request, ToolSpec, Turn
-from webapp.core import locales, texts
+from webapp.infra.text import locales, texts
 
 WORD_SECONDS = 0.012
 NOTICE = (
@@ -110,4 +110,4 @@ def _agent_file(wish: str) -> str:
 
 
 def _short(text: str, limit: int) -> str:
-    return texts.shortened(texts.one_line(text), limit)
+    return texts.truncate(texts.one_line(text), limit)

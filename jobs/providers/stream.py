@@ -6,8 +6,8 @@ from typing import Any
 import orjson
 
 from jobs.providers.transport import TooBig
-from webapp.core import texts
-from webapp.core.columns import storable
+from webapp.infra.db.columns import storable
+from webapp.infra.text import texts
 
 MAX_EVENT_BYTES = 16 * 2**20
 _MAX_EVENT_LINES = 200
@@ -35,7 +35,7 @@ def dump(value: Any) -> bytes:
 def clean(value: Any) -> Any:
     """Text or JSON data that a database and orjson can take. The halves of a character that was split are joined."""
     if isinstance(value, str):
-        return storable(value if value.isascii() else texts.rejoined(value))
+        return storable(value if value.isascii() else texts.join_surrogates(value))
     if isinstance(value, list):
         return [clean(item) for item in value]
     if isinstance(value, dict):

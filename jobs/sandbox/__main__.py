@@ -3,7 +3,7 @@
 import json
 
 from jobs.sandbox import choice
-from webapp.core import runtime
+from webapp import runtime
 
 if __name__ == "__main__":
     runtime.start()

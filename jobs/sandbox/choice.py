@@ -12,9 +12,10 @@ from gevent.lock import Semaphore
 from jobs.registry import at_start
 from jobs.sandbox import process
 from jobs.sandbox.kinds import KINDS, Command, Kind
-from webapp.core import options, texts
-from webapp.core.config import settings
-from webapp.core.errors import Problem, Unavailable
+from webapp.infra.db import options
+from webapp.infra.errors import Problem, Unavailable
+from webapp.infra.process.config import settings
+from webapp.infra.text import texts
 
 _TEST = 'echo works > inside && ! cat "$0" 2> /dev/null && cat inside'
 _testing = Semaphore()

@@ -14,13 +14,13 @@ import gevent
 from jobs.registry import every
 from jobs.sandbox import view
 from jobs.sandbox.process import scratch_folder
-from webapp.core import threads
 from webapp.core.agents import folders
 from webapp.core.agents.profile import Teammate
-from webapp.core.config import settings
-from webapp.core.errors import Problem
-from webapp.core.files import descent
-from webapp.core.scopes import Scope
+from webapp.core.files import safe_paths
+from webapp.core.files.scopes import Scope
+from webapp.infra.errors import Problem
+from webapp.infra.process import threads
+from webapp.infra.process.config import settings
 
 _DAY = 86_400
 
@@ -60,19 +60,19 @@ def linked(root: Scope, targets: Mapping[str, str]) -> Iterator[None]:
     new_folders = []
     try:
         for path in sorted(above):
-            with contextlib.suppress(Problem), descent.beside(root, path) as (folder, name):
+            with contextlib.suppress(Problem), safe_paths.open_link_parent(root, path) as (folder, name):
                 os.mkdir(name, dir_fd=folder)
                 new_folders.append(path)
         for path, target in targets.items():
             _remove_link(root, path)
-            with contextlib.suppress(Problem), descent.beside(root, path) as (folder, name):
+            with contextlib.suppress(Problem), safe_paths.open_link_parent(root, path) as (folder, name):
                 os.symlink(target, name, dir_fd=folder)
         yield
     finally:
         for path in targets:
             _remove_link(root, path)
         for path in reversed(new_folders):
-            with contextlib.suppress(Problem), descent.beside(root, path) as (folder, name):
+            with contextlib.suppress(Problem), safe_paths.open_link_parent(root, path) as (folder, name):
                 os.rmdir(name, dir_fd=folder)
 
 
@@ -132,6 +132,6 @@ def _furnish(home: Path) -> None:
 
 
 def _remove_link(root: Scope, path: str) -> None:
-    with contextlib.suppress(Problem), descent.beside(root, path) as (folder, name):
+    with contextlib.suppress(Problem), safe_paths.open_link_parent(root, path) as (folder, name):
         os.readlink(name, dir_fd=folder)  # fails for anything else
         os.unlink(name, dir_fd=folder)

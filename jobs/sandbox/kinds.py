@@ -14,9 +14,9 @@ from gevent import socket
 from jobs.net.guard import Rules
 from jobs.net.proxy import Proxy
 from jobs.sandbox import view
-from webapp.core.config import settings
-from webapp.core.errors import Unavailable
 from webapp.core.files import MB
+from webapp.infra.errors import Unavailable
+from webapp.infra.process.config import settings
 
 WORKSPACE = "/workspace"
 _PROXY_PORT = 3128

@@ -15,10 +15,10 @@ from gevent import socket, subprocess
 
 from jobs.net.proxy import Proxy
 from jobs.sandbox.kinds import Command, Kind, Launch
-from webapp.core import threads
-from webapp.core.config import settings
-from webapp.core.errors import Problem
 from webapp.core.files import MB, quota
+from webapp.infra.errors import Problem
+from webapp.infra.process import threads
+from webapp.infra.process.config import settings
 
 MAX_OUTPUT = 4 * MB
 DISK_CHECK_SECONDS = 1

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from jobs.sandbox import view
-from webapp.core.errors import Invalid
-from webapp.core.hosts import ANY
-from webapp.core.whitelist import Category, Refused
+from webapp.core.tools.whitelist import Category, Refused
+from webapp.infra.errors import Invalid
+from webapp.infra.hosts import ANY
 
 # Bash's own commands, apart from those that run others: eval, exec, source, command, builtin, trap and the like.
 _BUILT_IN = frozenset(

@@ -8,7 +8,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from webapp.core import indexes, whitelist
+from webapp.core.tools import whitelist
+from webapp.infra.process import package_indexes
 
 PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -67,7 +68,7 @@ def search_path() -> str:
 
 def environment() -> dict[str, str]:
     certificates = {name: os.environ[name] for name in _CERTIFICATES if os.environ.get(name)}
-    return _CALM | certificates | indexes.configured()
+    return _CALM | certificates | package_indexes.configured()
 
 
 def without(path: Path, protected: list[Path]) -> Iterator[Path]:

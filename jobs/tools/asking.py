@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from jobs.tools.base import Context, Result, tool
-from webapp.core.i18n import _
-from webapp.core.tool_list import Group
+from webapp.core.tools.tool_list import Group
+from webapp.infra.text.i18n import _
 
 
 @tool(label=_("Ask a question"), group=Group.PEOPLE, read_only=True)

@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError, create_model
 
-from webapp.core import access_requests, secrets, texts
 from webapp.core.agents.profile import Teammate
-from webapp.core.errors import Invalid, Problem
-from webapp.core.scopes import Scope
-from webapp.core.tool_list import Group
-from webapp.core.whitelist import Refused
+from webapp.core.files.scopes import Scope
+from webapp.core.inbox import access_requests
+from webapp.core.tools import secrets
+from webapp.core.tools.tool_list import Group
+from webapp.core.tools.whitelist import Refused
+from webapp.infra.errors import Invalid, Problem
+from webapp.infra.text import texts
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

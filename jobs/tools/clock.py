@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from jobs.tools.base import Context, tool
-from webapp.core import locales
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.infra.errors import Invalid
+from webapp.infra.text import locales
+from webapp.infra.text.i18n import _
 
 
 @tool(label=_("Tell the time"), read_only=True)

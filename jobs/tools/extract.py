@@ -8,8 +8,8 @@ from pydantic import Field
 
 from jobs.tools.base import Context, tool
 from jobs.tools.web import JsonText
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 _STEP = re.compile(r"""\[["'](.*?)["']\]|([^.\[\]]+)""")
 

@@ -6,14 +6,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from jobs.reading import apart, paging
+from jobs.documents import isolation, paging
 from jobs.tools.base import Context, Result, tool
 from jobs.tools.locations import locate
 from webapp.core import files
-from webapp.core.columns import storable
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
-from webapp.core.tool_list import Group
+from webapp.core.tools.tool_list import Group
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 MAX_NAMES = 1000
 DOCUMENTS = (".pdf", ".docx", ".xlsx", ".xlsm", ".xls", ".csv", ".tsv")
@@ -34,7 +34,7 @@ def read_file(
     location = locate(context, path)
     content, suffix = location.read(), files.suffix_of(location.path)
     if suffix in DOCUMENTS and content:
-        text = apart.document_text(context.project_id, content, suffix, encoding and _checked(encoding))
+        text = isolation.document_text(context.project_id, content, suffix, encoding and _checked(encoding))
     else:
         text = content.decode(_checked(encoding or "utf-8-sig"), "replace")
         if "\x00" in text[:8000]:
@@ -108,7 +108,7 @@ def copy_file(context: Context, source: Source, to: str) -> Result:
         target.write(origin.read())
     else:
         with files.open_file(origin.root, origin.path) as file:
-            target.write(files.pieces(file))
+            target.write(files.chunks(file))
     return Result(f"Copied {origin} to {target}.", files=target.shown_in_chat)
 
 

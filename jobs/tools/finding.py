@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 import gevent
 
-from jobs.reading import apart
+from jobs.documents import isolation
 from jobs.tools.base import Context, tool
 from jobs.tools.locations import Location, locate
-from webapp.core.errors import Problem
 from webapp.core.files import MB
-from webapp.core.i18n import _
-from webapp.core.tool_list import Group
+from webapp.core.tools.tool_list import Group
+from webapp.infra.errors import Problem
+from webapp.infra.text.i18n import _
 
 MAX_HITS = 200
 MAX_FILES = 50_000
@@ -37,7 +37,7 @@ def grep(context: Context, pattern: str, path: str = ".") -> str:
             complete = False
             break
     note = "" if complete else "\n[Some files were too large, or too many, to search.]"
-    return _report(apart.call(context.project_id, "grep", pattern, texts, MAX_HITS + 1)) + note
+    return _report(isolation.call(context.project_id, "grep", pattern, texts, MAX_HITS + 1)) + note
 
 
 @tool(label=_("Find files by name"), group=Group.FILES, read_only=True)
@@ -46,7 +46,7 @@ def glob(context: Context, pattern: str, path: str = ".") -> str:
     start = locate(context, path)
     found = {location.path.removeprefix(start.path).lstrip("/"): str(location) for location in _below(start)}
     note = f"\n[Only the first {MAX_FILES:,} files were looked at.]" if len(found) == MAX_FILES else ""
-    names = apart.call(context.project_id, "glob", pattern, list(found), MAX_HITS + 1)
+    names = isolation.call(context.project_id, "glob", pattern, list(found), MAX_HITS + 1)
     return _report([found[name] for name in names]) + note
 
 

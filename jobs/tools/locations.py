@@ -10,12 +10,13 @@ from pathlib import Path
 
 from jobs.sandbox.kinds import WORKSPACE
 from jobs.tools.base import Context
-from webapp.core import files, whitelist
+from webapp.core import files
 from webapp.core.agents import folders
 from webapp.core.agents.profile import Teammate
-from webapp.core.columns import storable
-from webapp.core.errors import Forbidden, Invalid
-from webapp.core.whitelist import Category, Refused
+from webapp.core.tools import whitelist
+from webapp.core.tools.whitelist import Category, Refused
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import Forbidden, Invalid
 
 
 def own_paths(agent: Teammate) -> tuple[str, ...]:
@@ -40,7 +41,7 @@ class Location:
 
     @property
     def in_working_folder(self) -> bool:
-        return self.root != files.MACHINE
+        return self.root != files.FILESYSTEM_ROOT
 
     @property
     def is_own(self) -> bool:
@@ -70,7 +71,7 @@ class Location:
     def names(self) -> list[str]:
         """What this folder holds, with a slash after each folder."""
         own = {"".join(path.partition("/")[:2]) for path in self._own_below()}
-        entries = self._visible(files.listing(self.root, self.path)) if self._entry() or not own else []
+        entries = self._visible(files.list_folder(self.root, self.path)) if self._entry() or not own else []
         return sorted(own | {f"{entry.name}/" if entry.is_folder else entry.name for entry in entries})
 
     def below(self) -> Iterator["Location"]:
@@ -112,4 +113,4 @@ def locate(context: Context, path: str) -> Location:
         raise Forbidden(f"{path} can never be used from here. {advice}")
     if not any(map(real.is_relative_to, whitelist.folders(context.project_id))):
         raise Refused(f"{path} is outside the folders that you may use. {advice}", Category.FILE, path)
-    return Location(context, files.MACHINE, files.clean(str(real).lstrip("/")))
+    return Location(context, files.FILESYSTEM_ROOT, files.clean(str(real).lstrip("/")))

@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from jobs.tools.base import Context, tool
-from webapp.core import memory
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
-from webapp.core.tool_list import Group
+from webapp.core.chats import memory
+from webapp.core.tools.tool_list import Group
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 
 @tool(label=_("Remember things"), group=Group.PEOPLE)

@@ -6,12 +6,13 @@ from pydantic import Field
 from jobs.net.guard import Rules
 from jobs.notify import sending
 from jobs.tools.base import Context, Tool, tool
-from webapp.core import secrets
-from webapp.core.errors import Forbidden, Invalid, NotFound
-from webapp.core.i18n import _
+from webapp.core.agents.profile import PLACEHOLDER
 from webapp.core.notify import channels, targets
 from webapp.core.notify.base import Target
-from webapp.core.tool_list import Group
+from webapp.core.tools import secrets
+from webapp.core.tools.tool_list import Group
+from webapp.infra.errors import Forbidden, Invalid, NotFound
+from webapp.infra.text.i18n import _
 
 
 def _with_channels(plain: Tool, context: Context) -> Tool:
@@ -33,7 +34,7 @@ def notify(
     if own and not name:
         name, whole = own[0]["name"] or own[0]["type"], sending.send(rules, _filled(context, own[0]), content)
     elif name := name or next((row.name for row in registered if not wanted), None):
-        whole = sending.deliver(rules, channels.named(context.project_id, name), content)
+        whole = sending.deliver(rules, channels.get_by_name(context.project_id, name), content)
     else:
         raise NotFound(f"Nothing was sent: there is no such channel. {_choices(context)}")
     return f"Sent to {name}." + ("" if whole else " The text was too long for this channel, so its end was cut off.")
@@ -50,11 +51,11 @@ def _choices(context: Context) -> str:
 
 def _filled(context: Context, entry: dict[str, str]) -> Target:
     """A channel that the agent's own AGENT.md describes."""
-    if context.public and secrets.PLACEHOLDER.search(entry["url"] + entry["secret"]):
+    if context.public and PLACEHOLDER.search(entry["url"] + entry["secret"]):
         raise Forbidden("A public build cannot use the project's secrets.")
     vault = secrets.Vault(context.project_id)
     url = vault.fill_url(entry["url"])
     try:
-        return targets.checked(Target(entry["type"], url, vault.fill(entry["secret"], url)))
+        return targets.validate(Target(entry["type"], url, vault.fill(entry["secret"], url)))
     except Invalid as problem:
         raise Invalid(f"The entry under notify_channels in AGENT.md is wrong. {problem.message}") from None

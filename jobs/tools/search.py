@@ -12,10 +12,10 @@ from jobs.net import client
 from jobs.net.guard import Rules
 from jobs.registry import job
 from jobs.tools.base import Context, Tool, tool
-from webapp.core import web_search as search_settings
-from webapp.core.errors import Unavailable, Upstream
-from webapp.core.i18n import _
-from webapp.core.tool_list import Group
+from webapp.core.tools import web_search as search_settings
+from webapp.core.tools.tool_list import Group
+from webapp.infra.errors import Unavailable, Upstream
+from webapp.infra.text.i18n import _
 
 MAX_RESULTS = 8
 _NOT_SET_UP = _("Web search is not set up. An administrator can choose a search service under Web search.")

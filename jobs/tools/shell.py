@@ -6,13 +6,15 @@ from pydantic import Field
 from jobs.sandbox import choice, commands, programs
 from jobs.sandbox.process import MAX_OUTPUT, Outcome
 from jobs.tools.base import Context, Result, Tool, tool
-from webapp.core import files, threads, whitelist
-from webapp.core.columns import storable
-from webapp.core.config import settings
-from webapp.core.errors import Invalid, Unavailable
-from webapp.core.i18n import _
-from webapp.core.scopes import Scope
-from webapp.core.whitelist import Category, Refused
+from webapp.core import files
+from webapp.core.files.scopes import Scope
+from webapp.core.tools import whitelist
+from webapp.core.tools.whitelist import Category, Refused
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import Invalid, Unavailable
+from webapp.infra.process import threads
+from webapp.infra.process.config import settings
+from webapp.infra.text.i18n import _
 
 MAX_COMMAND_BYTES = 100_000
 MAX_FILES_SHOWN = 50

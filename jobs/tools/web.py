@@ -5,17 +5,17 @@ from typing import Annotated, Any, Literal
 import orjson
 from pydantic import BeforeValidator, Field
 
+from jobs.documents import isolation
 from jobs.net import client
 from jobs.net.guard import Rules
-from jobs.reading import apart
 from jobs.tools.base import Context, Result, tool
 from jobs.tools.locations import locate
-from webapp.core import secrets
-from webapp.core.columns import storable
-from webapp.core.errors import Forbidden, Invalid
 from webapp.core.files import quota
-from webapp.core.i18n import _
-from webapp.core.tool_list import Group
+from webapp.core.tools import secrets
+from webapp.core.tools.tool_list import Group
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import Forbidden, Invalid
+from webapp.infra.text.i18n import _
 
 DOWNLOAD_SECONDS = 300
 _DOCUMENTS = {
@@ -47,10 +47,10 @@ def fetch_webpage(context: Context, url: str) -> Result:
     response = _send(context, "GET", url)
     kind = response.content_type.get_content_type()
     if kind in _DOCUMENTS:
-        return _result(response, apart.document_text(context.project_id, response.body, _DOCUMENTS[kind], None))
+        return _result(response, isolation.document_text(context.project_id, response.body, _DOCUMENTS[kind], None))
     if "html" in kind and response.body.strip():
         charset = response.content_type.get_content_charset()
-        return _result(response, apart.call(context.project_id, "webpage", response.body, charset, response.url))
+        return _result(response, isolation.call(context.project_id, "webpage", response.body, charset, response.url))
     return _result(response)
 
 

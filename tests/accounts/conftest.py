@@ -2,11 +2,11 @@ import functools
 
 import pytest
 
-from tests.support.backstage import PASSWORD
-from webapp.core import members, passwords, sign_ins, users
-from webapp.core.access import Actor
+from harness.seed import PASSWORD
+from webapp.core.accounts import members, passwords, sign_ins, users
+from webapp.core.accounts.access import Actor
 
-_hash = functools.cache(lambda: passwords.hashed(PASSWORD))
+_hash = functools.cache(lambda: passwords.make_hash(PASSWORD))
 
 
 @pytest.fixture

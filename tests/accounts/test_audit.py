@@ -1,5 +1,6 @@
-from webapp.core import audit, audit_log, keys, paging, projects, users
-from webapp.core.access import Actor
+from webapp.core.accounts import audit, audit_log, keys, members, users
+from webapp.core.accounts.access import Actor
+from webapp.infra.db import paging
 
 
 def test_paging_gives_each_entry_once_newest_first(project_id, monkeypatch):
@@ -17,7 +18,7 @@ def test_paging_gives_each_entry_once_newest_first(project_id, monkeypatch):
 def test_an_owner_sees_who_did_what_in_their_project_alone(admin, admin_client, client_of, person, acting, project_id):
     owner = person("owner")
     keys.create(acting(owner), "<i>Reports</i>", ["tasks:read"])
-    projects.create(admin, "Unrelated", starter=False)
+    members.create_project(admin, "Unrelated")
     audit.record(users.actor_of(admin), "provider.added", "a provider")
     page = client_of(owner).get(f"/p/{project_id}/audit").text
     assert "&lt;i&gt;Reports" in page and f"{owner.name} ({owner.email})" in page

@@ -3,14 +3,14 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from tests.support.backstage import EMAIL, PASSWORD
+from harness.seed import EMAIL, PASSWORD
 from webapp.cli import keys as keys_command
 from webapp.cli import main
 from webapp.cli import projects as projects_command
 from webapp.cli import setup as setup_command
 from webapp.cli import users as users_command
-from webapp.core import keys, members, passwords, users
-from webapp.core.access import KEY_RIGHTS
+from webapp.core.accounts import keys, members, passwords, users
+from webapp.core.accounts.access import KEY_RIGHTS
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_a_user_a_project_and_a_key_are_added(crewhall, admin):
     crewhall("users add Second@example.com")
     project_id = crewhall("projects add Sales --owner second@example.com").stdout.strip()
     secret = crewhall(f"keys add {project_id.upper()} --permissions 'tasks:read, tasks:write'").stdout.strip()
-    user = users.with_email("second@example.com")
+    user = users.get_by_email("second@example.com")
     assert not user.is_admin and members.actor_for(user, project_id).role == "owner"
     assert keys.authenticate(secret).rights == {"tasks:read", "tasks:write"}
 
@@ -42,13 +42,13 @@ def test_a_user_a_project_and_a_key_are_added(crewhall, admin):
 @pytest.mark.sqlite_only
 def test_the_first_user_is_an_administrator(crewhall):
     crewhall(f"users add {EMAIL}")
-    assert users.with_email(EMAIL).is_admin
+    assert users.get_by_email(EMAIL).is_admin
 
 
 @pytest.mark.sqlite_only
 def test_a_reset_asks_for_the_password_and_signs_the_user_out(crewhall, admin_client):
     assert crewhall(f"users reset-password {EMAIL}", None, input="a new passphrase\n" * 2).exit_code == 0
-    assert passwords.matches(users.with_email(EMAIL).password_hash, "a new passphrase")
+    assert passwords.matches(users.get_by_email(EMAIL).password_hash, "a new passphrase")
     assert admin_client.get("/account").status_code == 303
 
 

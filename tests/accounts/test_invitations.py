@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.backstage import EMAIL, PASSWORD
-from webapp.core import clock, invitations, members, users
-from webapp.core.access import Role
-from webapp.core.errors import Gone
+from harness.seed import EMAIL, PASSWORD
+from webapp.core.accounts import invitations, members, users
+from webapp.core.accounts.access import Role
+from webapp.infra import clock
+from webapp.infra.errors import Gone
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def token_of(link):
 def test_a_stranger_joins_with_a_new_account_and_uses_the_link_up(app, client, link, project_id):
     assert "Main" in client.get(link).text
     client.post(link, data={"name": "New", "email": " New@Example.com ", "password": PASSWORD})
-    user = users.with_email("new@example.com")
+    user = users.get_by_email("new@example.com")
     assert members.actor_for(user, project_id).role == "viewer" and not user.is_admin
     assert client.get(f"http://127.0.0.1:8000/p/{project_id}/members").status_code == 200
     assert app.test_client().get(link).status_code == 410
@@ -38,7 +39,7 @@ def test_a_member_who_opens_a_link_keeps_their_role_and_leaves_it_unused(link, p
     member = person("member")
     invitations.accept(token_of(link), member)
     assert members.actor_for(member, project_id).role == "member"
-    assert invitations.find(token_of(link)).note == "A colleague"
+    assert invitations.get_by_token(token_of(link)).note == "A colleague"
 
 
 def test_of_several_who_open_a_link_at_once_one_joins(link, person):
@@ -55,10 +56,10 @@ def test_of_several_who_open_a_link_at_once_one_joins(link, person):
 
 def test_a_cancelled_or_old_link_is_gone(link, admin, acting, monkeypatch):
     old = invitations.create(acting(admin), Role.MEMBER)
-    invitations.cancel(acting(admin), invitations.find(token_of(link)).id)
+    invitations.cancel(acting(admin), invitations.get_by_token(token_of(link)).id)
     with pytest.raises(Gone):
-        invitations.find(token_of(link))
+        invitations.get_by_token(token_of(link))
     later = clock.now() + 7 * clock.DAY + 1
     monkeypatch.setattr(clock, "now", lambda: later)
     with pytest.raises(Gone):
-        invitations.find(token_of(old))
+        invitations.get_by_token(token_of(old))

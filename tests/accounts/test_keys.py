@@ -1,9 +1,11 @@
 import pytest
 from sqlalchemy import select
 
-from webapp.core import clock, keys, members, projects, sign_ins, store
-from webapp.core.audit import AuditEntry
-from webapp.core.errors import Forbidden, Invalid, NotFound, Unauthorized
+from webapp.core.accounts import keys, members, sign_ins
+from webapp.core.accounts.audit import AuditEntry
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.errors import Forbidden, Invalid, NotFound, Unauthorized
 
 
 @pytest.fixture
@@ -70,7 +72,7 @@ def test_a_key_needs_known_permissions(owner, permissions):
 def test_the_owner_of_another_project_cannot_touch_a_key(owner, person):
     key, _secret = keys.create(owner, "Reports", ["tasks:read"])
     outsider = person(None)
-    elsewhere = members.actor_for(outsider, projects.create(outsider, "Other", starter=False).id)
+    elsewhere = members.actor_for(outsider, members.create_project(outsider, "Other").id)
     for operation in (keys.get, keys.rotate, keys.revoke):
         with pytest.raises(NotFound):
             operation(elsewhere, key.id)

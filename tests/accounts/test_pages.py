@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from webapp.core import projects
-from webapp.views import locale
+from webapp.core.accounts import projects
+from webapp.web.middleware import locale
 
 pytestmark = pytest.mark.sqlite_only
 

@@ -1,19 +1,13 @@
 import pytest
 from sqlalchemy import select
 
-from webapp.core import (
-    channels,
-    files,
-    installation,
-    intake,
-    keys,
-    members,
-    projects,
-    store,
-    users,
-    workspaces,
-)
-from webapp.core.columns import Base
+from webapp.core import files
+from webapp.core.accounts import installation, keys, members, projects, users
+from webapp.core.admin import project_creation
+from webapp.core.chats import channels
+from webapp.core.workspaces import intake, workspaces
+from webapp.infra.db import store
+from webapp.infra.db.columns import Base
 
 BROWSER = {"Accept": "text/html"}
 
@@ -28,7 +22,7 @@ def rows_of(project_id):
 
 
 def fill(actor):
-    (workspace,) = workspaces.listed(actor.project_id)
+    (workspace,) = workspaces.list_recent(actor.project_id)
     for text in ("one", "two", "three"):
         intake.accept(actor, channels.group(actor.project_id, workspace.id), text, source="page")
     scope = workspaces.get(actor.project_id, workspace.id).scope
@@ -41,7 +35,7 @@ def test_deleting_a_project_leaves_only_its_audit_rows_and_spares_the_others(
     admin, admin_client, project_id, monkeypatch
 ):
     monkeypatch.setattr(store, "BATCH", 2)
-    other = projects.create(admin, "Other").id
+    other = project_creation.create_project(admin, "Other").id
     doomed, spared = (fill(members.actor_for(admin, each)) for each in (project_id, other))
     before, url = rows_of(other), f"/p/{project_id}/settings/delete"
     assert admin_client.post(url, data={"confirmation": "Other"}).status_code == 422 and doomed.exists()
@@ -70,7 +64,7 @@ def test_people_create_projects_once_an_administrator_allows_it(admin_client, cl
 
 
 def test_the_start_page_leads_to_the_last_project_also_in_another_browser(client, client_of, admin, person):
-    second = projects.create(admin, "Second", starter=False).id
+    second = members.create_project(admin, "Second").id
     client_of(admin).get(f"/p/{second}/members", headers=BROWSER)
     assert second in client_of(admin).get("/").location
     assert "not in a project yet" in client_of(person(None)).get("/", follow_redirects=True).text

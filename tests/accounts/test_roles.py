@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
-from tests.support.waiting import until
-from webapp.core import bus, invitations, keys, members, projects, roles, sign_ins, store, users
-from webapp.core.access import Actor, Role
-from webapp.core.errors import Conflict, Forbidden
+from harness.waiting import until
+from webapp.core.accounts import invitations, keys, members, roles, sign_ins, users
+from webapp.core.accounts.access import Actor, Role
+from webapp.infra.db import store
+from webapp.infra.errors import Conflict, Forbidden
+from webapp.infra.redis import bus
 
 
 def works(secret):
@@ -19,7 +21,7 @@ def works(secret):
 
 def test_removing_a_member_ends_their_streams_keys_and_invitations_in_that_project_only(admin, person, acting):
     leaver = person("owner")
-    here, elsewhere = acting(leaver), members.actor_for(leaver, projects.create(leaver, "Own", starter=False).id)
+    here, elsewhere = acting(leaver), members.actor_for(leaver, members.create_project(leaver, "Own").id)
     secrets = [keys.create(actor, "Key", ["tasks:read"])[1] for actor in (here, elsewhere, acting(admin))]
     invitations.create(here, Role.OWNER)
     with bus.client().pubsub() as news:
@@ -29,7 +31,7 @@ def test_removing_a_member_ends_their_streams_keys_and_invitations_in_that_proje
         assert until(news.get_message)["type"] == "message"
     assert not sign_ins.still_allowed(here) and sign_ins.still_allowed(elsewhere)
     assert [works(secret) for secret in secrets] == [False, True, True]
-    assert invitations.waiting(acting(admin)) == []
+    assert invitations.list_open(acting(admin)) == []
 
 
 def test_disabling_a_user_ends_their_sign_ins_and_keys_for_good(admin, person, acting):
@@ -49,19 +51,19 @@ def test_a_lower_role_ends_the_keys_that_allow_more(admin, person, acting):
     invitations.create(actor, Role.OWNER)
     roles.change(acting(admin), actor.user_id, Role.VIEWER)
     assert works(reading) and not works(writing)
-    assert not sign_ins.still_allowed(actor) and invitations.waiting(acting(admin)) == []
+    assert not sign_ins.still_allowed(actor) and invitations.list_open(acting(admin)) == []
 
 
 def test_a_former_administrator_keeps_only_what_their_own_roles_allow(admin, person, acting):
     user = person("owner", is_admin=True)
-    foreign = members.actor_for(user, projects.create(admin, "Foreign", starter=False).id)
+    foreign = members.actor_for(user, members.create_project(admin, "Foreign").id)
     grants = [(acting(user), "tasks:write"), (acting(user), "system:read"), (foreign, "tasks:read")]
     secrets = [keys.create(actor, "Key", [right])[1] for actor, right in grants]
     for actor in (acting(user), foreign):
         invitations.create(actor, Role.OWNER)
     roles.set_admin(users.actor_of(admin), user.id, False)
     assert [works(secret) for secret in secrets] == [True, False, False]
-    assert len(invitations.waiting(acting(admin))) == 1 and invitations.waiting(foreign) == []
+    assert len(invitations.list_open(acting(admin))) == 1 and invitations.list_open(foreign) == []
 
 
 def test_a_member_may_leave_but_not_remove_another(person, acting):
@@ -103,4 +105,4 @@ def test_of_those_who_step_down_at_once_one_stays(admin, project_id, person, ste
 
     with ThreadPoolExecutor(len(everyone)) as pool:
         list(pool.map(attempt, everyone))
-    assert len(store.find(left)) == 1
+    assert len(store.scalars(left)) == 1

@@ -2,8 +2,11 @@ import re
 
 import pytest
 
-from tests.support.backstage import EMAIL, PASSWORD
-from webapp.core import accounts, bus, clock, passwords, roles, setup, users
+from harness.seed import EMAIL, PASSWORD
+from webapp.core.accounts import passwords, profile, roles, users
+from webapp.core.admin import setup
+from webapp.infra import clock
+from webapp.infra.redis import bus
 
 pytestmark = pytest.mark.sqlite_only
 NEW = "quite another passphrase"
@@ -23,9 +26,9 @@ def test_the_set_up_link_works_once_and_only_with_its_token(app, client):
     short = client.post(link, data=form | {"password": "short"})
     assert short.status_code == 422 and EMAIL in short.text and not users.any_exist()
     assert client.post(link, data=form).status_code == 303
-    assert users.with_email(EMAIL).is_admin and setup.link() is None
+    assert users.get_by_email(EMAIL).is_admin and setup.link() is None
     app.test_client().post(link, data=form | {"email": "second@example.com"})
-    assert users.find("second@example.com") is None
+    assert users.find_by_email("second@example.com") is None
 
 
 def test_the_cookie_is_hidden_from_scripts_and_secure_over_https(app, admin):
@@ -65,7 +68,7 @@ def test_guessing_is_stopped_without_locking_the_owner_out(app, client, admin):
 
 
 def test_a_password_is_the_same_however_the_keyboard_spells_its_accents():
-    assert passwords.matches(passwords.hashed("caf\u00e9 au lait 42"), "cafe\u0301 au lait 42")
+    assert passwords.matches(passwords.make_hash("caf\u00e9 au lait 42"), "cafe\u0301 au lait 42")
 
 
 def test_a_disabled_user_is_told_so(client, admin, person):
@@ -118,7 +121,7 @@ def test_an_added_user_chooses_a_password_through_a_link_that_works_once(client,
 
 def test_a_password_link_dies_with_the_rights_of_its_issuer(client, admin, person):
     issuer = person(None, is_admin=True)
-    link = accounts.password_link(users.actor_of(issuer), admin)
+    link = profile.password_link(users.actor_of(issuer), admin)
     assert client.get(link).status_code == 200 and client.get(link + "x").status_code == 410
     roles.set_admin(users.actor_of(admin), issuer.id, False)
     assert client.get(link).status_code == 410

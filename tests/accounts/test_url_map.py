@@ -9,36 +9,28 @@ from flask import g, request_finished
 from sqlalchemy import select
 from werkzeug.routing import AnyConverter, IntegerConverter, Rule
 
-from tests.support.backstage import add_key
-from webapp.core import (
-    access_requests,
-    channels,
-    files,
-    intake,
-    invitations,
-    keys,
-    memory,
-    plans,
-    projects,
-    remote,
-    secrets,
-    sessions,
-    store,
-    tokens,
-    workspaces,
-)
-from webapp.core.access import KEY_RIGHTS, ROLE_RIGHTS, Right, Role
+from harness.seed import add_key
+from webapp.core import files
+from webapp.core.accounts import invitations, keys, projects, tokens
+from webapp.core.accounts.access import KEY_RIGHTS, ROLE_RIGHTS, Right, Role
+from webapp.core.admin import project_creation
 from webapp.core.agents import folders, roster
 from webapp.core.builds import catalog
 from webapp.core.builds.tables import Build
-from webapp.core.columns import Base, new_id
-from webapp.core.errors import Unavailable
-from webapp.core.mcp import servers
-from webapp.core.mcp.connection import Connection
+from webapp.core.chats import channels, memory, plans
+from webapp.core.inbox import access_requests
 from webapp.core.notify import channels as notify_channels
 from webapp.core.notify.base import Target
 from webapp.core.schedules import registry as schedules
-from webapp.core.whitelist import Category
+from webapp.core.tools import secrets
+from webapp.core.tools.mcp import servers
+from webapp.core.tools.mcp.connection import Connection
+from webapp.core.tools.whitelist import Category
+from webapp.core.workspaces import intake, sessions, workspaces
+from webapp.infra.db import store
+from webapp.infra.db.columns import Base, new_id
+from webapp.infra.errors import Unavailable
+from webapp.infra.redis import job_queue
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -120,7 +112,7 @@ def _value(rule, name, things):
 @pytest.fixture(autouse=True)
 def _no_waiting_for_a_worker(monkeypatch):
     """None runs here, so a view that asks one is told at once."""
-    monkeypatch.setattr(remote, "ask", Mock(side_effect=Unavailable("No worker answered.")))
+    monkeypatch.setattr(job_queue, "call", Mock(side_effect=Unavailable("No worker answered.")))
 
 
 @pytest.fixture
@@ -132,7 +124,7 @@ def things(admin, acting, project_id, person):
     folders.save(actor, "scribe", {"AGENT.md": f"---\n{head}\n---\n{SECRET}", "notes.txt": SECRET})
     notify_channels.create(actor, "scribe", Target("webhook", "http://127.0.0.1:9/hook"), SECRET)
     secrets.save(actor, "scribe", SECRET, f"{SECRET}.test")
-    agent, workspace = roster.named(project_id, "scribe"), workspaces.create(actor, SECRET)
+    agent, workspace = roster.get_teammate_by_name(project_id, "scribe"), workspaces.create(actor, SECRET)
     task = intake.accept(actor, channels.group(project_id, workspace.id), SECRET, source="page")
     store.save(plan := plans.new(task, agent, SECRET, SECRET, [{"title": SECRET}]))
     files.write(workspace.scope, "notes.txt", SECRET.encode())
@@ -150,13 +142,13 @@ def things(admin, acting, project_id, person):
         "plan_id": plan.id,
         "path": "notes.txt",
         "scope": workspace.scope.name,
-        "schedule_id": store.first(schedules.listing(project_id)).id,
+        "schedule_id": store.first(schedules.select_all(project_id)).id,
         "server_id": servers.add(actor, SECRET, Connection(["true"]), on=False).id,
         "request_id": access_requests.ask(project_id, agent.name, [(Category.SHELL, SECRET)])[0].id,
         "memory_id": memory.save(workspace.scope, SECRET).id,
-        "session_id": sessions.open_for(actor, agent.name),
+        "session_id": sessions.open_for_user(actor, agent.name),
         "key_id": keys.create(actor, SECRET, [Right.READ])[0].id,
-        "invitation_id": invitations.waiting(actor)[0].id,
+        "invitation_id": invitations.list_open(actor)[0].id,
         "user_id": person("member").id,
     }
 
@@ -169,7 +161,7 @@ def state_of(project_id):
         for row in map(list, store.rows(select(*(column for column in table.c if column.name != "last_used_at"))))
         if project_id in repr(row)
     }
-    scopes = (workspaces.get(project_id, each.id).scope for each in workspaces.listed(project_id))
+    scopes = (workspaces.get(project_id, each.id).scope for each in workspaces.list_recent(project_id))
     return rows | {(scope.name, repr(entry)) for scope in scopes for entry in files.walk(scope)}
 
 
@@ -247,7 +239,7 @@ def test_a_public_build_can_be_watched_by_all_and_run_by_its_members_alone(
 
 def test_no_route_lets_another_project_in(app, client_of, person, things, project_id):
     outsider = person(None)
-    own = projects.create(outsider, "Another project").id
+    own = project_creation.create_project(outsider, "Another project").id
     owner = Caller("another project's owner", client_of(outsider))
     key = Caller("another project's key", app.test_client(), secret=add_key(own, KEY_RIGHTS))
     before, faults = state_of(project_id), []

@@ -1,8 +1,8 @@
 import json
 
-from tests.support.api import data, refused
-from tests.support.model import call, script
-from tests.support.waiting import unique
+from harness.api import data, refused
+from harness.model import call, script
+from harness.waiting import unique
 
 
 def read(project, path):

@@ -3,9 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from webapp.core.access import ROLE_RIGHTS, Role
-from webapp.core.agents import editing, folders, form, roster, versions
-from webapp.core.errors import Conflict, Forbidden, Invalid, NotFound
+from webapp.core.accounts.access import ROLE_RIGHTS, Role
+from webapp.core.agents import folders, roster, versions
+from webapp.core.authoring import editing, form
+from webapp.infra.errors import Conflict, Forbidden, Invalid, NotFound
 
 MAIN = "\ufeff---\r\nname: cook   # that is me\r\nx-oven: hot\r\n---\r\nCook.\r\n"
 BAD_CRON = "---\nschedules: [{id: odd, cron: whenever}]\n---\nCook."
@@ -13,7 +14,7 @@ BAD_CRON = "---\nschedules: [{id: odd, cron: whenever}]\n---\nCook."
 
 def test_a_new_project_has_an_agent_that_follows_the_default_provider(project_id):
     (card,) = roster.team(project_id)
-    starter = roster.get(project_id, card.id)
+    starter = roster.get_teammate(project_id, card.id)
     assert starter.profile.provider is None and "save_memory" in starter.profile.tools
 
 
@@ -66,13 +67,13 @@ def test_archiving_frees_the_name_and_can_be_undone(actor):
     first = folders.save(actor, "cook", {"AGENT.md": MAIN})
     folders.archive(actor, "cook")
     with pytest.raises(NotFound):
-        roster.get(actor.project_id, first.id)
+        roster.get_teammate(actor.project_id, first.id)
     folders.save(actor, "cook", {"AGENT.md": MAIN})
     with pytest.raises(Conflict):
         folders.unarchive(actor, first.id)
     folders.archive(actor, "cook")
     folders.unarchive(actor, first.id)
-    assert roster.named(actor.project_id, "cook").id == first.id
+    assert roster.get_teammate_by_name(actor.project_id, "cook").id == first.id
 
 
 def test_search_takes_wildcards_as_text(actor):
@@ -83,7 +84,7 @@ def test_search_takes_wildcards_as_text(actor):
 def test_a_fault_that_was_imported_does_not_block_other_edits(actor):
     folders.create(actor, "cook", {"AGENT.md": BAD_CRON}, lenient=True)
     added = editing.set_schedule(actor, "cook", None, {"cron": "@daily", "message": "a: b\nschedules: []"})
-    assert [each["id"] for each in roster.named(actor.project_id, "cook").profile.schedules] == [added]
+    assert [each["id"] for each in roster.get_teammate_by_name(actor.project_id, "cook").profile.schedules] == [added]
     with pytest.raises(Invalid, match="never"):
         editing.set_schedule(actor, "cook", added, {"cron": "never"})
 
@@ -105,12 +106,12 @@ Cook.
 def test_a_form_that_is_saved_unchanged_changes_no_byte():
     values = form.values_of(WRITTEN)
     values.tools.reverse()
-    assert form.filled(WRITTEN, values) == WRITTEN
+    assert form.apply(WRITTEN, values) == WRITTEN
 
 
 def test_a_form_keeps_comments_and_unknown_keys():
     values = replace(form.values_of(WRITTEN), title="no", model="large", ask_first=["shell"], plan_mode=True)
     values.schedules = [values.schedules[0] | {"zone": "Europe/Rome"}]
-    text = form.filled(WRITTEN, values)
+    text = form.apply(WRITTEN, values)
     assert form.values_of(text) == values
     assert all(kept in text for kept in (b"# Keep me.", b"x-note: lunch", b"Tools: shell, read_file", b"Be warm."))

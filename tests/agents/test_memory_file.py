@@ -2,9 +2,11 @@ import random
 
 import pytest
 
-from webapp.core import clock, memory
-from webapp.core.agents import folders, memory_file
-from webapp.core.agents.memory_file import Entry
+from webapp.core.agents import folders
+from webapp.core.authoring import memory_file
+from webapp.core.authoring.memory_file import Entry
+from webapp.core.chats import memory
+from webapp.infra import clock
 
 TEXT = """\
 ## 核心记忆

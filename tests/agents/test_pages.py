@@ -5,9 +5,10 @@ import zipfile
 
 import pytest
 
-from tests.support import backstage
-from webapp.core import sessions
-from webapp.core.agents import folders, form, gallery, roster
+from harness import seed
+from webapp.core.agents import folders, roster
+from webapp.core.authoring import form, gallery
+from webapp.core.workspaces import sessions
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -35,8 +36,8 @@ def main_of(agent):
 
 
 def test_every_page_opens_for_a_viewer_and_shows_text_as_text(visit, cook, actor, client_of):
-    viewer = client_of(backstage.add_user("viewer@example.com", actor.project_id, "viewer"))
-    session_id = sessions.open_for(actor, "cook", "<b>a/b")
+    viewer = client_of(seed.add_user("viewer@example.com", actor.project_id, "viewer"))
+    session_id = sessions.open_for_user(actor, "cook", "<b>a/b")
     tabs = ["", "/console", "/settings", "/files", "/files?path=logo.png", "/versions"]
     others = ["agents", "sessions", f"sessions/history?id={session_id}", "agent-files?path=agents/cook/AGENT.md"]
     for path in [*others, *(f"agents/cook{tab}" for tab in tabs)]:
@@ -71,7 +72,7 @@ def test_the_form_makes_an_agent_and_a_refusal_keeps_what_was_typed(visit, proje
     for mistake in ({"name": "assistant"}, {"name": "two words"}, {"s0_cron": "soon"}):
         assert "Wake us." in visit("new-agent/review", 422, **fields | mistake).text
     assert "Every day at 7:00" in visit("new-agent/review", **fields).text
-    profile = roster.named(project_id, "early-bird").profile
+    profile = roster.get_teammate_by_name(project_id, "early-bird").profile
     assert (profile.ask_first, profile.schedules[0]["zone"]) == (["notify"], "Asia/Tokyo")
 
 
@@ -100,14 +101,14 @@ def test_files_are_added_edited_deleted_and_brought_back(visit, cook):
     visit("agents/cook/files/delete?path=data/list.csv", seen=4)
     visit("agents/cook/versions/4/restore", seen=5)
     assert visit("agent-files/download?path=agents/cook/data/list.csv").data == b"a,b\n1,2\n"
-    assert roster.get(cook.project_id, cook.id).profile.skills[0]["name"] == "soup"
+    assert roster.get_teammate(cook.project_id, cook.id).profile.skills[0]["name"] == "soup"
 
 
 def test_archiving_offers_undo(visit, cook):
     assert "Undo" in visit("agents/cook/archive", go=1).text
     assert "Keep me." in visit("agent-files?path=archive/cook/AGENT.md").text
     visit(f"agent-archive/{cook.id}/restore", go=1)
-    assert roster.find(cook.project_id, "cook")
+    assert roster.find_by_name(cook.project_id, "cook")
 
 
 def test_an_export_and_a_chosen_folder_can_be_imported(visit, cook):

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from webapp.core.agents import reading
-from webapp.core.errors import Invalid
+from webapp.core.agents import parse
+from webapp.infra.errors import Invalid
 
 MAIN = """\
 ---
@@ -38,7 +38,7 @@ Count the ships.
 
 def read(text, **others):
     files = {"AGENT.md": text} | others
-    return reading.read(
+    return parse.parse_folder(
         "scout", {path: each.encode() if isinstance(each, str) else each for path, each in files.items()}
     )
 

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from webapp.core.agents import frontmatter, reading, rewriting, timetable
-from webapp.core.errors import Invalid
+from webapp.core.agents import frontmatter, parse, rewriting, timetable
+from webapp.infra.errors import Invalid
 
 MAIN = """\
 ---
@@ -56,7 +56,7 @@ def test_line_ends_and_the_byte_order_mark_survive():
 
 def test_removing_a_schedule_does_not_rename_the_next():
     text = rewritten(lambda settings: timetable.write(settings, "dough", None))
-    assert [each["id"] for each in reading.read("baker", {"AGENT.md": text.encode()}).profile.schedules] == [
+    assert [each["id"] for each in parse.parse_folder("baker", {"AGENT.md": text.encode()}).profile.schedules] == [
         "schedule-2"
     ]
 

@@ -7,11 +7,12 @@ import pytest
 from click.testing import CliRunner
 
 from webapp.cli import export_agents, import_agents
-from webapp.core import projects
-from webapp.core.access import Actor
-from webapp.core.agents import bundles, folders, roster, transfer
-from webapp.core.errors import Invalid, Problem, TooLarge
+from webapp.core.accounts.access import Actor
+from webapp.core.admin import project_creation
+from webapp.core.agents import folders, roster
+from webapp.core.authoring import bundles, transfer
 from webapp.core.schedules import registry
+from webapp.infra.errors import Invalid, Problem, TooLarge
 
 MAIN = "---\nname: scout\ntools: [read_file]\nskills: [knots]\nbootstrap: [SOUL.md]\n---\nLook out.\n"
 MEMORY = "## 核心记忆\n- [2026-01-02 03:04:05] North is up.\n\n## 归档记忆\n"
@@ -43,11 +44,11 @@ def zip_of(files, links=None, method=zipfile.ZIP_DEFLATED):
 
 
 def bring(actor, content, name="team.zip"):
-    return transfer.bring_in(actor, bundles.from_uploads([(name, io.BytesIO(content))]))
+    return transfer.import_bundle(actor, bundles.from_uploads([(name, io.BytesIO(content))]))
 
 
 def files_of(actor, name="scout"):
-    return folders.files_of(roster.named(actor.project_id, name).id)
+    return folders.files_of(roster.get_teammate_by_name(actor.project_id, name).id)
 
 
 def test_a_zip_brings_memory_and_linked_skills_but_nothing_else_that_a_link_names(actor):
@@ -60,16 +61,15 @@ def test_a_zip_brings_memory_and_linked_skills_but_nothing_else_that_a_link_name
 def test_a_round_trip_loses_nothing(actor, admin):
     bring(actor, zip_of(TREE, LINKS))
     exported = dict(transfer.export(actor))
-    bundles.zipped(exported.items(), stream := io.BytesIO())
-    elsewhere = Actor.system(projects.create(admin, "Elsewhere").id)
-    bring(elsewhere, stream.getvalue())
+    elsewhere = Actor.system(project_creation.create_project(admin, "Elsewhere").id)
+    bring(elsewhere, packed := bundles.to_zip(exported.items()).read())
     assert dict(transfer.export(elsewhere)) == exported and exported["agents/scout/MEMORY.md"] == MEMORY.encode()
-    assert {outcome.state for outcome in bring(actor, stream.getvalue()).outcomes} == {"unchanged"}
+    assert {outcome.state for outcome in bring(actor, packed).outcomes} == {"unchanged"}
 
 
 def test_a_schedule_that_was_switched_off_is_exported_as_off(actor):
     folders.save(actor, "owl", {"AGENT.md": "---\nschedules:\n  - id: night\n    cron: '@daily'\n---\n"})
-    registry.switch(actor, registry.named(actor.project_id, "night"), False)
+    registry.set_enabled(actor, registry.get_by_name(actor.project_id, "night"), False)
     assert b"    enabled: false\n" in dict(transfer.export(actor, ["owl"]))["agents/owl/AGENT.md"]
 
 
@@ -119,7 +119,7 @@ def test_an_unsafe_or_useless_zip_is_refused_whole(actor, monkeypatch):
     monkeypatch.setattr(bundles, "MAX_BYTES", 100_000)
     with pytest.raises(TooLarge):
         bring(actor, zip_of({"AGENT.md": MAIN, "zeros": bytes(100_000)}))
-    assert not roster.find(actor.project_id, "scout")
+    assert not roster.find_by_name(actor.project_id, "scout")
 
 
 @pytest.mark.sqlite_only

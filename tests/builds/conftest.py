@@ -2,11 +2,11 @@ import functools
 
 import pytest
 
-from tests.support.builds import RemoteBuild
+from harness.builds import RemoteBuild
 from webapp.core import files
 from webapp.core.builds import history
-from webapp.core.columns import new_id
-from webapp.core.scopes import Scope
+from webapp.core.files.scopes import Scope
+from webapp.infra.db.columns import new_id
 
 
 class Folder:

@@ -2,10 +2,12 @@
 
 import pytest
 
-from tests.support import backstage
-from webapp.core import members, retention, tasks
+from harness import seed
+from webapp.core.accounts import members
+from webapp.core.admin import retention
 from webapp.core.agents import roster
 from webapp.core.builds import catalog, runs, templates
+from webapp.core.chats import tasks
 
 NEW = {"tokenSlug": "bakery", "title": "Bakery", "brief": "A site", "agentTemplate": "fullstack-builder"}
 BROWSER = {"Accept": "text/html,*/*;q=0.8"}
@@ -22,7 +24,7 @@ def build(admin):
 
 @pytest.fixture
 def stranger(client_of, admin):
-    return client_of(backstage.add_user("stranger@example.com"))
+    return client_of(seed.add_user("stranger@example.com"))
 
 
 def test_a_slug_is_claimed_used_once_and_freed_with_its_build(admin_client, stranger):
@@ -69,7 +71,7 @@ def test_another_site_can_read_a_public_build_but_not_act(build, admin_client, c
 
 @pytest.mark.sqlite_only
 def test_only_an_owner_changes_a_build(build, client, stranger, client_of):
-    member = client_of(backstage.add_user("member@example.com", build.project_id))
+    member = client_of(seed.add_user("member@example.com", build.project_id))
     for action in ("start", "stop", "run", "halt", "settings", "delete", "needs"):
         assert client.post(f"/projects/bakery/{action}").status_code in (303, 401), action
         assert stranger.post(f"/projects/bakery/{action}").status_code == 403, action
@@ -124,7 +126,7 @@ def test_the_form_claims_a_slug_and_asks_who_can_watch(admin_client):
 
 
 def test_a_build_keeps_its_status_after_retention_took_its_run(build, admin):
-    tasks.move(runs.start(members.actor_for(admin, build.project_id), build), tasks.Status.COMPLETED, "Done")
+    tasks.transition(runs.start(members.actor_for(admin, build.project_id), build), tasks.Status.COMPLETED, "Done")
     assert retention._purge_batch(2**62)
     assert catalog.get("bakery").status == "completed"
 
@@ -133,13 +135,13 @@ def test_a_build_keeps_its_status_after_retention_took_its_run(build, admin):
 @pytest.mark.parametrize("template", templates.TEMPLATES)
 def test_each_team_loads_cleanly_and_names_only_tools_that_exist(admin, template):
     from jobs.tools.base import TOOLS
-    from webapp.core.discovery import modules_in
+    from webapp.infra.process.discovery import modules_in
 
     modules_in("jobs.tools"), modules_in("jobs.builds")
     project_id = catalog.create(admin, "Any", "Any", template, public=False).build.project_id
-    team = [roster.get(project_id, card.id) for card in roster.team(project_id)]
+    team = [roster.get_teammate(project_id, card.id) for card in roster.team(project_id)]
     assert tuple(agent.name for agent in team) == templates.TEMPLATES[template].agents
     for agent in team:
-        assert not roster.row(project_id, agent.name).notes
+        assert not roster.get_by_name(project_id, agent.name).notes
         assert set(agent.profile.tools) <= set(TOOLS)
         assert agent.profile.max_steps >= 100 and agent.profile.max_seconds >= 3600

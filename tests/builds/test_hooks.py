@@ -2,23 +2,27 @@
 
 import pytest
 
+from harness import seed
 from jobs.builds import devtools
 from jobs.builds.hooks import BuildHooks
 from jobs.engine.run import Journal, Paused, Run
-from tests.support import backstage
-from webapp.core import events, files, inbox, leases, members, plans, roles, store, tasks, usage
+from webapp.core import files, usage
+from webapp.core.accounts import members, roles
 from webapp.core.agents import roster
 from webapp.core.builds import catalog, commits, milestones, runs
-from webapp.core.errors import TooMany, Unavailable
-from webapp.core.events import ClaimLost, Kind
+from webapp.core.chats import events, leases, plans, tasks
+from webapp.core.chats.events import ClaimLost, Kind
+from webapp.core.inbox import inbox
+from webapp.infra.db import store
+from webapp.infra.errors import TooMany, Unavailable
 
 
 @pytest.fixture
 def run(admin):
     build = catalog.create(admin, "Bakery", "A site", "fullstack-builder", public=False).build
     task = runs.start(members.actor_for(admin, build.project_id), build)
-    files.write(build.place.scope, "index.html", b"<h1>Hello</h1>")
-    lead = roster.get(build.project_id, roster.team(build.project_id)[0].id)
+    files.write(build.channel.scope, "index.html", b"<h1>Hello</h1>")
+    lead = roster.get_teammate(build.project_id, roster.team(build.project_id)[0].id)
     return Run(Journal(leases.claim(task.channel_id, task.id)), lead)
 
 
@@ -46,7 +50,7 @@ def test_a_run_that_was_stopped_announces_no_commit(run):
 @pytest.mark.settings(chromium="no-such-browser")
 def test_a_private_preview_needs_a_pass_that_ends_with_membership(run, admin, client, client_of):
     BuildHooks().before_end(run)
-    viewer = backstage.add_user("viewer@example.com", run.task.project_id, "viewer")
+    viewer = seed.add_user("viewer@example.com", run.task.project_id, "viewer")
     address = client_of(viewer).get("/projects/bakery/preview").location
     assert "Hello" in client.get(address).text
     assert client.get(f"{address}nothing").status_code == 404
@@ -66,7 +70,7 @@ def test_a_plan_that_waits_is_a_milestone_and_the_page_leads_to_it(run, admin, a
     assert f"/plans/{plan.id}" in page and "Write &lt;the&gt; page" in page and "Waiting for approval" in page
     assert admin_client.get("/projects/bakery").json["status"] == "running"
     assert "“Bakery” has a plan." in [
-        item.title for item in store.find(inbox.listing(members.actor_for(admin, run.task.project_id)))
+        item.title for item in store.scalars(inbox.select_rows(members.actor_for(admin, run.task.project_id)))
     ]
 
 

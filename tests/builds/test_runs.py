@@ -10,8 +10,8 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.builds import inbox_of, make_private, named, write
-from tests.support.model import call
+from harness.builds import inbox_of, make_private, named, write
+from harness.model import call
 from webapp.core.builds import catalog
 
 needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")

@@ -5,13 +5,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from sqlalchemy import select, update
 
+from harness import seed
 from jobs.builds import telegram as worker
-from tests.support import backstage
-from webapp.core import accounts, bus, clock, inbox, members, remote, store, tasks, users
-from webapp.core.builds import catalog, milestones, runs, telegram
-from webapp.core.builds.tables import TelegramLink, TelegramMessage
-from webapp.core.errors import Invalid
-from webapp.core.options import Option
+from webapp.core.accounts import members, profile, users
+from webapp.core.builds import catalog, milestones, runs
+from webapp.core.chats import tasks
+from webapp.core.inbox import inbox
+from webapp.core.messengers import telegram
+from webapp.core.messengers.tables import TelegramLink, TelegramMessage
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.db.options import Option
+from webapp.infra.errors import Invalid
+from webapp.infra.redis import bus, job_queue
 
 TOKEN = "123456:ABC-def_0123456789"
 
@@ -50,7 +56,7 @@ class BotApi(BaseHTTPRequestHandler):
 @pytest.fixture
 def bot(admin, monkeypatch):
     """The stand-in. The worker's side runs in this process."""
-    monkeypatch.setattr(remote, "ask", lambda _job, **fields: worker.username(**fields))
+    monkeypatch.setattr(job_queue, "call", lambda _job, **fields: worker.username(**fields))
     with ThreadingHTTPServer(("127.0.0.1", 0), BotApi) as server:
         server.sent, server.updates, server.webhook, server.refusal = [], [], "", None
         server.url = f"http://127.0.0.1:{server.server_port}"
@@ -78,20 +84,22 @@ def test_a_link_works_once_and_milestones_follow_in_order(bot, admin):
     assert link.startswith("https://t.me/hall_bot?start=") and len(link.rpartition("=")[2]) <= 64
     press_start(bot, link, 7_000_000_001)
     assert telegram.is_linked(admin) and not bot.updates
-    telegram.invite(backstage.add_user("other@example.com"))  # so that the worker still listens
+    telegram.invite(seed.add_user("other@example.com"))  # so that the worker still listens
     press_start(bot, link, 2)
     actor, build = followed_build(admin, admin)
-    tasks.move(runs.start(actor, build), tasks.Status.FAILED, "No model")
-    tasks.move(runs.start(actor, build), tasks.Status.COMPLETED, "Done")
+    tasks.transition(runs.start(actor, build), tasks.Status.FAILED, "No model")
+    tasks.transition(runs.start(actor, build), tasks.Status.COMPLETED, "Done")
     worker.tend()
     news = ["“Bakery” has started.", "“Bakery” has failed.", "“Bakery” has started.", "“Bakery” has finished."]
     assert bot.sent[1:] == [(7_000_000_001, f"{text}\nhttp://127.0.0.1:8000/projects/bakery") for text in news]
-    assert [item.title for item in reversed(store.find(inbox.listing(actor))) if item.kind == "milestone"] == news
+    assert [
+        item.title for item in reversed(store.scalars(inbox.select_rows(actor))) if item.kind == "milestone"
+    ] == news
 
 
 def test_each_follower_hears_in_their_chosen_language(bot, admin):
-    follower = backstage.add_user("follower@example.com")
-    accounts.change_profile(follower, "Follower", "ru", None)
+    follower = seed.add_user("follower@example.com")
+    profile.change_profile(follower, "Follower", "ru", None)
     press_start(bot, telegram.invite(follower), 1)
     press_start(bot, telegram.invite(admin), 2)
     actor, build = followed_build(admin, follower)
@@ -106,19 +114,19 @@ def test_each_follower_hears_in_their_chosen_language(bot, admin):
 def test_an_expired_link_or_a_group_links_nothing(bot, admin):
     press_start(bot, link := telegram.invite(admin), -5, "group")
     store.execute(update(TelegramLink).values(code_expires_at=clock.now() - 1))
-    telegram.invite(backstage.add_user("other@example.com"))
+    telegram.invite(seed.add_user("other@example.com"))
     press_start(bot, link, 6)
     assert not telegram.is_linked(admin) and not bot.sent
 
 
 def test_a_stranger_hears_nothing_once_the_build_is_private(bot, admin):
-    stranger = backstage.add_user("stranger@example.com")
+    stranger = seed.add_user("stranger@example.com")
     press_start(bot, telegram.invite(stranger), 3)
     actor, build = followed_build(admin, stranger)
     catalog.publish(actor, public=False, listed=False)
     runs.start(actor, build)
     worker.tend()
-    assert len(bot.sent) == 1 and not store.find(select(inbox.InboxItem))
+    assert len(bot.sent) == 1 and not store.scalars(select(inbox.InboxItem))
 
 
 @pytest.mark.sqlite_only
@@ -132,7 +140,7 @@ def test_a_throttled_message_is_sent_later_and_a_refused_one_is_dropped(bot, adm
     bot.refusal = {"error_code": 403, "description": "Forbidden: bot was blocked by the user"}
     runs.start(*followed_build(admin, admin))
     worker.tend()
-    assert not store.find(select(TelegramMessage))
+    assert not store.scalars(select(TelegramMessage))
 
 
 @pytest.mark.sqlite_only
@@ -143,7 +151,7 @@ def test_a_wrong_token_or_a_bot_in_use_is_refused_and_the_token_is_never_shown(b
     with pytest.raises(Invalid, match="already uses this bot"):
         telegram.set_bot(users.actor_of(admin), TOKEN, bot.url)
     page = admin_client.get("/admin/telegram").text
-    assert "@hall_bot" in page and TOKEN not in page + str(store.find(select(Option.value)))
+    assert "@hall_bot" in page and TOKEN not in page + str(store.scalars(select(Option.value)))
 
 
 @pytest.mark.sqlite_only

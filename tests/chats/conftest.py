@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.api import data
+from harness.api import data
 
 
 @pytest.fixture

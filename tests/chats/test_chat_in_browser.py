@@ -2,10 +2,10 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.backstage import EMAIL
-from tests.support.chat import answers, box, press, say
-from tests.support.model import call, script
-from tests.support.waiting import unique, until
+from harness.chat import answers, box, press, say
+from harness.model import call, script
+from harness.seed import EMAIL
+from harness.waiting import unique, until
 
 ENDLESS_ANSWER = {"words": 5000, "gap": 0.02}
 

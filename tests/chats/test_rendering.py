@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import html
 
-from webapp.core.i18n import _
-from webapp.views.rendering import markdown
+from webapp.infra.text.i18n import _
+from webapp.views.common.rendering import markdown
 
 pytestmark = pytest.mark.sqlite_only
 

@@ -4,16 +4,18 @@ import re
 
 import pytest
 
-from tests.support import backstage
-from webapp.core import channels, events, files, intake, memory, tasks, workspaces
-from webapp.core.access import Actor
+from harness import seed
+from webapp.core import files
+from webapp.core.accounts.access import Actor
+from webapp.core.chats import channels, events, memory, tasks
+from webapp.core.workspaces import intake, workspaces
 
 once = pytest.mark.sqlite_only
 
 
 @pytest.fixture
 def general(project_id):
-    return workspaces.get(project_id, workspaces.listed(project_id)[0].id)
+    return workspaces.get(project_id, workspaces.list_recent(project_id)[0].id)
 
 
 @pytest.fixture
@@ -29,8 +31,8 @@ def chat_url(admin_client, at, general):
 
 
 def ask(workspace, text):
-    place = channels.group(workspace.project_id, workspace.id)
-    return intake.accept(Actor.system(workspace.project_id), place, text, source="api")
+    channel = channels.group(workspace.project_id, workspace.id)
+    return intake.accept(Actor.system(workspace.project_id), channel, text, source="api")
 
 
 def upload(name, content=b"words"):
@@ -80,7 +82,7 @@ def test_attachments_get_safe_names_that_overwrite_nothing(admin_client, project
     sent = [upload("报告.txt", b"one"), upload("报告.txt", b"two"), upload("../../up.txt"), upload("..")]
     assert admin_client.post(chat_url("messages"), data={"files": sent}).status_code == 204
 
-    question = events.of_task(tasks.listed(project_id)[0][0])[0]
+    question = events.of_task(tasks.list_page(project_id)[0][0])[0]
     assert question.data["attachments"] == ["uploads/报告.txt", "uploads/报告-2.txt", "uploads/up.txt", "uploads/file"]
     assert [files.read(general.scope, path) for path in question.data["attachments"][:2]] == [b"one", b"two"]
 
@@ -91,13 +93,13 @@ def test_attachments_get_safe_names_that_overwrite_nothing(admin_client, project
 )
 def test_a_refused_message_leaves_no_task_and_no_file(admin_client, project_id, general, chat_url, form, status):
     assert admin_client.post(chat_url("messages"), data={**form, "files": upload("a.txt")}).status_code == status
-    assert not tasks.listed(project_id)[0] and not list(files.walk(general.scope))
+    assert not tasks.list_page(project_id)[0] and not list(files.walk(general.scope))
 
 
 @once
 def test_a_viewer_reads_a_chat_but_cannot_write_in_it(client_of, project_id, at, general, chat_url):
     ask(general, "For all to read")
-    viewer = client_of(backstage.add_user("viewer@example.com", project_id, "viewer"))
+    viewer = client_of(seed.add_user("viewer@example.com", project_id, "viewer"))
 
     page = viewer.get(at(f"workspaces/{general.id}")).text
 
@@ -107,7 +109,7 @@ def test_a_viewer_reads_a_chat_but_cannot_write_in_it(client_of, project_id, at,
 
 @once
 def test_addresses_of_one_project_open_nothing_in_another(admin_client, project_id, general, chat_url):
-    other = backstage.add_project("Other")
+    other = seed.add_project("Other")
     assert admin_client.get(chat_url("older").replace(project_id, other)).status_code == 404
     assert admin_client.get(f"/p/{other}/files/{general.scope.name}").status_code == 404
 

@@ -1,9 +1,10 @@
 import pytest
 
-from tests.support.hall import Hall
-from webapp.core import channels, intake
-from webapp.core.access import Actor
-from webapp.core.columns import new_id
+from harness.hall import Hall
+from webapp.core.accounts.access import Actor
+from webapp.core.chats import channels
+from webapp.core.workspaces import intake
+from webapp.infra.db.columns import new_id
 
 
 @pytest.fixture(scope="session")
@@ -19,13 +20,13 @@ def project(request):
 
 
 @pytest.fixture
-def place(project_id):
+def channel(project_id):
     return channels.group(project_id, new_id())
 
 
 @pytest.fixture
-def send(place):
+def send(channel):
     """Accepts a task in `core`, where no worker runs."""
-    return lambda content="Hello", to=place, **options: intake.accept(
+    return lambda content="Hello", to=channel, **options: intake.accept(
         Actor.system(to.project_id), to, content, source="api", **options
     )

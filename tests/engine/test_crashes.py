@@ -2,12 +2,12 @@ import gevent
 import pytest
 from gevent.event import Event
 
+from harness.model import call, script
+from harness.waiting import until
 from jobs.engine import runner
 from jobs.engine.quarantine import SUSPECT_AFTER
-from tests.engine import backstage
-from tests.support.model import call, script
-from tests.support.waiting import until
-from webapp.core.columns import new_id
+from tests.engine import crashed
+from webapp.infra.db.columns import new_id
 
 DEADLY_FILE = """
 import os, sys
@@ -16,7 +16,7 @@ sys.addaudithook(lambda event, given: event == "open" and given[0] == "deadly.tx
 
 
 def outcome(hall, task):
-    return until(lambda: hall.inside(backstage.outcome, task["project_id"], task["id"]), 120)
+    return until(lambda: hall.inside(crashed.outcome, task["project_id"], task["id"]), 120)
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def outcome(hall, task):
 def test_a_call_that_left_no_result_runs_again_only_if_it_is_read_only(project, tool, arguments, told):
     agent, workspace = project.agent(tool, "recall_memory"), new_id()
     steps = script(call(tool), {"echo": True})
-    task = project.hall.inside(backstage.in_mid_call, project.id, agent.id, workspace, steps, tool, arguments)
+    task = project.hall.inside(crashed.in_mid_call, project.id, agent.id, workspace, steps, tool, arguments)
     assert told in outcome(project.hall, task)[1]
     assert "twice" not in project.use(agent, "recall_memory", workspace, keyword="")
 
@@ -39,7 +39,7 @@ def test_a_task_that_keeps_killing_its_process_fails_and_the_others_end(new_hall
     writing, reading = call("write_file", path="other.txt", content=""), call("read_file", path="deadly.txt")
     scripts = [script(writing, reading), *(script({"say": "fine", "wait": 1}) for _ in range(2))]
     agent = project.agent("write_file", "read_file")
-    deadly, *others = hall.inside(backstage.after_crashes, project.id, agent.id, scripts, SUSPECT_AFTER)
+    deadly, *others = hall.inside(crashed.after_crashes, project.id, agent.id, scripts, SUSPECT_AFTER)
     status, reason = outcome(hall, deadly)
     assert status == "failed" and "crashing" in reason
     assert [outcome(hall, task) for task in others] == [("completed", "fine")] * 2
@@ -62,5 +62,5 @@ def test_a_busy_project_leaves_room_for_the_others(monkeypatch):
 def test_reasoning_and_signatures_go_back_after_a_crash(project, dialect, private):
     agent, steps = project.agent("current_time", model=dialect), script(call("current_time"), {"say": "accepted"})
     where = (project.id, agent.id, new_id())
-    task = project.hall.inside(backstage.in_mid_call, *where, steps, "current_time", "{}", private)
+    task = project.hall.inside(crashed.in_mid_call, *where, steps, "current_time", "{}", private)
     assert outcome(project.hall, task) == ("completed", "accepted")

@@ -2,14 +2,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from webapp.core import channels, clock, events, leases, plans, tasks
-from webapp.core.access import Actor
+from webapp.core.accounts.access import Actor
 from webapp.core.agents import roster
-from webapp.core.columns import new_id
-from webapp.core.errors import Conflict, Gone, TooMany
-from webapp.core.events import ClaimLost, Kind
-from webapp.core.plans import Verdict
-from webapp.core.tasks import Status
+from webapp.core.chats import channels, events, leases, plans, tasks
+from webapp.core.chats.events import ClaimLost, Kind
+from webapp.core.chats.plans import PlanStatus
+from webapp.core.chats.tasks import Status
+from webapp.infra import clock
+from webapp.infra.db.columns import new_id
+from webapp.infra.errors import Conflict, Gone, TooMany
 
 
 def claim(task):
@@ -42,7 +43,7 @@ def test_a_channel_runs_its_tasks_one_at_a_time_in_order(send):
     assert claim(second) is None
     held = claim(first)
     assert claim(second) is None
-    tasks.move(first, Status.COMPLETED, "done", claim=held.token)
+    tasks.transition(first, Status.COMPLETED, "done", claim=held.token)
     assert claim(first) is None and claim(second).task.status == "running"
 
 
@@ -56,7 +57,7 @@ def test_a_worker_that_was_given_up_on_can_write_nothing(send, monkeypatch):
     with pytest.raises(ClaimLost):
         step(frozen)
     with pytest.raises(ClaimLost):
-        tasks.move(task, Status.COMPLETED, "late", claim=frozen.token)
+        tasks.transition(task, Status.COMPLETED, "late", claim=frozen.token)
     assert leases.renew({frozen.token, successor.token}) == {successor.token}
     assert step(successor) and successor.task.crashes == 1
 
@@ -82,10 +83,10 @@ def test_a_waiting_task_frees_its_channel_and_rejoins_the_queue_at_its_end(send)
     first, second = send(), send()
     plan = waiting(first)
     held = claim(second)
-    plans.decide(Actor.system(first.project_id), plan, Verdict.CONFIRMED)
+    plans.decide(Actor.system(first.project_id), plan, PlanStatus.CONFIRMED)
     third = send()
     assert claim(first) is None
-    tasks.move(second, Status.COMPLETED, "done", claim=held.token)
+    tasks.transition(second, Status.COMPLETED, "done", claim=held.token)
     assert claim(third) is None and claim(first)
 
 
@@ -99,7 +100,7 @@ def test_of_many_answers_at_once_one_wins(send):
             return None
 
     with ThreadPoolExecutor(6) as people:
-        (winner,) = filter(None, people.map(answer, [Verdict.CONFIRMED, Verdict.REJECTED] * 3))
+        (winner,) = filter(None, people.map(answer, [PlanStatus.CONFIRMED, PlanStatus.REJECTED] * 3))
     assert tasks.get(task.project_id, task.id).status == ("running" if winner == "confirmed" else "cancelled")
 
 
@@ -110,7 +111,7 @@ def test_an_unanswered_plan_expires_and_cancels_its_task(send, monkeypatch):
     plans.expire()
     assert tasks.get(task.project_id, task.id).status == "cancelled"
     with pytest.raises(Gone):
-        plans.decide(Actor.system(task.project_id), plan, Verdict.CONFIRMED)
+        plans.decide(Actor.system(task.project_id), plan, PlanStatus.CONFIRMED)
 
 
 def test_an_idempotency_key_makes_one_task_of_simultaneous_requests(send):
@@ -126,4 +127,4 @@ def test_a_full_queue_refuses_and_stores_nothing(send, project_id):
     elsewhere = channels.group(project_id, new_id())
     with pytest.raises(TooMany):
         send(to=elsewhere)
-    assert channels.get(elsewhere.id) is None
+    assert channels.find(elsewhere.id) is None

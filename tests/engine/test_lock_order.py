@@ -5,11 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import text
 
-from tests.support.waiting import until
-from webapp.core import channels, database, members, project_deletion, store, workspaces
-from webapp.core.access import Actor
+from harness.waiting import until
+from webapp.core.accounts import members
+from webapp.core.accounts.access import Actor
+from webapp.core.admin import project_deletion
 from webapp.core.builds import catalog, runs
-from webapp.core.columns import new_id
+from webapp.core.chats import channels
+from webapp.core.workspaces import workspaces
+from webapp.infra.db import database, store
+from webapp.infra.db.columns import new_id
 
 BLOCKED = text("SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))")
 
@@ -35,9 +39,9 @@ def test_a_build_starts_while_a_message_arrives_in_its_chat(between, admin):
     build = catalog.create(admin, "Bakery", "A site", "content-machine", public=False).build
     actor = members.actor_for(admin, build.project_id)
     task = between(
-        lambda: workspaces.enter(actor, build.workspace_id),
+        lambda: workspaces.record_task(actor, build.workspace_id),
         lambda: runs.start(actor, build),
-        lambda: channels.lock(build.place.id),
+        lambda: channels.lock(build.channel.id),
     )
     assert catalog.get("bakery").build.run_id == task.id
 
@@ -50,4 +54,4 @@ def test_a_project_is_deleted_while_its_leases_are_renewed(between, project_id, 
         lambda: project_deletion.delete_project(Actor.system(project_id)),
         lambda: channels.lock(high.id),
     )
-    assert channels.get(low.id) is None
+    assert channels.find(low.id) is None

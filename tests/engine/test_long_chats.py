@@ -1,8 +1,8 @@
 import json
 
-from tests.support.model import call, script
-from tests.support.waiting import unique
-from webapp.core.columns import new_id
+from harness.model import call, script
+from harness.waiting import unique
+from webapp.infra.db.columns import new_id
 
 
 def test_a_fact_from_the_first_of_200_turns_can_still_be_found(hall, model):

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from tests.support.api import FINAL, data
-from tests.support.model import call, script
-from tests.support.waiting import unique, until
-from webapp.core.columns import new_id
+from harness.api import FINAL, data
+from harness.model import call, script
+from harness.waiting import unique, until
+from webapp.infra.db.columns import new_id
 
 ECHO = {"echo": True}
 

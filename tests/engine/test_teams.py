@@ -1,9 +1,9 @@
 import json
 
-from tests.support.api import FINAL, data
-from tests.support.model import call, script
-from tests.support.waiting import unique
-from webapp.core.columns import new_id
+from harness.api import FINAL, data
+from harness.model import call, script
+from harness.waiting import unique
+from webapp.infra.db.columns import new_id
 
 GROUP = "work-group"
 

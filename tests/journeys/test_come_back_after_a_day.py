@@ -4,10 +4,10 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.chat import answers, press
-from tests.support.keyboard import activate
-from tests.support.model import call, script
-from webapp.core.columns import new_id
+from harness.chat import answers, press
+from harness.keyboard import activate
+from harness.model import call, script
+from webapp.infra.db.columns import new_id
 
 
 def fits_the_screen(page):

@@ -5,10 +5,10 @@ import base64
 import openpyxl
 from playwright.sync_api import expect
 
-from tests.support.chat import answers, box, say
-from tests.support.keyboard import activate
-from tests.support.model import call, script
-from tests.support.waiting import unique
+from harness.chat import answers, box, say
+from harness.keyboard import activate
+from harness.model import call, script
+from harness.waiting import unique
 from tests.tools.test_documents import pdf, saved
 
 HAND_OVER = """(target, [type, files]) => {

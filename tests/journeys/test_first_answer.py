@@ -5,11 +5,11 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from tests.support.backstage import EMAIL, PASSWORD
-from tests.support.chat import say
-from tests.support.keyboard import activate, enter
-from tests.support.model import call, script
-from tests.support.waiting import until
+from harness.chat import say
+from harness.keyboard import activate, enter
+from harness.model import call, script
+from harness.seed import EMAIL, PASSWORD
+from harness.waiting import until
 
 KEY = "sk-journey-key-5678"
 # Notes each text that the answer has while it is being written, so that a slow machine misses none.

@@ -6,11 +6,11 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.support.backstage import PASSWORD, add_key
-from tests.support.keyboard import activate, enter, pick
-from tests.support.waiting import unique
-from webapp.core.access import KEY_RIGHTS
-from webapp.views import key_examples
+from harness.keyboard import activate, enter, pick
+from harness.seed import PASSWORD, add_key
+from harness.waiting import unique
+from webapp.core.accounts.access import KEY_RIGHTS
+from webapp.views.common import key_examples
 
 
 def open_settings(page, project, name):

@@ -5,9 +5,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.keyboard import activate, enter
-from tests.support.model import call, script
-from tests.support.waiting import unique, until
+from harness.keyboard import activate, enter
+from harness.model import call, script
+from harness.waiting import unique, until
 
 JARGON = re.compile(r"yaml|\bcron\b|whitelist", re.IGNORECASE)
 SENTENCE = "Every weekday at 8, summarise this site and send it to our team chat."

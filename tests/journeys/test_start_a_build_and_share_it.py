@@ -2,10 +2,10 @@
 
 from playwright.sync_api import expect
 
-from tests.support.builds import RemoteBuild, write
-from tests.support.keyboard import activate, enter, pick
-from tests.support.model import call, script
-from tests.support.waiting import unique
+from harness.builds import RemoteBuild, write
+from harness.keyboard import activate, enter, pick
+from harness.model import call, script
+from harness.waiting import unique
 
 HOME = """<!doctype html><html lang="en"><title>Bakery</title><link rel="stylesheet" href="/css/site.css">
 <h1>Fresh bread</h1><p id="hours"></p><a href="/menu/">See the menu</a><script type="module" src="/app.js"></script>"""

@@ -4,15 +4,19 @@ import pytest
 from bs4 import BeautifulSoup
 from sqlalchemy import select
 
-from tests.support.backstage import add_key, add_user
-from webapp.core import accounts, channels, clock, intake, members, projects, store, tasks, users, workspaces
-from webapp.core.access import Actor
-from webapp.core.i18n import _, translate
+from harness.seed import add_key, add_user
+from webapp.core.accounts import members, profile, users
+from webapp.core.accounts.access import Actor
+from webapp.core.admin import project_creation
+from webapp.core.chats import channels, tasks
 from webapp.core.notify import channels as notify_channels
 from webapp.core.notify.base import Target
 from webapp.core.notify.outbox import OutgoingNotice
-from webapp.core.schedules import cron, cron_words
-from webapp.views.rendering import formats
+from webapp.core.workspaces import intake, workspaces
+from webapp.infra import clock, cron, cron_words
+from webapp.infra.db import store
+from webapp.infra.text.i18n import _, translate
+from webapp.views.common.rendering import formats
 
 TOO_SLOW = {
     None: "“acme” took too long to answer.",
@@ -29,16 +33,16 @@ def parsed(response):
 
 def reader(language, project_id=None, role="member"):
     user = add_user(f"{language}@example.com", project_id, role)
-    accounts.change_profile(user, "Reader", language, None)
-    return users.with_email(user.email)
+    profile.change_profile(user, "Reader", language, None)
+    return users.get_by_email(user.email)
 
 
 def failed_task(admin, project_id):
     actor = members.actor_for(admin, project_id)
-    place = channels.group(project_id, workspaces.create(actor, "Launch").id)
+    channel = channels.group(project_id, workspaces.create(actor, "Launch").id)
     advice = _("“%(name)s” took too long to answer. Try again, or pick a faster model.", name="acme")
     reason = _("%(advice)s (%(detail)s)", advice=advice, detail="100% <busy>")
-    return tasks.move(intake.accept(actor, place, "Hello", source="page"), tasks.Status.FAILED, reason)
+    return tasks.transition(intake.accept(actor, channel, "Hello", source="page"), tasks.Status.FAILED, reason)
 
 
 @pytest.mark.sqlite_only
@@ -111,7 +115,7 @@ def test_the_tasks_api_answers_in_chinese_with_its_fixed_messages(client, projec
 )
 def test_a_new_project_starts_in_the_language_of_its_maker(app, admin, client_of, asked, chat, agent):
     with app.test_request_context(headers={"Accept-Language": asked}):
-        project = projects.create(admin, "Second")
+        project = project_creation.create_project(admin, "Second")
     page = parsed(client_of(admin).get(f"/p/{project.id}/agents"))
     assert agent in page.main.text and chat in page.body.text
 

@@ -1,11 +1,14 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from tests.support.backstage import add_user
-from webapp.core import channels, events, intake, members, plans, store, tasks, workspaces
+from harness.seed import add_user
+from webapp.core.accounts import members
 from webapp.core.agents import roster
-from webapp.core.events import Kind
-from webapp.core.tasks import Status
+from webapp.core.chats import channels, events, plans, tasks
+from webapp.core.chats.events import Kind
+from webapp.core.chats.tasks import Status
+from webapp.core.workspaces import intake, workspaces
+from webapp.infra.db import store
 
 
 class Work:
@@ -14,22 +17,25 @@ class Work:
     def __init__(self, user, project_id):
         self.actor, self.project_id = members.actor_for(user, project_id), project_id
         self.workspace = workspaces.create(self.actor, "Launch")
-        self.place, self.agent = channels.group(project_id, self.workspace.id), roster.named(project_id, "assistant")
+        self.channel, self.agent = (
+            channels.group(project_id, self.workspace.id),
+            roster.get_teammate_by_name(project_id, "assistant"),
+        )
 
     def url(self, path=""):
         return f"/p/{self.project_id}/{path}"
 
     def asked(self, content, place=None):
-        return intake.accept(self.actor, place or self.place, content, source="page", assignee_id=self.agent.id)
+        return intake.accept(self.actor, place or self.channel, content, source="page", assignee_id=self.agent.id)
 
     def answered(self, content, answer="Fine.", place=None):
         task = self.asked(content, place)
-        return tasks.move(
+        return tasks.transition(
             task, Status.COMPLETED, answer, drafts=[events.draft(task.id, Kind.ANSWER, answer, self.agent)]
         )
 
     def failed(self, content, why="The model is away."):
-        return tasks.move(self.asked(content), Status.FAILED, why)
+        return tasks.transition(self.asked(content), Status.FAILED, why)
 
     def planned(self, title):
         task = self.asked(f"Please: {title}")

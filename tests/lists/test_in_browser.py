@@ -2,9 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.chat import box, press
-from tests.support.model import script
-from webapp.core.columns import new_id
+from harness.chat import box, press
+from harness.model import script
+from webapp.infra.db.columns import new_id
 
 
 def test_the_keyboard_alone_jumps_to_a_page_and_finds_a_message(project, page):

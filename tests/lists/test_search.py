@@ -1,14 +1,18 @@
 import pytest
 from sqlalchemy import func, select, update
 
-from tests.support import storage
-from tests.support.backstage import add_project
-from webapp.core import backups, channels, clock, events, project_deletion, retention, store, tasks, workspaces
-from webapp.core.config import Settings
-from webapp.core.events import Kind
+from harness import storage
+from harness.seed import add_project
+from webapp.core.admin import backups, project_deletion, retention
+from webapp.core.chats import channels, events, tasks
+from webapp.core.chats.events import Kind
+from webapp.core.chats.tasks import Status, Task
 from webapp.core.search import finding, indexing
 from webapp.core.search.tables import Entry
-from webapp.core.tasks import Status, Task
+from webapp.core.workspaces import workspaces
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.process.config import Settings
 
 
 def found(work, typed):
@@ -36,7 +40,9 @@ def test_words_are_found_in_any_of_the_four_languages(work):
 def test_a_question_is_found_at_once_and_its_answer_when_it_comes(work):
     task = work.asked("Where is the parcel?")
     assert found(work, "parcel") == ["Where is the parcel?"]
-    tasks.move(task, Status.COMPLETED, drafts=[events.draft(task.id, Kind.ANSWER, "The parcel left.", work.agent)])
+    tasks.transition(
+        task, Status.COMPLETED, drafts=[events.draft(task.id, Kind.ANSWER, "The parcel left.", work.agent)]
+    )
     assert found(work, "parcel") == ["The parcel left.", "Where is the parcel?"] and entries() == 2
 
 
@@ -55,7 +61,9 @@ def test_a_task_that_ends_or_goes_while_it_is_being_indexed_comes_out_right(work
 
     def meanwhile(*arguments):
         monkeypatch.undo()
-        tasks.move(ending, Status.COMPLETED, drafts=[events.draft(ending.id, Kind.ANSWER, "parcel sent", work.agent)])
+        tasks.transition(
+            ending, Status.COMPLETED, drafts=[events.draft(ending.id, Kind.ANSWER, "parcel sent", work.agent)]
+        )
         store.remove(store.get(Task, going.id))
         return read(*arguments)
 

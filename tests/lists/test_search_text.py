@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webapp.core.search.text import MAX_TEXT, Wanted, terms_of
+from webapp.infra.text.tokenize import MAX_TEXT, SearchQuery, terms_of
 
 
 def marked(typed, text):
-    pieces = Wanted(typed).snippet(text)
+    pieces = SearchQuery(typed).snippet(text)
     return pieces and "".join(f"[{piece.text}]" if piece.is_match else piece.text for piece in pieces)
 
 
@@ -35,7 +35,7 @@ def test_a_snippet_is_cut_around_the_first_match():
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.text(st.sampled_from("aB1 é\u0301ßя_'\"*:&\\東京ガｶﾞー、한ﬁ") | st.characters(), max_size=30))
 def test_any_text_is_found_by_its_own_words(text):
-    wanted = Wanted(text)
+    wanted = SearchQuery(text)
     assert {term.text for term in wanted.terms} <= terms_of(text)
     assert not any(letter.isascii() and not letter.isalnum() for term in wanted.terms for letter in term.text)
     if wanted.terms:

@@ -1,10 +1,15 @@
 import pytest
 from sqlalchemy import select, update
 
-from tests.support.backstage import add_user
-from webapp.core import clock, inbox, plans, store, usage, workspaces
-from webapp.core.agents import editing
-from webapp.core.tasks import Task
+from harness.seed import add_user
+from webapp.core import usage
+from webapp.core.authoring import editing
+from webapp.core.chats import plans
+from webapp.core.chats.tasks import Task
+from webapp.core.inbox import inbox
+from webapp.core.workspaces import workspaces
+from webapp.infra import clock
+from webapp.infra.db import store
 
 
 def titles(part):
@@ -73,7 +78,7 @@ def test_dismissing_all_keeps_questions_and_what_came_later(work, read, admin_cl
     work.failed("Break")
     form = {field["name"]: field["value"] for field in read("inbox").select(".page-header input")}
     client_of(viewer).post(work.url("inbox/dismiss"), data=form)
-    assert store.find(select(inbox.InboxItem.kind).order_by(inbox.InboxItem.id)) == ["plan", "access", "failure"]
+    assert store.scalars(select(inbox.InboxItem.kind).order_by(inbox.InboxItem.id)) == ["plan", "access", "failure"]
     work.failed("Later", why="Something new.")
     admin_client.post(work.url("inbox/dismiss"), data=form)
     assert inbox.counts(work.actor) == {"plan": 1, "access": 1, "failure": 1}
@@ -111,7 +116,7 @@ def test_home_sums_up_the_last_day_or_week(work, read):
     assert figures(home).items() >= {"Tasks": "3", "Failed": "1", "Waiting": "1"}.items()
     assert titles(home.select_one("[aria-label='What failed']")) == ["Today"]
     assert titles(home.select_one("[aria-label='Runs next']")) == ["Morning news"]
-    plans.decide(work.actor, plan, plans.Verdict.CONFIRMED)
+    plans.decide(work.actor, plan, plans.PlanStatus.CONFIRMED)
     assert figures(read("?days=7")).items() >= {"Tasks": "4", "Failed": "2", "Waiting": "0"}.items()
 
 

@@ -1,10 +1,10 @@
 import pytest
 
-from tests.support.backstage import EMAIL, PASSWORD
-from tests.support.manual import examples, pasted
-from tests.support.model import script
-from tests.support.waiting import unique
-from webapp.core.columns import new_id
+from harness.manual import examples, pasted
+from harness.model import script
+from harness.seed import EMAIL, PASSWORD
+from harness.waiting import unique
+from webapp.infra.db.columns import new_id
 
 
 @pytest.fixture

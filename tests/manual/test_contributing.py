@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-from tests.support.api import data
-from tests.support.hall import Hall
-from tests.support.manual import examples
-from webapp.core.columns import new_id
-from webapp.core.runtime import ROOT
+from harness.api import data
+from harness.hall import Hall
+from harness.manual import examples
+from webapp.infra.db.columns import new_id
+from webapp.infra.process.config import ROOT
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,9 @@ from markdown_it import MarkdownIt
 
 from jobs.tools.base import TOOLS
 from webapp.cli import COMMANDS
-from webapp.core.config import PREFIX, Settings
-from webapp.core.discovery import modules_in
 from webapp.core.notify import kinds
-from webapp.core.runtime import ROOT
+from webapp.infra.process.config import PREFIX, ROOT, Settings
+from webapp.infra.process.discovery import modules_in
 
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL]

@@ -9,17 +9,17 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.api import data
-from tests.support.hall import alive
-from tests.support.model import call, script
-from tests.support.servers import guard
-from tests.support.waiting import free_port, until
+from harness.api import data
+from harness.hall import alive
+from harness.model import call, script
+from harness.servers import guard
+from harness.waiting import free_port, until
 from webapp.core import files
-from webapp.core.access import Actor
-from webapp.core.columns import new_id
-from webapp.core.mcp import servers
-from webapp.core.mcp.connection import Connection
-from webapp.core.scopes import Scope
+from webapp.core.accounts.access import Actor
+from webapp.core.files.scopes import Scope
+from webapp.core.tools.mcp import servers
+from webapp.core.tools.mcp.connection import Connection
+from webapp.infra.db.columns import new_id
 
 SAMPLE = [sys.executable, str(Path(__file__).with_name("server.py"))]
 KEY = {"Authorization": "Bearer open-sesame"}
@@ -34,7 +34,7 @@ def add(hall, project):
         return until(lambda: (now := hall.inside(servers.get, project.id, server_id)).status != "checking" and now, 150)
 
     yield added
-    for server in hall.inside(servers.listing, project.id):
+    for server in hall.inside(servers.list_all, project.id):
         hall.inside(servers.remove, Actor.system(project.id), server.id)
 
 

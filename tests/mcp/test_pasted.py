@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from webapp.core.errors import Invalid
-from webapp.core.mcp import catalogue, pasted
-from webapp.core.mcp.connection import Connection, read_pairs
+from webapp.core.tools.mcp import catalogue, pasted
+from webapp.core.tools.mcp.connection import Connection, read_pairs
+from webapp.infra.errors import Invalid
 
 FILES = {"command": "npx", "args": ["-y", "server-files", "/My Files"], "env": {"PORT": 80, "KEY": "a//b"}}
 CLEAN = json.dumps({"mcpServers": {"files": FILES}}, indent=2)

@@ -3,16 +3,16 @@ import json
 import pytest
 from sqlalchemy import select
 
+from harness import seed
 from jobs.mcp.tools import mcp_tools
 from jobs.tools.base import Context
-from tests.support import backstage
-from webapp.core import store
-from webapp.core.access import ROLE_RIGHTS, Actor, Role
+from webapp.core.accounts.access import ROLE_RIGHTS, Actor, Role
 from webapp.core.agents.profile import Profile, Teammate
-from webapp.core.errors import Forbidden, Invalid, NotFound
-from webapp.core.mcp import catalogue, servers
-from webapp.core.mcp.connection import Connection
-from webapp.core.scopes import Scope
+from webapp.core.files.scopes import Scope
+from webapp.core.tools.mcp import catalogue, servers
+from webapp.core.tools.mcp.connection import Connection
+from webapp.infra.db import store
+from webapp.infra.errors import Forbidden, Invalid, NotFound
 
 TOOLS = [
     {"name": name, "description": "", "schema": {}, "read_only": name != "write"}
@@ -40,7 +40,7 @@ def test_an_agent_gets_what_it_lists_and_what_changes_things_asks_first(actor, n
     assert offered(actor, mcp_servers=["notes"], tools=["notes__dropped"]) == offered(actor, tools=["look"]) == {}
     servers.trust(actor, notes.id, ["write"])
     assert offered(actor, tools=["notes__write"]) == {"write": False}
-    servers.switch(actor, notes.id, False)
+    servers.set_enabled(actor, notes.id, False)
     assert offered(actor, mcp_servers=["notes"]) == {}
 
 
@@ -54,7 +54,7 @@ def test_a_public_build_gets_no_tools(actor, notes):
 
 
 def test_a_server_belongs_to_its_project_until_it_is_shared(actor, notes):
-    other = Actor.system(backstage.add_project("Other"))
+    other = Actor.system(seed.add_project("Other"))
     with pytest.raises(NotFound):
         servers.get(other.project_id, notes.id)
     servers.change(actor, notes.id, servers.connection_of(notes).masked(), shared=True, seconds=5)
@@ -64,7 +64,7 @@ def test_a_server_belongs_to_its_project_until_it_is_shared(actor, notes):
 
 
 def test_what_a_worker_found_out_about_old_settings_is_dropped(actor, notes):
-    servers.switch(actor, notes.id, False)
+    servers.set_enabled(actor, notes.id, False)
     servers.report(notes, failure="Too late")
     assert servers.get(actor.project_id, notes.id).status == "off"
 
@@ -75,7 +75,7 @@ def test_a_paste_adds_all_of_its_servers_or_none_and_only_for_an_administrator(a
         servers.add_pasted(actor, text)
     with pytest.raises(Forbidden):
         servers.add_pasted(Actor(actor.project_id, "An owner", ROLE_RIGHTS[Role.OWNER]), text)
-    assert [server.name for server in servers.listing(actor.project_id)] == ["notes"]
+    assert [server.name for server in servers.list_all(actor.project_id)] == ["notes"]
 
 
 @pytest.mark.sqlite_only
@@ -90,12 +90,12 @@ def test_the_form_keeps_hidden_values_and_a_member_only_looks(actor, admin_clien
     form = admin_client.get(f"{shown}/edit").text
     assert "X-Key: ****" in form and "k3y" not in form
     admin_client.post(f"{shown}/edit", data={"url": "https://x.example/****", "headers": "X-Key: ****", "seconds": "9"})
-    (server,) = servers.listing(actor.project_id)
+    (server,) = servers.list_all(actor.project_id)
     assert (server.seconds, servers.connection_of(server)) == (
         9,
         Connection(url=typed["url"], headers={"X-Key": "s3cret"}),
     )
-    member = client_of(backstage.add_user("member@example.com", actor.project_id))
+    member = client_of(seed.add_user("member@example.com", actor.project_id))
     assert (member.get(shown).status_code, member.post(f"{shown}/remove").status_code) == (200, 403)
     admin_client.post(f"{shown}/remove")
-    assert not servers.listing(actor.project_id)
+    assert not servers.list_all(actor.project_id)

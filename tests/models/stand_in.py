@@ -7,9 +7,9 @@ import threading
 from collections import deque
 from dataclasses import dataclass
 
+from harness.waiting import unique
 from jobs.providers import client
 from jobs.providers.base import Request, ToolSpec, Turn
-from tests.support.waiting import unique
 from webapp.core.providers import Endpoint
 
 KEY = "sk-test-0123456789abcdef"

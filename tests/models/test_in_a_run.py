@@ -5,12 +5,12 @@ import threading
 
 import pytest
 
+from harness.api import data
+from harness.waiting import unique, until
 from tests.models.samples import STREAMS
 from tests.models.stand_in import KEY, STREAM_HEAD, answered, chat, chunk, event, framed, streamed
-from tests.support.api import data
-from tests.support.waiting import unique, until
 from webapp.core import usage
-from webapp.core.columns import new_id
+from webapp.infra.db.columns import new_id
 
 
 @pytest.fixture

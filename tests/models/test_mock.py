@@ -1,10 +1,10 @@
 import pytest
 
+from harness.api import data
 from jobs.providers import mock
 from jobs.providers.base import Request, ToolSpec, Turn
-from tests.support.api import data
-from webapp.core.agents import reading
-from webapp.core.columns import new_id
+from webapp.core.agents import parse
+from webapp.infra.db.columns import new_id
 
 
 def demo_agent(project, *tools, **more):
@@ -57,5 +57,5 @@ def test_its_draft_of_an_agent_can_be_read(monkeypatch):
     monkeypatch.setattr(mock, "WORD_SECONDS", 0)
     wish = 'Watch: "prices" #daily\n---\n每天'
     draft = mock.complete(Request("mock", "Write an AGENT.md", [Turn("user", wish)]), len).text
-    read = reading.read("watch-prices-daily", {"AGENT.md": draft.encode()})
+    read = parse.parse_folder("watch-prices-daily", {"AGENT.md": draft.encode()})
     assert not read.faults and read.profile.description == " ".join(wish.split())

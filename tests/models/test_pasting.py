@@ -1,7 +1,7 @@
 import pytest
 
-from webapp.core.errors import Invalid
 from webapp.core.providers import pasted, presets
+from webapp.infra.errors import Invalid
 
 GEMINI = "https://generativelanguage.googleapis.com"
 
@@ -38,7 +38,7 @@ def test_an_address_works_as_it_is_pasted(text, address, kind):
 def test_the_presets_are_already_in_their_plain_form():
     for preset in presets.offered()[:-1]:
         assert pasted.address(preset.base_url) == (preset.base_url, preset.kind)
-        assert presets.at(preset.base_url) is preset
+        assert presets.for_url(preset.base_url) is preset
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,17 @@
 import pytest
 
+from harness import seed
+from harness.api import data, refused
+from harness.waiting import unique
 from jobs.providers import checkup
 from tests.models.stand_in import KEY, answered, chat
-from tests.support import backstage
-from tests.support.api import data, refused
-from tests.support.waiting import unique
-from webapp.core import crypto, providers, store
+from webapp.core import providers
 from webapp.core.agents import folders
-from webapp.core.errors import Invalid, Upstream
 from webapp.core.providers import Provider, manage
 from webapp.core.providers.manage import Changes
+from webapp.infra import crypto
+from webapp.infra.db import store
+from webapp.infra.errors import Invalid, Upstream
 
 ADDRESS = "http://127.0.0.1:9/v1"
 
@@ -20,7 +22,7 @@ def add(actor, name, **more):
 
 def test_the_default_passes_from_the_demo_to_the_first_provider_and_on(actor):
     def default():
-        assert sum(provider.is_default for provider in manage.listing()) == 1
+        assert sum(provider.is_default for provider in manage.list_all()) == 1
         return providers.endpoint(None).name
 
     assert default() == "mock"
@@ -60,7 +62,7 @@ def test_a_provider_that_an_agent_names_stays(actor):
         manage.remove(actor, "one")
     folders.archive(actor, "scout")
     manage.remove(actor, "one")
-    assert [provider.name for provider in manage.listing()] == ["mock"]
+    assert [provider.name for provider in manage.list_all()] == ["mock"]
 
 
 def test_the_window_and_images_follow_the_model_until_they_are_set(actor):
@@ -102,7 +104,7 @@ def test_a_refused_form_keeps_what_was_typed_except_the_key(admin_client):
 
 @pytest.mark.sqlite_only
 def test_only_administrators_reach_the_pages(client_of, project_id):
-    owner = client_of(backstage.add_user("owner@example.com", project_id, "owner"))
+    owner = client_of(seed.add_user("owner@example.com", project_id, "owner"))
     for path in ("/admin/providers", "/admin/welcome", "/admin/prices", f"/p/{project_id}/usage/limits"):
         assert owner.get(path).status_code == 403
 

@@ -6,11 +6,11 @@ import secrets
 
 import pytest
 
-from tests.support.api import data
-from tests.support.waiting import unique
+from harness.api import data
+from harness.waiting import unique
 from webapp.core import files, usage
-from webapp.core.columns import new_id
-from webapp.core.scopes import Scope
+from webapp.core.files.scopes import Scope
+from webapp.infra.db.columns import new_id
 
 QUESTION = "Read the file door.txt and tell me the door code."
 

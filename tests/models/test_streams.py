@@ -12,13 +12,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from harness.certificates import self_signed
+from harness.waiting import until
 from jobs.providers import client, stream, thinking, transport
 from jobs.providers.base import ModelError
 from tests.models.samples import STREAMS
 from tests.models.stand_in import STREAM_HEAD, answered, chat, chunk, event, framed, streamed
-from tests.support.certificates import self_signed
-from tests.support.waiting import until
-from webapp.core.runtime import ROOT
+from webapp.infra.process.config import ROOT
 
 WORDS = ["plain ", "天气", "😀", "\u2028", "\r\n", "data: ", '"', "\\", "[DONE]", "0\r\n\r\n", ""]
 

@@ -5,15 +5,16 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from tests.support.model import call, script
-from tests.support.waiting import unique
-from webapp.core import clock, usage
-from webapp.core.access import ROLE_RIGHTS, Actor, Role
+from harness.model import call, script
+from harness.waiting import unique
+from webapp.core import usage
+from webapp.core.accounts.access import ROLE_RIGHTS, Actor, Role
 from webapp.core.agents import folders, roster
-from webapp.core.errors import Forbidden, TooMany
 from webapp.core.usage import Total, budgets, prices, reports
 from webapp.core.usage.limits import DEFAULT_TASK_TOKENS
 from webapp.core.usage.prices import Rates
+from webapp.infra import clock
+from webapp.infra.errors import Forbidden, TooMany
 
 MILLION = 1_000_000
 MARCH = date(2031, 3, 1)
@@ -36,13 +37,13 @@ def use(actor, agent_id=None, model="m", task="t", input=MILLION, output=0, cach
 
 def new_agent(actor, name):
     folders.save(actor, name, {"AGENT.md": f"---\nname: {name}\n---\nHelp.\n"})
-    return roster.named(actor.project_id, name).id
+    return roster.get_teammate_by_name(actor.project_id, name).id
 
 
 def test_a_call_has_no_cost_until_its_model_has_a_price(actor, travel):
     use(actor, input=3 * MILLION, output=MILLION, cached=MILLION)
     assert usage.of_task("t") == Total(1, 3 * MILLION, MILLION, MILLION, unpriced=4 * MILLION, cost=0)
-    assert prices.listing() == [("p", "m", None)]
+    assert prices.list_all() == [("p", "m", None)]
     travel(3, 12)
     prices.put(actor, "p", "m", Rates(input=2, output=10, cached=0.5))
     assert usage.of_task("t") == usage.spent(actor.project_id, 0) == Total(1, 3 * MILLION, MILLION, MILLION, 0, 14.5)
@@ -83,7 +84,7 @@ def test_budgets_stop_calls_until_the_next_month(actor, travel):
     usage.check(actor.project_id, clerk, 0)
     with pytest.raises(TooMany, match="agent has used"):
         usage.check(actor.project_id, scout, 0)
-    assert budgets.standings(actor.project_id) == [(None, 9, 2), ("scout", 1, 1)]
+    assert budgets.list_statuses(actor.project_id) == [(None, 9, 2), ("scout", 1, 1)]
     travel(4, 1, 0)
     usage.check(actor.project_id, scout, 0)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from webapp.core import whitelist
+from webapp.core.tools import whitelist
 
 
 @pytest.fixture

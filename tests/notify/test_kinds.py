@@ -4,18 +4,18 @@ from urllib.parse import parse_qs, urlsplit
 import orjson
 import pytest
 
-from webapp.core import clock
-from webapp.core.errors import Invalid
 from webapp.core.notify import kinds, targets
 from webapp.core.notify.base import Notice, Target
 from webapp.core.notify.kinds import webhook
+from webapp.infra import clock
+from webapp.infra.errors import Invalid
 
 URL = "https://chat.example/hook?access_token=abc"
 
 
 def posts(kind, text, **fields):
-    chosen = kinds.named(kind)
-    return [chosen.compose(Target(kind, URL, **fields), Notice("n", part)) for part in targets.parts(chosen, text)]
+    chosen = kinds.get(kind)
+    return [chosen.compose(Target(kind, URL, **fields), Notice("n", part)) for part in targets.split_text(chosen, text)]
 
 
 def test_signatures_match_known_values(monkeypatch):
@@ -71,9 +71,9 @@ def test_every_part_of_any_text_fits_the_service(kind, fits):
 
 def test_a_long_text_is_split_between_lines_and_a_longer_one_is_marked_as_cut():
     text = "".join(f"第{number}行\n" for number in range(600))
-    parts = targets.parts(kinds.named("wecom"), text)
+    parts = targets.split_text(kinds.get("wecom"), text)
     assert len(parts) == 3 and "".join(parts) == text and all(part.endswith("\n") for part in parts)
-    assert targets.parts(kinds.named("wecom"), text * 9)[-1].endswith(targets.CUT)
+    assert targets.split_text(kinds.get("wecom"), text * 9)[-1].endswith(targets.CUT)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_long_text_is_split_between_lines_and_a_longer_one_is_marked_as_cut():
     ],
 )
 def test_addresses_work_as_people_paste_them(given, stored):
-    assert targets.checked(given) == stored
+    assert targets.validate(given) == stored
 
 
 @pytest.mark.parametrize(
@@ -112,5 +112,5 @@ def test_addresses_work_as_people_paste_them(given, stored):
 )
 def test_a_bad_target_is_refused_at_its_field(given, field):
     with pytest.raises(Invalid) as refusal:
-        targets.checked(given)
+        targets.validate(given)
     assert refusal.value.field == field

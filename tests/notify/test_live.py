@@ -2,10 +2,10 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.api import data, refused
-from tests.support.waiting import unique, until
-from webapp.core import secrets
-from webapp.core.access import Actor
+from harness.api import data, refused
+from harness.waiting import unique, until
+from webapp.core.accounts.access import Actor
+from webapp.core.tools import secrets
 
 
 def add(project, name, url, **more):

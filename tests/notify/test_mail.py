@@ -6,14 +6,14 @@ import ssl
 
 import pytest
 
+from harness.certificates import self_signed
+from harness.receiver import serving
 from jobs.net import client
 from jobs.net.guard import Rules
 from jobs.notify import sending
-from tests.support.certificates import self_signed
-from tests.support.receiver import serving
-from webapp.core.errors import Invalid
 from webapp.core.notify import targets
 from webapp.core.notify.base import Target
+from webapp.infra.errors import Invalid
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -65,7 +65,7 @@ def postbox(request, core, tmp_path, monkeypatch):
 
 def send(postbox, text, password="right", host="localhost"):
     url = f"{postbox.scheme}://{host}:{postbox.server_address[1]}"
-    target = targets.checked(Target("email", url, password, "you@x.example", user="me@x.example"))
+    target = targets.validate(Target("email", url, password, "you@x.example", user="me@x.example"))
     return sending.send(Rules([host]), target, text, pauses=(0,))
 
 

@@ -3,13 +3,16 @@ from sqlalchemy import select, update
 
 from jobs.net.guard import Rules
 from jobs.notify import forwarding, sending
-from webapp.core import clock, inbox, store, whitelist
-from webapp.core.crypto import MASK
-from webapp.core.errors import Invalid, Upstream
+from webapp.core.inbox import inbox
 from webapp.core.notify import channels, outbox
 from webapp.core.notify.base import Target
 from webapp.core.notify.kinds import webhook
 from webapp.core.notify.outbox import OutgoingNotice
+from webapp.core.tools import whitelist
+from webapp.infra import clock
+from webapp.infra.crypto import MASK
+from webapp.infra.db import store
+from webapp.infra.errors import Invalid, Upstream
 
 TOKEN = "t0ken-of-the-hook"
 
@@ -92,7 +95,7 @@ def test_a_private_address_needs_an_entry(actor, receiver):
     whitelist.remove(actor, whitelist.Category.HTTP, "127.0.0.1")
     with pytest.raises(whitelist.Refused):
         forwarding.send_once(channel.id, "Hello")
-    assert not receiver.got and "private address" in channels.named(actor.project_id, "Team").last_error
+    assert not receiver.got and "private address" in channels.get_by_name(actor.project_id, "Team").last_error
 
 
 def work_off_the_outbox():
@@ -108,11 +111,11 @@ def test_an_inbox_item_reaches_its_channels_once_with_no_help_from_redis(actor, 
     inbox.add(actor.project_id, "build", "For one person", "/builds/1", user_id=admin.id)
     receiver.answers.insert(0, (429, "", {"Retry-After": "120"}))
     work_off_the_outbox()
-    assert store.find(select(OutgoingNotice.due_at))[0] > clock.now() + 60 * clock.SECOND
-    assert "429" in channels.named(actor.project_id, "Team").last_error
+    assert store.scalars(select(OutgoingNotice.due_at))[0] > clock.now() + 60 * clock.SECOND
+    assert "429" in channels.get_by_name(actor.project_id, "Team").last_error
     work_off_the_outbox()
     assert [got.json for got in receiver.got] == [{"content": "A plan waits\nhttp://127.0.0.1:8000/plans/1"}] * 2
-    assert not store.find(select(OutgoingNotice)) and not channels.named(actor.project_id, "Team").last_error
+    assert not store.scalars(select(OutgoingNotice)) and not channels.get_by_name(actor.project_id, "Team").last_error
 
 
 @pytest.mark.parametrize(("status", "attempts"), [(404, 1), (500, len(outbox.PAUSES) + 1)])
@@ -132,7 +135,7 @@ def test_the_form_keeps_or_removes_a_secret(actor, admin_client):
     assert TOKEN not in admin_client.get(page).text
     for more, secret in (({}, "s3cret"), ({"drop_secret": "true"}, "")):
         assert admin_client.post(page, data=typed | more).status_code == 303
-        assert channels.named(actor.project_id, "Team chat").target == Target(
+        assert channels.get_by_name(actor.project_id, "Team chat").target == Target(
             "feishu", f"https://a.example/{TOKEN}", secret
         )
 
@@ -141,8 +144,8 @@ def test_a_run_of_failures_with_one_cause_makes_one_notice(actor, receiver, monk
     channels.create(actor, "Team", Target("webhook", receiver.url), gets_inbox=True)
     for cause in ("No credit", "No credit", "No key", "No credit"):
         inbox.add(actor.project_id, "failure", cause, "/tasks/1")
-    assert len(store.find(select(OutgoingNotice))) == 2
+    assert len(store.scalars(select(OutgoingNotice))) == 2
     tomorrow = clock.now() + clock.DAY
     monkeypatch.setattr(clock, "now", lambda: tomorrow)
     inbox.add(actor.project_id, "failure", "No credit", "/tasks/1")
-    assert len(store.find(select(OutgoingNotice))) == 3
+    assert len(store.scalars(select(OutgoingNotice))) == 3

@@ -5,12 +5,16 @@ import tarfile
 import pytest
 from sqlalchemy import select
 
-from tests.support import backstage, storage
-from webapp.core import backups, channels, crypto, database, intake, options, store, upgrade
-from webapp.core.access import Actor
-from webapp.core.columns import Base, new_id
-from webapp.core.config import Settings
-from webapp.core.errors import Conflict, Invalid, NotFound
+from harness import seed, storage
+from webapp.core.accounts.access import Actor
+from webapp.core.admin import backups
+from webapp.core.chats import channels
+from webapp.core.workspaces import intake
+from webapp.infra import crypto
+from webapp.infra.db import database, options, store, upgrade
+from webapp.infra.db.columns import Base, new_id
+from webapp.infra.errors import Conflict, Invalid, NotFound
+from webapp.infra.process.config import Settings
 
 ODD_NAME = os.fsdecode(b"caf\xe9.txt")
 
@@ -45,7 +49,7 @@ def test_a_backup_of_either_database_restores_into_either(backup, destination, p
         backups.restore(backup)
         assert upgrade.is_current() and every_row() == before
         assert crypto.decrypt(options.get("kept")) == "a secret"
-        assert backstage.add_user("second@example.com").id == 2
+        assert seed.add_user("second@example.com").id == 2
     folder = restored.files / "work"
     assert (folder / "run.sh").read_text() == "echo hello" and os.access(folder / "run.sh", os.X_OK)
     assert (folder / ODD_NAME).read_text() == "odd" and (folder / "empty").is_dir()

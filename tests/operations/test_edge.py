@@ -2,20 +2,20 @@ import re
 
 import pytest
 
-from tests.support import backstage
-from tests.support.api import data, refused
-from tests.support.waiting import until
-from webapp.core import database, options
-from webapp.core.columns import new_id
+from harness import seed
+from harness.api import data, refused
+from harness.waiting import until
+from webapp.infra.db import database, options
+from webapp.infra.db.columns import new_id
 
 pytestmark = pytest.mark.sqlite_only
 
 FORWARDED = {"X-Forwarded-Proto": "https", "X-Forwarded-For": "203.0.113.7"}
-CREDENTIALS = {"email": backstage.EMAIL, "password": backstage.PASSWORD}
+CREDENTIALS = {"email": seed.EMAIL, "password": seed.PASSWORD}
 
 
 def key_header(project_id):
-    return {"Authorization": f"Bearer {backstage.add_key(project_id)}"}
+    return {"Authorization": f"Bearer {seed.add_key(project_id)}"}
 
 
 def test_forwarded_headers_are_ignored_unless_a_proxy_is_configured(client, project_id):
@@ -33,7 +33,7 @@ class TestWithTightLimits:
         assert ask("192.0.2.2").status_code == 200
 
     def test_a_stream_past_the_limit_is_refused_until_another_closes(self, client, project_id):
-        exchange = client.post("/openapi/auth/project-key", json={"key": backstage.add_key(project_id)})
+        exchange = client.post("/openapi/auth/project-key", json={"key": seed.add_key(project_id)})
         query = {"channel": "work-group", "workspace_id": new_id(), "token": data(exchange)["token"]}
 
         def subscribe():

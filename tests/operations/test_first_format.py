@@ -1,9 +1,9 @@
 import json
 import shutil
 
-from tests.support.api import Agent, Project, data
-from tests.support.hall import MODEL_KEY
-from webapp.core.runtime import ROOT
+from harness.api import Agent, Project, data
+from harness.hall import MODEL_KEY
+from webapp.infra.process.config import ROOT
 
 FIXTURE = ROOT / "tests/fixtures/format-0001"
 

@@ -5,9 +5,9 @@ import gevent
 import pytest
 from gevent.hub import Hub
 
-from webapp.core import config, logs
-from webapp.core.columns import new_id
-from webapp.core.errors import Invalid
+from webapp.infra.db.columns import new_id
+from webapp.infra.errors import Invalid
+from webapp.infra.process import config, logs
 
 
 @pytest.fixture

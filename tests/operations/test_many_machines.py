@@ -7,15 +7,15 @@ from collections import Counter
 
 import pytest
 
-from tests.support import nginx, servers
-from tests.support.api import FINAL, Project
-from tests.support.backstage import EMAIL, PASSWORD
-from tests.support.hall import CREWHALL, Hall
-from tests.support.model import call, script
-from tests.support.streams import open_stream
-from tests.support.waiting import unique, until
-from webapp.core import workers
-from webapp.core.columns import new_id
+from harness import nginx, servers
+from harness.api import FINAL, Project
+from harness.hall import CREWHALL, Hall
+from harness.model import call, script
+from harness.seed import EMAIL, PASSWORD
+from harness.streams import open_stream
+from harness.waiting import unique, until
+from webapp.core.admin import workers
+from webapp.infra.db.columns import new_id
 
 
 def worker_pids():

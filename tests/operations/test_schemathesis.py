@@ -6,10 +6,12 @@ import hypothesis
 import pytest
 from hypothesis import strategies
 
-from tests.support import backstage
-from tests.support.api import data
-from webapp.core import channels, intake, keys
-from webapp.core.columns import new_id
+from harness import seed
+from harness.api import data
+from webapp.core.accounts import keys
+from webapp.core.chats import channels
+from webapp.core.workspaces import intake
+from webapp.infra.db.columns import new_id
 
 EXAMPLES = int(os.environ.get("EXAMPLES", 5))
 
@@ -19,7 +21,7 @@ def test_no_request_gets_a_500_and_every_answer_fits_the_document(app, client, p
     import schemathesis
     from schemathesis.specs.openapi.checks import response_schema_conformance
 
-    key, workspace = backstage.add_key(project_id), new_id()
+    key, workspace = seed.add_key(project_id), new_id()
     auth = data(client.post("/openapi/auth/project-key", json={"key": key}))
     headers = {"Authorization": f"Bearer {auth['token']}", "X-CSRF-Token": auth["csrfToken"]}
     task = intake.accept(keys.authenticate(key), channels.group(project_id, workspace), "Hello", source="api")

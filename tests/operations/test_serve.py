@@ -9,13 +9,14 @@ import sys
 
 import psutil
 
-from tests.support.api import answers, data
-from tests.support.hall import alive
-from tests.support.model import script
-from tests.support.waiting import unique, until
+from harness.api import answers, data
+from harness.hall import alive
+from harness.model import script
+from harness.waiting import unique, until
 from webapp.cli.supervisor import children, redis_server
 from webapp.cli.supervisor.guard import Guard
-from webapp.core import keys, tasks
+from webapp.core.accounts import keys
+from webapp.core.chats import tasks
 
 
 def only_line(done):
@@ -102,7 +103,7 @@ def test_a_frozen_redis_is_replaced(tmp_path_factory):
 
 
 def test_a_worker_whose_pulse_stops_is_replaced(monkeypatch):
-    one_pulse = "import time; from webapp.core import pulse; pulse.send(); time.sleep(600)"
+    one_pulse = "import time; from webapp.infra.process import heartbeat; heartbeat.send(); time.sleep(600)"
     monkeypatch.setattr(children, "WORKER", [sys.executable, "-c", one_pulse])
     child = children.Worker(guard := Guard(), dict(os.environ))
     child.start()

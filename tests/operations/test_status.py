@@ -2,12 +2,16 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select, update
 
-from tests.support import backstage
-from tests.support.api import data, refused
-from webapp.core import channels, clock, events, intake, leases, retention, store, tasks, workers
-from webapp.core.access import Actor
-from webapp.core.columns import new_id
-from webapp.core.tasks import Status, Task
+from harness import seed
+from harness.api import data, refused
+from webapp.core.accounts.access import Actor
+from webapp.core.admin import retention, workers
+from webapp.core.chats import channels, events, leases, tasks
+from webapp.core.chats.tasks import Status, Task
+from webapp.core.workspaces import intake
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.db.columns import new_id
 
 
 @pytest.fixture
@@ -22,15 +26,15 @@ def ask(place, content="Hello"):
 def test_it_is_alive_at_once_and_ready_only_with_a_worker(client):
     assert data(client.get("/api/v1/health")) == {"status": "ok"}
     assert "Missing: workers" in refused(client.get("/api/v1/ready"), 503)
-    workers.beat("one", "here", 1, 0)
+    workers.heartbeat("one", "here", 1, 0)
     assert data(client.get("/api/v1/ready")) == {"status": "ready"}
 
 
 def test_metrics_need_a_key_that_may_read_the_system_and_count_the_tasks(client, place):
     def scrape(*rights):
-        return client.get("/api/v1/metrics", headers={"X-API-Key": backstage.add_key(place.project_id, rights)})
+        return client.get("/api/v1/metrics", headers={"X-API-Key": seed.add_key(place.project_id, rights)})
 
-    tasks.move(ask(place), Status.FAILED, "No luck")
+    tasks.transition(ask(place), Status.FAILED, "No luck")
     leases.claim(place.id, ask(place).id)
     ask(place), ask(place)
     refused(client.get("/api/v1/metrics"), 401)
@@ -45,7 +49,7 @@ def test_metrics_need_a_key_that_may_read_the_system_and_count_the_tasks(client,
 def test_the_status_page_shows_workers_and_queues(admin_client, place):
     ask(place)
     assert "No worker is running" in admin_client.get("/admin/status").text
-    workers.beat("one", "<attic>", 1, 0)
+    workers.heartbeat("one", "<attic>", 1, 0)
     figures = admin_client.get("/admin/status/figures").text
     assert "No worker" not in figures and "&lt;attic&gt;" in figures and ">Main<" in figures
 
@@ -61,14 +65,14 @@ def test_retention_is_set_on_the_status_page(admin_client):
 
 def test_retention_deletes_only_tasks_that_ended_long_ago(place, monkeypatch):
     monkeypatch.setattr(retention, "BATCH", 2)
-    old = [tasks.move(ask(place, "old"), Status.FAILED, "No luck") for _ in range(3)]
-    ended_lately, waiting = tasks.move(ask(place), Status.COMPLETED, "Done"), ask(place)
+    old = [tasks.transition(ask(place, "old"), Status.FAILED, "No luck") for _ in range(3)]
+    ended_lately, waiting = tasks.transition(ask(place), Status.COMPLETED, "Done"), ask(place)
     store.execute(update(Task).values(created_at=Task.created_at - 40 * clock.DAY))
     store.execute(update(Task).filter_by(content="old").values(completed_at=clock.now() - 31 * clock.DAY))
     retention.purge()
-    assert len(store.find(select(Task.id))) == 5
+    assert len(store.scalars(select(Task.id))) == 5
     retention.set_days(Actor.system(""), 30)
     retention.purge()
-    assert set(store.find(select(Task.id))) == {ended_lately.id, waiting.id}
+    assert set(store.scalars(select(Task.id))) == {ended_lately.id, waiting.id}
     assert events.count_messages(place.id) == 2
     assert not any(events.all_of_task(task.id) for task in old) and events.all_of_task(ended_lately.id)

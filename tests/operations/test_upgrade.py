@@ -7,11 +7,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
-from tests.support import backstage, storage
-from webapp.core import database, projects, upgrade
-from webapp.core.columns import Base
-from webapp.core.config import Settings
-from webapp.core.errors import Unavailable
+from harness import seed, storage
+from webapp.core.accounts import projects
+from webapp.infra.db import database, upgrade
+from webapp.infra.db.columns import Base
+from webapp.infra.errors import Unavailable
+from webapp.infra.process.config import Settings
 
 # Indexes and triggers, which Alembic compares only in part or not at all.
 CATALOGUE = {
@@ -39,7 +40,7 @@ def unused(request, backend, tmp_path_factory):
 def filled(unused):
     with storage.started(settings := unused()):
         upgrade.upgrade()
-        yield settings, backstage.set_up()
+        yield settings, seed.set_up()
 
 
 @pytest.fixture

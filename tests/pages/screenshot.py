@@ -5,11 +5,11 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import browser, sample
-from tests.support.backstage import EMAIL
-from tests.support.hall import Hall
-from tests.support.model import Model
-from webapp.core.runtime import ROOT
+from harness import browser, sample
+from harness.hall import Hall
+from harness.model import Model
+from harness.seed import EMAIL
+from webapp.infra.process.config import ROOT
 
 WINDOW = {"width": 1440, "height": 960, "device_scale_factor": 8 / 9, "color_scheme": "light"}
 

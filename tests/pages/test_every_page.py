@@ -6,10 +6,10 @@ import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
+from harness import sample
+from harness.seed import EMAIL
+from harness.waiting import until
 from tests.pages.crawl import crawl, page_routes
-from tests.support import sample
-from tests.support.backstage import EMAIL
-from tests.support.waiting import until
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
 FIRST_PAGE_BYTES = 150_000

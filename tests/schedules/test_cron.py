@@ -4,9 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from webapp.core import clock
-from webapp.core.errors import Invalid
-from webapp.core.schedules import cron
+from webapp.infra import clock, cron
+from webapp.infra.errors import Invalid
 
 
 def moment(text):

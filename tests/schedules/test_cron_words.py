@@ -1,8 +1,8 @@
 import pytest
 
-from webapp.core import i18n
-from webapp.core.schedules import cron, cron_words
-from webapp.core.schedules.cron_words import Rhythm
+from webapp.infra import cron, cron_words
+from webapp.infra.cron_words import Recurrence
+from webapp.infra.text import i18n
 
 
 @pytest.mark.parametrize(
@@ -35,15 +35,15 @@ def test_an_expression_in_words_that_keep_their_templates(expression, words):
 @pytest.mark.parametrize(
     ("expression", "rhythm"),
     [
-        ("0 8 * * 1-5", Rhythm("weekdays", "08:00", [1, 2, 3, 4, 5])),
-        ("0 30 21 * * ?", Rhythm("daily", "21:30")),
-        ("0 0 9 * * 0,3", Rhythm("weekly", "09:00", [3, 7])),
-        ("0 0 9 L * *", Rhythm("monthly", "09:00", day="L")),
-        ("0 0 */3 * * *", Rhythm("interval", minutes=180)),
-        ("0 0 9 1 1 *", Rhythm("custom")),
-        ("0 0 9 LW * *", Rhythm("custom")),
-        ("1 0 9 * * *", Rhythm("custom")),
+        ("0 8 * * 1-5", Recurrence("weekdays", "08:00", [1, 2, 3, 4, 5])),
+        ("0 30 21 * * ?", Recurrence("daily", "21:30")),
+        ("0 0 9 * * 0,3", Recurrence("weekly", "09:00", [3, 7])),
+        ("0 0 9 L * *", Recurrence("monthly", "09:00", day="L")),
+        ("0 0 */3 * * *", Recurrence("interval", minutes=180)),
+        ("0 0 9 1 1 *", Recurrence("custom")),
+        ("0 0 9 LW * *", Recurrence("custom")),
+        ("1 0 9 * * *", Recurrence("custom")),
     ],
 )
 def test_the_picker_shows_only_what_it_can_say_exactly(expression, rhythm):
-    assert cron_words.rhythm_of(cron.parse(expression)) == rhythm
+    assert cron_words.recurrence_of(cron.parse(expression)) == rhythm

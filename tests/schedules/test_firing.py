@@ -5,11 +5,15 @@ import pytest
 from sqlalchemy import select, update
 
 from jobs import schedules as scheduler
-from webapp.core import channels, clock, inbox, intake, store, tasks, workspaces
 from webapp.core.agents import folders
-from webapp.core.errors import Conflict, NotFound
+from webapp.core.chats import channels, tasks
+from webapp.core.inbox import inbox
 from webapp.core.schedules import firing, registry
 from webapp.core.schedules.tables import Execution, Schedule
+from webapp.core.workspaces import intake, workspaces
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.errors import Conflict, NotFound
 
 
 def define(actor, *entries, agent="reporter"):
@@ -18,7 +22,7 @@ def define(actor, *entries, agent="reporter"):
 
 
 def daily(actor):
-    return registry.named(actor.project_id, "reporter:daily")
+    return registry.get_by_name(actor.project_id, "reporter:daily")
 
 
 def make_due(ago=clock.SECOND):
@@ -26,11 +30,11 @@ def make_due(ago=clock.SECOND):
 
 
 def outcomes(actor):
-    return [execution.outcome for execution in store.find(registry.history(daily(actor)))]
+    return [execution.outcome for execution in store.scalars(registry.select_history(daily(actor)))]
 
 
 def all_tasks(actor):
-    return tasks.listed(actor.project_id)[0]
+    return tasks.list_page(actor.project_id)[0]
 
 
 def test_a_slot_fires_once_however_many_workers_try(actor):
@@ -73,8 +77,8 @@ def test_a_slot_that_finds_the_last_run_unfinished_is_recorded_as_skipped(actor)
     for _slot in range(2):
         make_due()
         scheduler.fire_due()
-    tasks.move(all_tasks(actor)[0], tasks.Status.FAILED, "The model is away")
-    ((schedule, last),) = store.rows(registry.listing(actor.project_id))
+    tasks.transition(all_tasks(actor)[0], tasks.Status.FAILED, "The model is away")
+    ((schedule, last),) = store.rows(registry.select_all(actor.project_id))
     assert (schedule.run_count, last.outcome, last.error) == (1, "failed", "The model is away")
     make_due()
     scheduler.fire_due()
@@ -91,13 +95,13 @@ def test_a_schedule_works_in_its_workspace_and_never_revives_a_deleted_one(actor
         make_due()
         scheduler.fire_due()
     assert outcomes(actor) == ["failed"] * 3 and len(all_tasks(actor)) == 1
-    (item,) = store.find(inbox.listing(actor))
+    (item,) = store.scalars(inbox.select_rows(actor))
     assert "“Sales” does not exist" in item.title
 
 
 def test_off_outlasts_edits_until_the_file_says_otherwise(actor):
     define(actor, {})
-    registry.switch(actor, daily(actor), False)
+    registry.set_enabled(actor, daily(actor), False)
     define(actor, {"cron": "@daily"})
     assert (daily(actor).enabled, daily(actor).next_run_at) == (False, None)
     define(actor, {"enabled": False})
@@ -119,20 +123,20 @@ def test_an_edit_keeps_a_due_slot_unless_it_changes_the_time(actor):
 def test_schedules_go_with_their_entry_and_rest_with_their_agent(actor):
     define(actor, {}, {"id": "other"})
     define(actor, {})
-    assert store.find(select(Schedule.key)) == ["daily"]
+    assert store.scalars(select(Schedule.key)) == ["daily"]
     make_due()
     folders.archive(actor, "reporter")
-    assert not firing.due() and not store.rows(registry.listing(actor.project_id))
+    assert not firing.due() and not store.rows(registry.select_all(actor.project_id))
     with pytest.raises(NotFound):
         daily(actor)
 
 
 def test_a_bare_id_works_while_one_agent_has_it(actor):
     define(actor, {})
-    assert registry.named(actor.project_id, "daily").full_id == "reporter:daily"
+    assert registry.get_by_name(actor.project_id, "daily").full_id == "reporter:daily"
     define(actor, {}, agent="second")
     with pytest.raises(Conflict, match="reporter:daily"):
-        registry.named(actor.project_id, "daily")
+        registry.get_by_name(actor.project_id, "daily")
 
 
 def test_old_history_goes_but_not_a_run_that_has_not_ended(actor):
@@ -141,7 +145,7 @@ def test_old_history_goes_but_not_a_run_that_has_not_ended(actor):
         make_due()
         scheduler.fire_due()
     store.execute(update(Execution).values(started_at=0))
-    firing.forget_old()
+    firing.purge_history()
     assert outcomes(actor) == ["running"]
 
 

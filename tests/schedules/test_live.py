@@ -3,10 +3,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import backstage
-from tests.support.api import data, refused
-from tests.support.model import call, script
-from tests.support.waiting import until
+from harness import seed
+from harness.api import data, refused
+from harness.model import call, script
+from harness.waiting import until
 
 
 def scheduled(project, *tools, cron="@yearly", message="Report", zone="UTC", **more):
@@ -61,7 +61,7 @@ def test_a_refused_form_comes_back_with_what_was_typed(admin_client, project_id)
 
 
 def test_a_person_picks_a_time_runs_it_and_opens_the_log(hall, browsing, project):
-    page = browsing.open(hall, backstage.EMAIL, timezone_id="Asia/Tokyo")
+    page = browsing.open(hall, seed.EMAIL, timezone_id="Asia/Tokyo")
     page.goto(project.url("schedules"))
     page.get_by_role("link", name="New schedule").click()
     outlook = page.locator("[data-picker] [aria-live]")

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support import backstage
-from tests.support.api import data
+from harness import seed
+from harness.api import data
 
 
 class Caller:
@@ -9,7 +9,7 @@ class Caller:
 
     def __init__(self, app, project_id, *permissions):
         self.client, self.prefix = app.test_client(use_cookies=False), f"/openapi/projects/{project_id}"
-        self.key = backstage.add_key(project_id, *filter(None, [permissions]))
+        self.key = seed.add_key(project_id, *filter(None, [permissions]))
         self.auth = self.client.post("/openapi/auth/project-key", json={"key": self.key}).json["data"]
         self.headers = {"Authorization": f"Bearer {self.auth['token']}", "X-CSRF-Token": self.auth["csrfToken"]}
 

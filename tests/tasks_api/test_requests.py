@@ -3,12 +3,15 @@ import time
 
 import pytest
 
-from tests.support import backstage
-from tests.support.api import data, refused
-from webapp.core import clock, memory, store, workspaces
-from webapp.core.columns import new_id
-from webapp.core.projects import Project
-from webapp.core.scopes import Scope
+from harness import seed
+from harness.api import data, refused
+from webapp.core.accounts.projects import Project
+from webapp.core.chats import memory
+from webapp.core.files.scopes import Scope
+from webapp.core.workspaces import workspaces
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.db.columns import new_id
 
 
 def logs(api, workspace):
@@ -89,7 +92,7 @@ def test_a_key_sees_the_projects_channels_but_only_its_own_tasks(api, caller):
 
 
 def test_the_same_workspace_id_in_two_projects_names_two_workspaces(api, caller):
-    workspace, stranger = new_id(), caller(project=backstage.add_project("Other"))
+    workspace, stranger = new_id(), caller(project=seed.add_project("Other"))
     task = api.send(workspace)
     assert logs(stranger, workspace) == []
     refused(stranger("GET", f"/workspaces/{workspace}"), 404)

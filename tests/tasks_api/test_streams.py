@@ -1,11 +1,11 @@
 import pytest
 
-from tests.support.api import FINAL, data
-from tests.support.model import call, script
-from tests.support.streams import open_stream
-from webapp.core import keys
-from webapp.core.access import Actor
-from webapp.core.columns import new_id
+from harness.api import FINAL, data
+from harness.model import call, script
+from harness.streams import open_stream
+from webapp.core.accounts import keys
+from webapp.core.accounts.access import Actor
+from webapp.infra.db.columns import new_id
 
 
 def test_last_event_id_replays_exactly_what_was_missed(project):

@@ -6,17 +6,18 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from harness.receiver import serving
 from jobs.net import guard
 from jobs.sandbox import choice
 from jobs.tools.base import TOOLS, Context
-from tests.support.receiver import serving
-from webapp.core import config, whitelist
-from webapp.core.access import Actor
+from webapp.core.accounts.access import Actor
 from webapp.core.agents import folders, roster
-from webapp.core.columns import new_id
-from webapp.core.discovery import modules_in
-from webapp.core.errors import Upstream
-from webapp.core.scopes import Scope
+from webapp.core.files.scopes import Scope
+from webapp.core.tools import whitelist
+from webapp.infra.db.columns import new_id
+from webapp.infra.errors import Upstream
+from webapp.infra.process import config
+from webapp.infra.process.discovery import modules_in
 
 
 class Bench:
@@ -31,7 +32,7 @@ class Bench:
         return lambda **arguments: TOOLS[name].run(self.context(), arguments)
 
     def context(self):
-        return Context(None, roster.named(self.actor.project_id, "assistant"), self.scope, self.public)
+        return Context(None, roster.get_teammate_by_name(self.actor.project_id, "assistant"), self.scope, self.public)
 
     def allow(self, category, value):
         whitelist.add(self.actor, whitelist.Category(category), str(value))

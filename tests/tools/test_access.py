@@ -4,12 +4,14 @@ import dataclasses
 
 import pytest
 
+from harness import seed
 from jobs.sandbox import programs
-from tests.support import backstage
-from webapp.core import access_requests, inbox, secrets, sites, store, whitelist
-from webapp.core.access import Actor
-from webapp.core.errors import Forbidden, Invalid
-from webapp.core.whitelist import Category, Refused
+from webapp.core.accounts.access import Actor
+from webapp.core.inbox import access_requests, inbox
+from webapp.core.tools import secrets, sites, whitelist
+from webapp.core.tools.whitelist import Category, Refused
+from webapp.infra.db import store
+from webapp.infra.errors import Forbidden, Invalid
 
 NEWS = "---\nname: assistant\ntools: [fetch_webpage]\n---\nSummarise https://news.example.com/today."
 
@@ -35,7 +37,7 @@ def test_built_ins_functions_and_quoted_text_need_no_entry():
 
 
 def test_a_removed_everyday_command_stays_removed_in_that_project_alone(bench):
-    other = backstage.add_project("Other")
+    other = seed.add_project("Other")
     assert whitelist.remove(bench.actor, Category.SHELL, "curl")
     assert not whitelist.remove(bench.actor, Category.SHELL, "curl")
     assert "curl" not in whitelist.entries(bench.actor.project_id, Category.SHELL)
@@ -43,11 +45,11 @@ def test_a_removed_everyday_command_stays_removed_in_that_project_alone(bench):
     assert "curl is not among the allowed commands" in bench.shell(command="ls | curl").text
     bench.allow("shell", "curl")
     assert "curl" in whitelist.entries(bench.actor.project_id, Category.SHELL)
-    assert not access_requests.waiting(bench.actor)
+    assert not access_requests.list_waiting(bench.actor)
 
 
 def test_a_shared_entry_holds_everywhere_and_no_key_can_change_it(bench):
-    other = Actor.system(backstage.add_project("Other"))
+    other = Actor.system(seed.add_project("Other"))
     whitelist.add(bench.actor, Category.HTTP, "example.com", shared=True)
     assert whitelist.entries(other.project_id, Category.HTTP) == {"example.com": True}
     with pytest.raises(Forbidden):
@@ -57,18 +59,18 @@ def test_a_shared_entry_holds_everywhere_and_no_key_can_change_it(bench):
 
 
 def test_a_refusal_asks_once_with_the_exact_call_and_allow_covers_one_project(bench, site, admin_client, client_of):
-    project_id, other = bench.actor.project_id, backstage.add_project("Other")
+    project_id, other = bench.actor.project_id, seed.add_project("Other")
     first, again = (bench.http_get(url=f"{site.url}/?q=<b>") for _ in range(2))
     assert "An administrator has been asked" in first.text and first.extra == again.extra
-    [item] = store.find(inbox.listing(bench.actor))
+    [item] = store.scalars(inbox.select_rows(bench.actor))
     assert item.admins_only and item.title == f"Assistant asks to visit {site.host}"
     assert "?q=&lt;b&gt;" in admin_client.get(item.link).text
-    owner = client_of(backstage.add_user("owner@example.com", project_id, "owner"))
+    owner = client_of(seed.add_user("owner@example.com", project_id, "owner"))
     assert 'name="allow"' not in owner.get(item.link).text
     assert owner.post(item.link, data={"allow": "true"}).status_code == 403
     assert admin_client.post(item.link.replace(project_id, other), data={"allow": "true"}).status_code == 404
     admin_client.post(item.link, data={"allow": "false"})
-    assert "has declined" in bench.http_get(url=site.url).text and not store.find(inbox.listing(bench.actor))
+    assert "has declined" in bench.http_get(url=site.url).text and not store.scalars(inbox.select_rows(bench.actor))
     admin_client.post(item.link, data={"allow": "true"})
     assert bench.http_get(url=site.url).text == "pong" and not whitelist.entries(other, Category.HTTP)
 
@@ -83,13 +85,13 @@ def test_sites_are_found_in_prose_and_files_are_not_taken_for_them(project_id):
 
 def test_saving_an_agent_asks_for_its_sites(bench, admin_client):
     bench.give({"AGENT.md": NEWS.replace("fetch_webpage", "read_file")})
-    assert not access_requests.waiting(bench.actor)
+    assert not access_requests.list_waiting(bench.actor)
     bench.give({"AGENT.md": NEWS})
-    assert [request.value for request in access_requests.waiting(bench.actor)] == ["news.example.com"]
+    assert [request.value for request in access_requests.list_waiting(bench.actor)] == ["news.example.com"]
     url, partial = f"/p/{bench.actor.project_id}/whitelist/agents/assistant", {"HX-Request-Type": "partial"}
     card = admin_client.post(url, data={"value": "news.example.com"}, headers=partial).text
     assert "Sites this agent may visit" in card and "Not allowed yet" not in card
-    assert not store.find(inbox.listing(bench.actor))
+    assert not store.scalars(inbox.select_rows(bench.actor))
 
 
 def test_the_whitelist_page_explains_bad_entries_and_keeps_them(project_id, admin_client, core):
@@ -115,14 +117,14 @@ def test_a_secret_is_never_shown_and_cannot_be_pointed_elsewhere(bench, admin_cl
     pages.append(admin_client.post(f"{url}/edit?name=KEY", data=form | {"value": "", "sites": "b.example.com"}))
     assert [page.status_code for page in pages] == [422, 303, 422, 422]
     assert not any("s3cret" in page.text for page in [*pages, admin_client.get(url)])
-    [stored] = secrets.listing(bench.actor)
+    [stored] = secrets.list_all(bench.actor)
     assert stored.sites == ["a.example.com"] and "s3cret" not in stored.encrypted
     admin_client.post(f"{url}/KEY/delete")
-    assert not secrets.listing(bench.actor)
+    assert not secrets.list_all(bench.actor)
 
 
 def test_the_api_changes_the_whitelist_of_the_keys_project(project_id, client):
-    url, key = "/api/v1/sandbox/whitelist", {"X-API-Key": backstage.add_key(project_id)}
+    url, key = "/api/v1/sandbox/whitelist", {"X-API-Key": seed.add_key(project_id)}
     added = [client.post(f"{url}/HTTP", json={"value": "*.Example.com"}, headers=key).json["data"] for _ in range(2)]
     assert added[0] == {"category": "http", "value": "*.Example.com", "changed": True, "entries": ["*.example.com"]}
     assert not added[1]["changed"] and client.get(url, headers=key).json["data"]["file"] == []

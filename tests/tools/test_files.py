@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.reading import apart, paging
-from webapp.core import access_requests, files
-from webapp.core.errors import Forbidden
-from webapp.core.files import descent
+from jobs.documents import isolation, paging
+from webapp.core import files
+from webapp.core.files import safe_paths
+from webapp.core.inbox import access_requests
+from webapp.infra.errors import Forbidden
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -84,7 +85,7 @@ def test_no_link_leads_out_of_the_folder(bench, tmp_path):
 def test_a_link_that_appears_after_the_check_is_not_followed(bench, tmp_path, monkeypatch):
     (tmp_path / "private.txt").write_text("private-value")
     files.write(bench.scope, "a.txt", b"inside")
-    resolve = descent._resolve
+    resolve = safe_paths._resolve
 
     def resolve_then_swap(root, path):
         resolved = resolve(root, path)
@@ -92,7 +93,7 @@ def test_a_link_that_appears_after_the_check_is_not_followed(bench, tmp_path, mo
         (bench.scope.folder / "a.txt").symlink_to(tmp_path / "private.txt")
         return resolved
 
-    monkeypatch.setattr(descent, "_resolve", resolve_then_swap)
+    monkeypatch.setattr(safe_paths, "_resolve", resolve_then_swap)
     with pytest.raises(Forbidden):
         files.read(bench.scope, "a.txt")
 
@@ -114,7 +115,7 @@ def test_the_file_whitelist_opens_a_folder_but_never_the_data(bench, core, tmp_p
     (core.data / "private.txt").write_text("figures that are private")
     (tmp_path / "link").symlink_to(core.data)
     assert bench.read_file(path=f"{tmp_path}/report.txt").failed
-    assert [request.value for request in access_requests.waiting(bench.actor)] == [f"{tmp_path}/report.txt"]
+    assert [request.value for request in access_requests.list_waiting(bench.actor)] == [f"{tmp_path}/report.txt"]
     bench.allow("file", tmp_path)
     assert bench.grep(pattern="figures", path=str(tmp_path)).text == f"{tmp_path}/report.txt:1:figures"
     assert bench.list_dir(path=str(tmp_path)).text == "report.txt"
@@ -130,7 +131,7 @@ def test_a_full_workspace_refuses_more_until_files_are_deleted(bench):
     bench.configure(max_workspace_mb=1)
     assert not bench.write_file(path="a.txt", content="x" * 700_000).failed
     assert "limit of 1 MB" in bench.copy_file(**{"from": "a.txt", "to": "b.txt"}).text
-    assert [entry.name for entry in files.listing(bench.scope)] == ["a.txt"]
+    assert [entry.name for entry in files.list_folder(bench.scope)] == ["a.txt"]
     bench.delete_file(path="a.txt")
     assert not bench.write_file(path="b.txt", content="x" * 700_000).failed
 
@@ -143,7 +144,7 @@ def test_searches_are_capped_and_an_endless_pattern_is_stopped(bench, monkeypatc
         "[There are more than 200. Narrow the search.]",
     ]
     assert bench.glob(pattern="**/*.{txt,csv}").text == "many.txt"
-    monkeypatch.setitem(apart.SECONDS, "grep", 1)
+    monkeypatch.setitem(isolation.SECONDS, "grep", 1)
     assert "was stopped" in bench.grep(pattern="(a+)+$", path="many.txt").text
 
 

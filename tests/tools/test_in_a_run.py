@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from tests.support.api import data
-from tests.support.model import call, script
-from webapp.core.columns import new_id
+from harness.api import data
+from harness.model import call, script
+from webapp.infra.db.columns import new_id
 
 
 def test_an_administrator_allows_a_refused_site_in_the_chat(project, site, page):

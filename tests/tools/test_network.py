@@ -4,11 +4,13 @@ import gzip
 
 import pytest
 
+from harness.certificates import self_signed
 from jobs.net import client
 from jobs.net.guard import Rules
-from tests.support.certificates import self_signed
-from webapp.core import files, hosts, secrets, web_search
-from webapp.core.errors import Forbidden, Invalid, TooLarge
+from webapp.core import files
+from webapp.core.tools import secrets, web_search
+from webapp.infra import hosts
+from webapp.infra.errors import Forbidden, Invalid, TooLarge
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -35,13 +37,13 @@ def allows(patterns, host, port=443, **options):
     ],
 )
 def test_a_site_is_understood_as_people_paste_it(typed, stored):
-    assert hosts.pattern(typed) == stored == hosts.pattern(stored)
+    assert hosts.parse_pattern(typed) == stored == hosts.parse_pattern(stored)
 
 
 @pytest.mark.parametrize("typed", ["two words", "a.*.com", "10.0.0.0/8", "a.com:99999", "a.com:0", "http://", "[x"])
 def test_what_is_no_site_is_refused(typed):
     with pytest.raises(Invalid):
-        hosts.pattern(typed)
+        hosts.parse_pattern(typed)
 
 
 def test_entries_cover_exactly_what_they_say(core, names):
@@ -66,8 +68,8 @@ def test_crewhalls_own_addresses_are_refused_whatever_the_list_says(bench, names
     names["cache.internal"] = ["10.0.0.7"]
     bench.configure(listen="0.0.0.0:8123", redis_url="redis://cache.internal")
     for host, port in [("localhost", 8123), ("127.0.0.2", 8123), ("::ffff:7f00:1", 8123), ("10.0.0.7", 6379)]:
-        assert not allows([hosts.pattern(host)], host, port)
-        assert allows([hosts.pattern(host)], host, port + 1)
+        assert not allows([hosts.parse_pattern(host)], host, port)
+        assert allows([hosts.parse_pattern(host)], host, port + 1)
 
 
 def test_each_redirect_is_checked_and_credentials_stay_behind(bench, site, new_site):

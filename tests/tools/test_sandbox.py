@@ -13,12 +13,13 @@ import gevent
 import psutil
 import pytest
 
+from harness.waiting import unique, until
 from jobs.sandbox import choice, commands, folders
 from jobs.tools.base import TOOLS
-from tests.support.waiting import unique, until
-from webapp.core import access_requests, files
-from webapp.core.runtime import ROOT
-from webapp.core.scopes import Scope
+from webapp.core import files
+from webapp.core.files.scopes import Scope
+from webapp.core.inbox import access_requests
+from webapp.infra.process.config import ROOT
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -91,7 +92,7 @@ def test_an_agent_runs_its_own_scripts_and_cannot_change_them(box):
 def test_the_proxy_is_the_only_way_out_and_applies_the_whitelist(box, site):
     refused = box.shell(command=f"curl -sS {site.url}")
     assert "not among the allowed sites" in refused.text
-    assert [request.value for request in access_requests.waiting(box.actor)] == [site.host]
+    assert [request.value for request in access_requests.list_waiting(box.actor)] == [site.host]
     box.allow("http", site.host)
     assert box.shell(command=f"curl -sS --noproxy '*' {site.url}").failed
     assert "pong" not in box.shell(command=f'curl -sS -x "${{http_proxy##*@}}" {site.url}').text
@@ -141,7 +142,7 @@ def test_no_process_outlives_the_end_a_timeout_or_a_stop(box):
 def test_no_process_outlives_a_killed_worker(box, core):
     marker = unique("lingering")
     program = (
-        "import sys; from jobs.sandbox import choice, kinds, process; from webapp.core import config;"
+        "import sys; from jobs.sandbox import choice, kinds, process; from webapp.infra.process import config;"
         "config.use(config.from_environment());"
         "command = kinds.Command(['bash', '-c', sys.argv[2]], config.settings().data / 'w');"
         "process.run(kinds.KINDS[sys.argv[1]], command, 99)"

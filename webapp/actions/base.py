@@ -9,9 +9,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, PlainValidator, WithJsonSchema
 
-from webapp.core import clock
-from webapp.core.access import Right
-from webapp.core.i18n import _
+from webapp.core.accounts.access import Right
+from webapp.infra import clock
+from webapp.infra.text.i18n import _
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

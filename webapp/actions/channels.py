@@ -7,13 +7,14 @@ from pydantic import AfterValidator, BaseModel, Field
 from typing_extensions import TypedDict
 
 from webapp.actions.base import UUID, Limit, Moment, Uuid, action, cursor
-from webapp.core import channels, clock, events
-from webapp.core.access import Actor, Right
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
-from webapp.core.channels import Place
-from webapp.core.errors import NotFound
-from webapp.core.events import MESSAGES, Event, Kind
-from webapp.core.i18n import _
+from webapp.core.chats import channels, events
+from webapp.core.chats.channels import ChannelRef
+from webapp.core.chats.events import MESSAGES, Event, Kind
+from webapp.infra import clock
+from webapp.infra.errors import NotFound
+from webapp.infra.text.i18n import _
 
 GROUP = "work-group"
 _CHANNEL = re.compile(f"{GROUP}|agent:{UUID}")
@@ -53,21 +54,21 @@ class InChannel(BaseModel):
         json_schema_extra={"pattern": f"^({_CHANNEL.pattern})$"},
     )
 
-    def place(self, project_id: str) -> Place:
+    def to_ref(self, project_id: str) -> ChannelRef:
         if self.channel == GROUP:
             return channels.group(project_id, self.workspace_id)
         return channels.private(project_id, self.workspace_id, self.channel.removeprefix("agent:"))
 
-    def readable(self, project_id: str) -> Place:
+    def readable(self, project_id: str) -> ChannelRef:
         """The chat of an archived agent can still be read; one with an unknown agent cannot."""
-        place = self.place(project_id)
+        channel = self.to_ref(project_id)
         try:
-            if place.agent_id:
-                roster.get(project_id, place.agent_id)
+            if channel.agent_id:
+                roster.get_teammate(project_id, channel.agent_id)
         except NotFound:
-            if not channels.get(place.id):
+            if not channels.find(channel.id):
                 raise
-        return place
+        return channel
 
 
 class ChannelNames(TypedDict):
@@ -76,8 +77,8 @@ class ChannelNames(TypedDict):
     workspace_id: str
 
 
-def names(form: InChannel, place: Place) -> ChannelNames:
-    return {"channel": place.key, "logical_channel": form.channel, "workspace_id": form.workspace_id}
+def names(form: InChannel, channel: ChannelRef) -> ChannelNames:
+    return {"channel": channel.key, "logical_channel": form.channel, "workspace_id": form.workspace_id}
 
 
 class Log(TypedDict):
@@ -131,7 +132,7 @@ def channel_logs(actor: Actor, form: LogQuery) -> Logs:
 
     A page holds the newest rows before the cursor, oldest first.
     """
-    place = form.readable(actor.project_id)
-    found, more = events.page(place.id, before=form.before, limit=form.limit, kinds=tuple(LOG_TYPES))
+    channel = form.readable(actor.project_id)
+    found, more = events.page(channel.id, before=form.before, limit=form.limit, kinds=tuple(LOG_TYPES))
     older = cursor(found[0].id) if more else None
-    return {**names(form, place), "logs": list(map(log_of, found)), "has_more": more, "next_before": older}
+    return {**names(form, channel), "logs": list(map(log_of, found)), "has_more": more, "next_before": older}

@@ -7,11 +7,12 @@ from typing_extensions import TypedDict
 
 from webapp.actions.base import Limit, Moment, Uuid, Wait, action, cursor
 from webapp.actions.channels import ChannelNames, InChannel, names
-from webapp.core import clock, plans, tasks
-from webapp.core.access import Actor, Right
-from webapp.core.errors import Forbidden, Invalid
-from webapp.core.i18n import _
-from webapp.core.plans import Plan, Verdict
+from webapp.core.accounts.access import Actor, Right
+from webapp.core.chats import plans, tasks
+from webapp.core.chats.plans import Plan, PlanStatus
+from webapp.infra import clock
+from webapp.infra.errors import Forbidden, Invalid
+from webapp.infra.text.i18n import _
 
 DRAFTING_SECONDS = 10
 
@@ -84,12 +85,12 @@ def pending_plans(actor: Actor, form: PendingQuery) -> Pending:
     With `wait`, the answer is held back until there is one. Without it, it is held for up to 10 seconds while a task
     is still drafting its first plan, so a client may ask right after it dispatches.
     """
-    place = form.readable(actor.project_id)
-    for _change in tasks.watch(place.id, DRAFTING_SECONDS if form.wait is None else form.wait):
-        worth_waiting = form.wait or any(task.plan_mode and not task.plan_id for task in tasks.active_in(place.id))
-        if (waiting := plans.waiting_in(place.id)) or not worth_waiting:
+    channel = form.readable(actor.project_id)
+    for _change in tasks.watch(channel.id, DRAFTING_SECONDS if form.wait is None else form.wait):
+        worth_waiting = form.wait or any(task.plan_mode and not task.plan_id for task in tasks.active_in(channel.id))
+        if (waiting := plans.waiting_in(channel.id)) or not worth_waiting:
             break
-    return {**names(form, place), "plans": list(map(view_of, waiting))}
+    return {**names(form, channel), "plans": list(map(view_of, waiting))}
 
 
 class PlanDetail(PlanView):
@@ -126,7 +127,9 @@ def list_plans(actor: Actor, form: PlanQuery) -> PlanPage:
 
     Those of every channel that wait for an answer, or else the past ones. Newest first.
     """
-    found, more = plans.listed(actor.project_id, waiting=form.state == "waiting", before=form.before, limit=form.limit)
+    found, more = plans.list_page(
+        actor.project_id, waiting=form.state == "waiting", before=form.before, limit=form.limit
+    )
     older = cursor(found[-1].created_at) if more else None
     return {"plans": list(map(_detail, found)), "state": form.state, "has_more": more, "next_before": older}
 
@@ -147,9 +150,9 @@ class Decision(BaseModel):
     )
 
     @property
-    def verdict(self) -> Verdict:
-        refusals = {"revise": Verdict.REVISED, "skip": Verdict.SKIPPED, None: Verdict.REJECTED}
-        return Verdict.CONFIRMED if self.confirm else refusals[self.instead]
+    def verdict(self) -> PlanStatus:
+        refusals = {"revise": PlanStatus.REVISED, "skip": PlanStatus.SKIPPED, None: PlanStatus.REJECTED}
+        return PlanStatus.CONFIRMED if self.confirm else refusals[self.instead]
 
 
 class Decided(TypedDict):
@@ -162,7 +165,7 @@ class Decided(TypedDict):
 
 
 def _outcome(decided: Decided) -> str:
-    return _("The plan was confirmed.") if decided["status"] == Verdict.CONFIRMED else _("The plan was turned down.")
+    return _("The plan was confirmed.") if decided["status"] == PlanStatus.CONFIRMED else _("The plan was turned down.")
 
 
 @action("POST", "/plans/<plan_id>/confirm", Right.WRITE, _outcome)

@@ -8,14 +8,19 @@ from typing_extensions import TypedDict
 
 from webapp.actions.base import Limit, Moment, PageNumber, Uuid, Wait, action, cursor
 from webapp.actions.channels import GROUP, ChannelNames, InChannel, names
-from webapp.core import clock, events, files, inbox, intake, locales, tasks
-from webapp.core.access import Actor, Right
+from webapp.core import files
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.builds import runs
 from webapp.core.builds.tables import SOURCE as BUILD
-from webapp.core.errors import Forbidden, Invalid
-from webapp.core.events import Kind
-from webapp.core.i18n import _
-from webapp.core.tasks import Status
+from webapp.core.chats import events, tasks
+from webapp.core.chats.events import Kind
+from webapp.core.chats.tasks import Status
+from webapp.core.inbox import inbox
+from webapp.core.workspaces import intake
+from webapp.infra import clock
+from webapp.infra.errors import Forbidden, Invalid
+from webapp.infra.text import locales
+from webapp.infra.text.i18n import _
 
 MAX_IDEMPOTENCY_KEY = 255
 
@@ -104,16 +109,16 @@ def create_task(actor: Actor, form: NewTask) -> Accepted:
     An unknown workspace is created, and an archived or deleted one becomes active. Requests with the same
     `Idempotency-Key` header make one task.
     """
-    place, once = form.place(actor.project_id), idempotency_key()
+    channel, once = form.to_ref(actor.project_id), idempotency_key()
     if form.reply_to and form.channel != GROUP:
         raise Invalid(_("reply_to: this works in the work-group channel only."), field="reply_to")
     if form.zone and form.zone not in locales.zones():
         raise Invalid(_("zone: this is not the name of a time zone."), field="zone")
-    if missing := [path for path in form.attachments if not files.find(place.scope, path)]:
+    if missing := [path for path in form.attachments if not files.find(channel.scope, path)]:
         raise Invalid(_("attachments: the workspace has no file %(path)s.", path=missing[0]), field="attachments")
     task = intake.accept(
         actor,
-        place,
+        channel,
         form.content,
         source=_source(actor),
         mode=form.mode,
@@ -124,7 +129,7 @@ def create_task(actor: Actor, form: NewTask) -> Accepted:
         zone=form.zone,
     )
     return {
-        **names(form, place),
+        **names(form, channel),
         "task_id": task.id,
         "status": task.status,
         "agent_id": task.agent_id,
@@ -157,7 +162,7 @@ def list_tasks(actor: Actor, form: TaskQuery) -> TaskPage:
 
     Newest first. A key sees the tasks that it sent.
     """
-    found, more = tasks.listed(
+    found, more = tasks.list_page(
         actor.project_id,
         key_id=actor.key_id,
         workspace_id=form.workspace_id,
@@ -223,5 +228,5 @@ def retry_task(actor: Actor, task_id: str) -> TaskView:
     """
     failed = _own(actor, task_id)
     again = runs.retry(actor, failed) if failed.source == BUILD else intake.retry(actor, failed, _source(actor))
-    inbox.settle(failed.id)
+    inbox.resolve(failed.id)
     return view_of(again)

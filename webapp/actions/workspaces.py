@@ -6,10 +6,12 @@ from pydantic import AfterValidator, BaseModel, Field
 from typing_extensions import TypedDict
 
 from webapp.actions.base import Limit, PageNumber, action
-from webapp.core import channels, clock, events, workspaces
-from webapp.core.access import Actor, Right
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.core.accounts.access import Actor, Right
+from webapp.core.chats import channels, events
+from webapp.core.workspaces import workspaces
+from webapp.infra import clock
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 _BLANK_IS_NONE = AfterValidator(lambda text: (text or "").strip() or None)
 
@@ -67,7 +69,7 @@ def list_workspaces(actor: Actor, form: WorkspaceQuery) -> WorkspaceList:
     """
     statuses, limit = [form.status] if form.status else [], form.limit
     offset = (form.page - 1) * (limit or 0)
-    rows = workspaces.listed(actor.project_id, *statuses, offset=offset, limit=limit and limit + 1)
+    rows = workspaces.list_recent(actor.project_id, *statuses, offset=offset, limit=limit and limit + 1)
     return {"workspaces": _views(actor.project_id, rows[:limit]), "has_more": len(rows) > (limit or len(rows))}
 
 

@@ -3,12 +3,12 @@
 from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel
 
-from webapp.actions.guard import public, sign_in
 from webapp.api.base import plain_error
 from webapp.api.inputs import read_json
-from webapp.core import sign_ins
-from webapp.core.errors import Invalid, Problem
-from webapp.core.i18n import _
+from webapp.core.accounts import sign_ins
+from webapp.infra.errors import Invalid, Problem
+from webapp.infra.text.i18n import _
+from webapp.web.guards import public, sign_in
 
 bp = Blueprint("auth_api", __name__)
 

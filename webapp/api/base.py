@@ -7,11 +7,11 @@ from typing import Any
 import orjson
 from flask import Blueprint, Flask, Response, g, make_response, request
 
-from webapp.actions.guard import needs, public
 from webapp.api.inputs import read_json, read_query
-from webapp.core import keys, tokens
-from webapp.core.errors import Forbidden, Problem, Unauthorized
-from webapp.core.i18n import _, translate
+from webapp.core.accounts import keys, tokens
+from webapp.infra.errors import Forbidden, Problem, Unauthorized
+from webapp.infra.text.i18n import _, translate
+from webapp.web.guards import needs, public
 
 __all__ = ["management_blueprint", "needs", "ok", "public", "read_json", "read_query"]
 

@@ -7,16 +7,17 @@ from urllib.parse import urlsplit
 from flask import Blueprint, Response, request, send_file
 from pydantic import BaseModel, Field
 
-from webapp.actions import streams
-from webapp.actions.builds import visit, wants_page
-from webapp.actions.guard import public, require_user, signed_in
 from webapp.api.base import plain_error
 from webapp.api.inputs import read_json
-from webapp.core import clock, installation, threads
-from webapp.core.builds import catalog, commits, feed, history, milestones, runs, scenes, tokens
+from webapp.core.accounts import installation
+from webapp.core.builds import catalog, commits, feed, history, milestones, public_events, runs, slugs
 from webapp.core.builds.tables import Token
-from webapp.core.errors import Forbidden, Problem
-from webapp.core.i18n import _
+from webapp.infra import clock
+from webapp.infra.errors import Forbidden, Problem
+from webapp.infra.text.i18n import _
+from webapp.web import streams
+from webapp.web.build_visits import visit, wants_page
+from webapp.web.guards import public, require_user, signed_in
 
 bp = Blueprint("builds_api", __name__)
 
@@ -71,14 +72,14 @@ def render_problem(problem: Problem) -> Response | None:
 @bp.post("/tokens")
 @signed_in
 def claim_token() -> Any:
-    slug = tokens.claim(user := require_user(), read_json(Claim).slug)
-    return next(_token(*row) for row in tokens.of(user) if row.Token.slug == slug)
+    slug = slugs.claim(user := require_user(), read_json(Claim).slug)
+    return next(_token(*row) for row in slugs.list_for(user) if row.Token.slug == slug)
 
 
 @bp.get("/tokens")
 @signed_in
 def list_tokens() -> Any:
-    return {"tokens": [_token(*row) for row in tokens.of(require_user())]}
+    return {"tokens": [_token(*row) for row in slugs.list_for(require_user())]}
 
 
 @bp.post("/projects")
@@ -134,7 +135,7 @@ def archive(slug: str) -> Response:
     viewer = visit(slug)
     project_id, name = viewer.member().project_id, viewer.build.slug
     tree = history.tree_of(project_id, viewer.build.head)
-    zipped = threads.run(history.archive, project_id, tree, name)
+    zipped = history.archive(project_id, tree, name)
     return send_file(zipped, "application/zip", as_attachment=True, download_name=f"{name}.zip")
 
 
@@ -152,7 +153,7 @@ def _frames(viewer: catalog.Viewer, after: int) -> Iterator[bytes]:
 
 def _frame(entry: feed.Entry) -> bytes:
     if "api" not in entry.rendered:
-        scene = next((scene for scene in entry.scenes if scene.name in scenes.PUBLIC_NAMES), None)
+        scene = next((scene for scene in entry.scenes if scene.name in public_events.PUBLIC_NAMES), None)
         entry.rendered["api"] = streams.frame(scene.name, scene.data, entry.id) if scene else b""
     return bytes(entry.rendered["api"])
 
@@ -169,7 +170,7 @@ def _token(token: Token, project_id: str | None) -> dict[str, Any]:
     }
 
 
-def _build(listing: catalog.Listing) -> dict[str, Any]:
+def _build(listing: catalog.BuildInfo) -> dict[str, Any]:
     build = listing.build
     return {
         "id": _project_id(build.project_id),

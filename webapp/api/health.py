@@ -3,9 +3,9 @@
 from flask import Blueprint, Response
 
 from webapp.api.base import MANAGEMENT, ok, public
-from webapp.core import health
-from webapp.core.errors import Unavailable
-from webapp.core.i18n import _
+from webapp.core.admin import health
+from webapp.infra.errors import Unavailable
+from webapp.infra.text.i18n import _
 
 bp = Blueprint("health", __name__, url_prefix=MANAGEMENT)
 

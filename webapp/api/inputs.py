@@ -6,9 +6,9 @@ import orjson
 from flask import request
 from pydantic import BaseModel, ValidationError
 
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
-from webapp.core.validation import explain
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
+from webapp.infra.text.validation import explain
 
 Schema = TypeVar("Schema", bound=BaseModel)
 

@@ -3,8 +3,8 @@
 from flask import Response
 
 from webapp.api.base import management_blueprint, needs
-from webapp.core import metrics
-from webapp.core.access import Right
+from webapp.core.accounts.access import Right
+from webapp.core.admin import metrics
 
 bp = management_blueprint("metrics")
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from webapp.core import outages
-from webapp.core.errors import Problem
+from webapp.infra.db import outages
+from webapp.infra.errors import Problem
 
 COMMANDS = {
     "serve": "Run Crewhall: the web server, the workers and a private Redis.",

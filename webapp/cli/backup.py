@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
-from webapp.core import backups, runtime
-from webapp.core.errors import Conflict, Invalid
+from webapp import runtime
+from webapp.core.admin import backups
+from webapp.infra.errors import Conflict, Invalid
 
 
 @click.command("backup")

@@ -1,6 +1,7 @@
 """What the administrative commands share."""
 
-from webapp.core import runtime, upgrade
+from webapp import runtime
+from webapp.infra.db import upgrade
 
 
 def open_installation() -> None:

@@ -10,10 +10,15 @@ from typing import Literal
 
 import click
 
+from webapp import runtime
 from webapp.cli.supervisor.children import PYTHON
-from webapp.core import crypto, database, health, installation, programs, runtime, upgrade, users, workers
-from webapp.core.config import settings
-from webapp.core.errors import Problem
+from webapp.core.accounts import installation, users
+from webapp.core.admin import health, workers
+from webapp.infra import crypto
+from webapp.infra.db import database, upgrade
+from webapp.infra.errors import Problem
+from webapp.infra.process import programs
+from webapp.infra.process.config import settings
 
 Finding = tuple[Literal["ok", "note", "problem"], str]
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
@@ -68,7 +73,7 @@ def _damage() -> str | None:
         with database.engine().connect() as connection:
             report = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
     except Exception as error:  # badly damaged files fail the check itself
-        return upgrade.first_line(error)
+        return upgrade.short_reason(error)
     return None if report == "ok" else " ".join(report.split())
 
 

@@ -1,12 +1,14 @@
+import shutil
 from pathlib import Path
 
 import click
 
 from webapp.cli.base import open_installation
-from webapp.core import files, projects
-from webapp.core.access import Actor
-from webapp.core.agents import bundles, transfer
-from webapp.core.errors import Invalid
+from webapp.core import files
+from webapp.core.accounts import projects
+from webapp.core.accounts.access import Actor
+from webapp.core.authoring import bundles, transfer
+from webapp.infra.errors import Invalid
 
 
 @click.command("export")
@@ -21,8 +23,8 @@ def command(path: Path, project_id: str, names: tuple[str, ...]) -> None:
             raise Invalid(f"{path} already exists. Name a new file, or a new or empty folder.")
         tree = transfer.export(Actor.command_line(projects.get(project_id).id), names)
         if path.suffix.lower() == ".zip":
-            with path.open("xb") as target:
-                bundles.zipped(tree, target)
+            with bundles.to_zip(tree) as packed, path.open("xb") as target:
+                shutil.copyfileobj(packed, target)
         else:
             for inside, content in tree:
                 files.write(path, inside, content)

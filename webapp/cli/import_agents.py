@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from webapp.cli.base import open_installation
-from webapp.core import projects
-from webapp.core.access import Actor
-from webapp.core.agents import bundles, transfer
+from webapp.core.accounts import projects
+from webapp.core.accounts.access import Actor
+from webapp.core.authoring import bundles, transfer
 
 
 @click.command("import")
@@ -18,7 +18,7 @@ def command(path: Path, project_id: str) -> None:
     """
     open_installation()
     with bundles.from_disk(path) as bundle:
-        report = transfer.bring_in(Actor.command_line(projects.get(project_id).id), bundle)
+        report = transfer.import_bundle(Actor.command_line(projects.get(project_id).id), bundle)
     for outcome in report.outcomes:
         counts = f" (files: {outcome.files}, new memories: {outcome.memories})" if outcome.name else ""
         click.echo(f"{outcome.name or outcome.source}: {outcome.state}{counts}")

@@ -1,8 +1,8 @@
 import click
 
 from webapp.cli.base import open_installation
-from webapp.core import keys, projects
-from webapp.core.access import KEY_RIGHTS, Actor
+from webapp.core.accounts import keys, projects
+from webapp.core.accounts.access import KEY_RIGHTS, Actor
 
 
 @click.group("keys")

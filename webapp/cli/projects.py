@@ -2,8 +2,10 @@ import click
 from sqlalchemy import select
 
 from webapp.cli.base import open_installation
-from webapp.core import projects, store, users
-from webapp.core.errors import Invalid
+from webapp.core.accounts import projects, users
+from webapp.core.admin import project_creation
+from webapp.infra.db import store
+from webapp.infra.errors import Invalid
 
 
 @click.group("projects")
@@ -17,15 +19,15 @@ def command() -> None:
 def add(name: str, owner: str) -> None:
     """Add a project, and print its id."""
     open_installation()
-    user = users.with_email(owner)
+    user = users.get_by_email(owner)
     if not user.is_active:
         raise Invalid(f"{user.email} is disabled. Choose another owner, or run: crewhall users enable EMAIL")
-    click.echo(projects.create(user, name).id)
+    click.echo(project_creation.create_project(user, name).id)
 
 
 @command.command("list")
 def list_projects() -> None:
     """Print each project's id and name."""
     open_installation()
-    for project in store.find(select(projects.Project).order_by(projects.Project.created_at)):
+    for project in store.scalars(select(projects.Project).order_by(projects.Project.created_at)):
         click.echo(f"{project.id}  {project.name}")

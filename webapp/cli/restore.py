@@ -2,7 +2,9 @@ from pathlib import Path
 
 import click
 
-from webapp.core import backups, config, runtime
+from webapp import runtime
+from webapp.core.admin import backups
+from webapp.infra.process import config
 
 
 @click.command("restore")

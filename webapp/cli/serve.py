@@ -11,8 +11,9 @@ from collections.abc import Iterator
 import click
 
 from webapp.cli.supervisor.family import Family
-from webapp.core import clock, config, logs
-from webapp.core.errors import Unavailable
+from webapp.infra import clock
+from webapp.infra.errors import Unavailable
+from webapp.infra.process import config, logs
 
 OPEN_FILES = 65_536
 

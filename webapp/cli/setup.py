@@ -4,8 +4,10 @@ import click
 
 from webapp.cli.base import open_installation
 from webapp.cli.users import read_password
-from webapp.core import keys, members, setup, store, users
-from webapp.core.access import KEY_RIGHTS
+from webapp.core.accounts import keys, members, users
+from webapp.core.accounts.access import KEY_RIGHTS
+from webapp.core.admin import setup
+from webapp.infra.db import store
 
 
 @click.command("setup")
@@ -18,7 +20,7 @@ def command(email: str, project_name: str, as_json: bool) -> None:
     The password is read from CREWHALL_PASSWORD, or asked for.
     """
     open_installation()
-    setup.require_fresh()
+    setup.require_not_set_up()
     admin = users.draft(email, read_password())
     with store.transaction():
         project = setup.complete(admin, project_name)

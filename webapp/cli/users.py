@@ -3,8 +3,8 @@ import os
 import click
 
 from webapp.cli.base import open_installation
-from webapp.core import accounts, roles, users
-from webapp.core.access import Actor
+from webapp.core.accounts import profile, roles, users
+from webapp.core.accounts.access import Actor
 
 
 def read_password() -> str:
@@ -36,8 +36,8 @@ def add(email: str, name: str, admin: bool) -> None:
 def reset_password(email: str) -> None:
     """Set a user's password, and sign them out everywhere."""
     open_installation()
-    user = users.with_email(email)
-    accounts.set_password(Actor.command_line(), user, read_password())
+    user = users.get_by_email(email)
+    profile.set_password(Actor.command_line(), user, read_password())
     click.echo(f"Changed the password of {user.email}.")
 
 
@@ -46,7 +46,7 @@ def reset_password(email: str) -> None:
 def disable(email: str) -> None:
     """Lock a user out, and end their sign-ins, keys and invitations."""
     open_installation()
-    roles.disable(Actor.command_line(), users.with_email(email).id)
+    roles.disable(Actor.command_line(), users.get_by_email(email).id)
     click.echo(f"Disabled {email}.")
 
 
@@ -55,5 +55,5 @@ def disable(email: str) -> None:
 def enable(email: str) -> None:
     """Let a disabled user sign in again."""
     open_installation()
-    roles.enable(Actor.command_line(), users.with_email(email).id)
+    roles.enable(Actor.command_line(), users.get_by_email(email).id)
     click.echo(f"Enabled {email}.")

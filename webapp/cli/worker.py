@@ -7,8 +7,8 @@ import click
 from webapp.cli.serve import allow_many_connections
 from webapp.cli.supervisor import redis_server
 from webapp.cli.supervisor.children import WORKER
-from webapp.core import config
-from webapp.core.errors import Unavailable
+from webapp.infra.errors import Unavailable
+from webapp.infra.process import config
 
 
 @click.command("worker")

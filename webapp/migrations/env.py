@@ -3,8 +3,9 @@
 from alembic import context
 from sqlalchemy import Connection
 
-from webapp.core import database, runtime, upgrade
-from webapp.core.columns import Base
+from webapp import runtime
+from webapp.infra.db import database, upgrade
+from webapp.infra.db.columns import Base
 
 
 def migrate(connection: Connection) -> None:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from babel.messages import Catalog, extract, pofile
 
-from webapp.core.catalogues import SOURCES
-from webapp.core.locales import LANGUAGES
+from webapp.infra.process.config import ROOT
+from webapp.infra.text.catalogues import SOURCES
+from webapp.infra.text.locales import LANGUAGES
 
-ROOT = SOURCES.parents[1]
 TRANSLATED = tuple(code for code in LANGUAGES if code != "en")
 SEARCHED = {"webapp": ("**.py", "python"), "jobs": ("**.py", "python"), "templates": ("**.html", "jinja2")}
 

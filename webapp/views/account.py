@@ -5,11 +5,12 @@ from typing import Any
 from flask import Blueprint, render_template, url_for
 from pydantic import BaseModel
 
-from webapp.actions.guard import require_user
-from webapp.core import accounts, locales
-from webapp.core.i18n import _
-from webapp.views.base import done, read_form, redisplay, signed_in
-from webapp.views.locale import zone
+from webapp.core.accounts import profile
+from webapp.infra.text import locales
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import read_form, redirect_success, redisplay, signed_in
+from webapp.web.guards import require_user
+from webapp.web.middleware.locale import zone
 
 bp = Blueprint("account", __name__, url_prefix="/account")
 
@@ -38,8 +39,8 @@ def index() -> str:
 @redisplay(index)
 def save() -> Any:
     form = read_form(Profile)
-    accounts.change_profile(require_user(), form.name, form.language, form.zone)
-    return done(_("Your account is saved."), url_for(".index"))
+    profile.change_profile(require_user(), form.name, form.language, form.zone)
+    return redirect_success(_("Your account is saved."), url_for(".index"))
 
 
 @bp.get("/password")
@@ -53,5 +54,5 @@ def password() -> str:
 @redisplay(password)
 def change_password() -> Any:
     form = read_form(PasswordChange)
-    accounts.change_password(require_user(), form.current, form.password)
-    return done(_("Your password is changed. Your other browsers are signed out."), url_for(".index"))
+    profile.change_password(require_user(), form.current, form.password)
+    return redirect_success(_("Your password is changed. Your other browsers are signed out."), url_for(".index"))

@@ -5,11 +5,12 @@ from typing import Any
 from flask import g, render_template, url_for
 from pydantic import BaseModel
 
-from webapp.core import installation, options
-from webapp.core.config import settings
-from webapp.core.i18n import _
+from webapp.core.accounts import installation
+from webapp.infra.db import options
+from webapp.infra.process.config import settings
+from webapp.infra.text.i18n import _
 from webapp.views.audit import render_log
-from webapp.views.base import admin_blueprint, done, read_form, redisplay
+from webapp.views.common.base import admin_blueprint, read_form, redirect_success, redisplay
 
 bp = admin_blueprint("admin")
 
@@ -36,7 +37,7 @@ def index() -> str:
 def save() -> Any:
     form = read_form(InstallationSettings)
     installation.configure(g.actor, form.public_url.strip(), form.projects, form.builds)
-    return done(_("The settings are saved."), url_for(".index"))
+    return redirect_success(_("The settings are saved."), url_for(".index"))
 
 
 @bp.get("/audit")

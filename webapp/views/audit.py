@@ -3,10 +3,10 @@
 from flask import g, render_template
 from pydantic import BaseModel, Field
 
-from webapp.core import audit_log
-from webapp.core.access import Right
-from webapp.core.i18n import _
-from webapp.views.base import needs, project_blueprint, read_form
+from webapp.core.accounts import audit_log
+from webapp.core.accounts.access import Right
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import needs, project_blueprint, read_form
 
 bp = project_blueprint("audit")
 

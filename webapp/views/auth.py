@@ -6,11 +6,11 @@ from flask import Blueprint, Flask, redirect, render_template, request, session,
 from flask_login import current_user, logout_user
 from pydantic import BaseModel
 
-from webapp.actions.guard import sign_in
-from webapp.core import accounts, passwords, sign_ins, users
-from webapp.core.errors import Invalid, Unauthorized
-from webapp.core.i18n import _
-from webapp.views.base import done, go, is_local, public, read_form, redisplay
+from webapp.core.accounts import passwords, profile, sign_ins, users
+from webapp.infra.errors import Invalid, Unauthorized
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import is_local, public, read_form, redirect_page, redirect_success, redisplay
+from webapp.web.guards import sign_in
 
 bp = Blueprint("auth", __name__, url_prefix="/auth")
 
@@ -41,7 +41,7 @@ def submit_login() -> Any:
         sign_in(sign_ins.check_password(form.email, form.password, request.remote_addr or ""))
     except Unauthorized as refusal:
         raise Invalid(refusal.message) from None
-    return go(_next_page())
+    return redirect_page(_next_page())
 
 
 @bp.post("/sign-out")
@@ -51,23 +51,23 @@ def logout() -> Any:
         sign_ins.end(current_user.sign_in)
     logout_user()
     session.clear()
-    return go(url_for("auth.login", next=request.args.get("next")))
+    return redirect_page(url_for("auth.login", next=request.args.get("next")))
 
 
 @bp.get("/password")
 @public
 def password() -> str:
-    return render_template("auth/password.html", user=accounts.holder_of(request.args.get("token", "")))
+    return render_template("auth/password.html", user=profile.user_of_link(request.args.get("token", "")))
 
 
 @bp.post("/password")
 @public
 @redisplay(password)
 def choose_password() -> Any:
-    user = accounts.holder_of(request.args.get("token", ""))
-    accounts.set_password(users.actor_of(user), user, read_form(NewPassword).password)
+    user = profile.user_of_link(request.args.get("token", ""))
+    profile.set_password(users.actor_of(user), user, read_form(NewPassword).password)
     sign_in(user)
-    return done(_("Your password is saved, and you are signed in."), url_for("projects.start"))
+    return redirect_success(_("Your password is saved, and you are signed in."), url_for("projects.start"))
 
 
 def init_app(app: Flask) -> None:

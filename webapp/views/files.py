@@ -5,14 +5,16 @@ import posixpath
 from flask import g, render_template, request, url_for
 from werkzeug import Response
 
-from webapp.core import audit, files, paging
-from webapp.core.access import Right
-from webapp.core.errors import Invalid, NotFound
-from webapp.core.i18n import _
-from webapp.core.scopes import Scope
-from webapp.views import previews, scopes, uploads
-from webapp.views.base import done, needs, page_number, project_blueprint, redisplay
-from webapp.views.downloads import send_untrusted
+from webapp.core import files
+from webapp.core.accounts import audit
+from webapp.core.accounts.access import Right
+from webapp.core.files.scopes import Scope
+from webapp.infra.db import paging
+from webapp.infra.errors import Invalid, NotFound
+from webapp.infra.text.i18n import _
+from webapp.views.common import previews, scopes, uploads
+from webapp.views.common.base import needs, page_number, project_blueprint, redirect_success, redisplay
+from webapp.views.common.downloads import send_untrusted
 
 bp = project_blueprint("files")
 
@@ -20,12 +22,12 @@ bp = project_blueprint("files")
 @bp.get("/files/<scope>")
 @needs(Right.READ)
 def index(scope: str) -> str:
-    root, owner = scopes.opened(scope)
+    root, owner = scopes.resolve(scope)
     path = _path()
     if path and not (entry := _entry(root)).is_folder:
         return render_template("files/file.html", path=path, entry=entry, **owner)
     found = sorted(
-        files.listing(root, path),
+        files.list_folder(root, path),
         key=lambda each: (not each.is_folder, each.name.startswith("."), each.name.casefold()),
     )
     number = max(page_number(), 1)
@@ -37,7 +39,7 @@ def index(scope: str) -> str:
 @needs(Right.READ)
 def preview(scope: str) -> str:
     """A chat goes on naming files that have since been deleted."""
-    root, _owner = scopes.opened(scope)
+    root, _owner = scopes.resolve(scope)
     entry = files.find(root, _path())
     shown = previews.of(root, entry.path) if entry and not entry.is_folder else None
     return render_template(
@@ -48,7 +50,7 @@ def preview(scope: str) -> str:
 @bp.get("/files/<scope>/content")
 @needs(Right.READ)
 def content(scope: str) -> Response:
-    root, _owner = scopes.opened(scope)
+    root, _owner = scopes.resolve(scope)
     return send_untrusted(files.open_file(root, _path()), _path(), download="download" in request.args)
 
 
@@ -56,11 +58,11 @@ def content(scope: str) -> Response:
 @needs(Right.WRITE)
 @redisplay(index)
 def upload(scope: str) -> Response:
-    root, _owner = scopes.opened(scope)
+    root, _owner = scopes.resolve(scope)
     with uploads.stored(root, _path()) as paths:
         if not paths:
             raise Invalid(_("Choose a file first."))
-    return done(
+    return redirect_success(
         _("Added: %(names)s", names=", ".join(map(posixpath.basename, paths))),
         url_for(".index", scope=scope, path=_path() or None),
     )
@@ -69,11 +71,11 @@ def upload(scope: str) -> Response:
 @bp.post("/files/<scope>/delete")
 @needs(Right.WRITE)
 def delete(scope: str) -> Response:
-    root, _owner = scopes.opened(scope)
+    root, _owner = scopes.resolve(scope)
     above, name = posixpath.split(_path())
     files.delete(root, _path(), folders=True)
     audit.record(g.actor, "file.deleted", _path())
-    return done(_("%(name)s was deleted.", name=name), url_for(".index", scope=scope, path=above or None))
+    return redirect_success(_("%(name)s was deleted.", name=name), url_for(".index", scope=scope, path=above or None))
 
 
 def _path() -> str:

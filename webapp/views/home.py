@@ -6,12 +6,18 @@ from flask import g, render_template, url_for
 from pydantic import BaseModel, Field
 
 from webapp.actions import tasks as actions
-from webapp.core import clock, inbox, overview, providers, store, tasks, usage, workspaces
-from webapp.core.access import Right
+from webapp.core import providers, usage
+from webapp.core.accounts.access import Right
+from webapp.core.admin import overview
 from webapp.core.builds import catalog
-from webapp.core.errors import NotFound
-from webapp.core.tasks import Status
-from webapp.views.base import needs, project_blueprint, read_form
+from webapp.core.chats import tasks
+from webapp.core.chats.tasks import Status
+from webapp.core.inbox import inbox
+from webapp.core.workspaces import workspaces
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.errors import NotFound
+from webapp.views.common.base import needs, project_blueprint, read_form
 
 bp = project_blueprint("home")
 
@@ -34,22 +40,22 @@ def index() -> str:
         days=days,
         counts=counts,
         spent=usage.spent(project_id, since),
-        waiting=store.rows(inbox.listing(g.actor, *inbox.QUESTIONS).limit(SHOWN)),
-        waiting_count=inbox.counts(g.actor, *inbox.QUESTIONS).total(),
+        waiting=store.rows(inbox.select_rows(g.actor, *inbox.NEEDS_ANSWER).limit(SHOWN)),
+        waiting_count=inbox.counts(g.actor, *inbox.NEEDS_ANSWER).total(),
         latest=latest,
         failed=failed,
         names=overview.names_in(project_id, latest + failed),
-        reasons=overview.why_failed(failed),
+        reasons=overview.failure_reasons(failed),
         coming=overview.next_runs(project_id, SHOWN),
-        workspace=next(iter(workspaces.listed(project_id, workspaces.ACTIVE, limit=1)), None),
+        workspace=next(iter(workspaces.list_recent(project_id, workspaces.ACTIVE, limit=1)), None),
         build=_build(),
         demo=providers.demo_is_default(),
     )
 
 
-def _build() -> catalog.Listing | None:
+def _build() -> catalog.BuildInfo | None:
     with contextlib.suppress(NotFound):
-        return catalog.of_project(g.project.id)
+        return catalog.get_by_project(g.project.id)
     return None
 
 
@@ -59,12 +65,12 @@ def _latest(status: Status | None) -> list[actions.TaskView]:
 
 def opening(project_id: str) -> str:
     """Where signing in leads. Until something has run there is nothing to look back on, so that is the chat."""
-    has_run, _more = tasks.listed(project_id, limit=1)
+    has_run, _more = tasks.list_page(project_id, limit=1)
     chat = None if has_run else latest_chat(project_id)
     return chat or url_for("home.index", project_id=project_id)
 
 
 def latest_chat(project_id: str) -> str | None:
     """The address of the workspace that was used last."""
-    latest = workspaces.listed(project_id, workspaces.ACTIVE, limit=1)
+    latest = workspaces.list_recent(project_id, workspaces.ACTIVE, limit=1)
     return url_for("workspaces.chat", project_id=project_id, workspace_id=latest[0].id) if latest else None

@@ -7,10 +7,13 @@ from pydantic import BaseModel, Field
 from werkzeug import Response
 
 from webapp.actions.base import PageNumber
-from webapp.actions.guard import require_user
-from webapp.core import events, inbox, paging, users
-from webapp.core.access import Right
-from webapp.views.base import go, needs, project_blueprint, read_form, signed_in
+from webapp.core.accounts import users
+from webapp.core.accounts.access import Right
+from webapp.core.chats import events
+from webapp.core.inbox import inbox
+from webapp.infra.db import paging
+from webapp.views.common.base import needs, project_blueprint, read_form, redirect_page, signed_in
+from webapp.web.guards import require_user
 
 bp = project_blueprint("inbox")
 own = Blueprint("own_inbox", __name__)  # for somebody who follows a build, and belongs to no project
@@ -32,7 +35,7 @@ class Dismissal(Tab):
 
 def index() -> str:
     tab = read_form(Tab)
-    page = paging.page(inbox.listing(g.actor, *tab.kinds), tab.page)
+    page = paging.page(inbox.select_rows(g.actor, *tab.kinds), tab.page)
     return render_template("inbox/index.html", kind=tab.kind, page=page, counts=inbox.counts(g.actor))
 
 
@@ -42,7 +45,7 @@ def dismiss() -> Response:
         inbox.dismiss_all(g.actor, form.through, *form.kinds)
     else:
         inbox.dismiss(g.actor, form.through)
-    return go(url_for(".index", kind=form.kind, page=form.page if form.page > 1 else None))
+    return redirect_page(url_for(".index", kind=form.kind, page=form.page if form.page > 1 else None))
 
 
 @own.before_request

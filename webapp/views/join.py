@@ -5,10 +5,10 @@ from typing import Any
 from flask import Blueprint, render_template, request, url_for
 from flask_login import current_user
 
-from webapp.actions.guard import require_user, sign_in
-from webapp.core import invitations, projects, sign_ins, users
-from webapp.views.base import go, public, read_form, redisplay
+from webapp.core.accounts import invitations, projects, sign_ins, users
+from webapp.views.common.base import public, read_form, redirect_page, redisplay
 from webapp.views.setup import NewAccount
+from webapp.web.guards import require_user, sign_in
 
 bp = Blueprint("join", __name__, url_prefix="/join")
 
@@ -16,7 +16,7 @@ bp = Blueprint("join", __name__, url_prefix="/join")
 @bp.get("")
 @public
 def index() -> str:
-    invitation = invitations.find(request.args.get("token", ""))
+    invitation = invitations.get_by_token(request.args.get("token", ""))
     project, inviter = projects.get(invitation.project_id), users.get(invitation.issued_by)
     return render_template("auth/join.html", role=invitation.role, project_name=project.name, inviter=inviter.name)
 
@@ -26,7 +26,7 @@ def index() -> str:
 @redisplay(index)
 def accept() -> Any:
     token = request.args.get("token", "")
-    invitations.find(token)
+    invitations.get_by_token(token)
     if current_user.is_authenticated:
         project_id = invitations.accept(token, require_user())
     else:
@@ -35,4 +35,4 @@ def accept() -> Any:
         user = users.draft(form.email, form.password, form.name)
         project_id = invitations.accept(token, user)
         sign_in(user)
-    return go(url_for("home.index", project_id=project_id))
+    return redirect_page(url_for("home.index", project_id=project_id))

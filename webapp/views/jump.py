@@ -6,15 +6,17 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from flask_login import current_user
 
-from webapp.core import members, store, workspaces
-from webapp.core.access import Right
+from webapp.core.accounts import members
+from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
-from webapp.core.i18n import _, translate
-from webapp.core.search.text import fold
-from webapp.views.base import needs, project_blueprint
+from webapp.core.workspaces import workspaces
+from webapp.infra.db import store
+from webapp.infra.text.i18n import _, translate
+from webapp.infra.text.tokenize import fold
+from webapp.views.common.base import needs, project_blueprint
+from webapp.views.common.rendering.names import workspace_name
 from webapp.views.navigation import Link, navigation
-from webapp.views.rendering.names import workspace_name
 from webapp.views.search import MAX_TYPED
 
 bp = project_blueprint("jump")
@@ -60,12 +62,12 @@ def _pages(wanted: str) -> list[Link]:
 def _workspaces(wanted: str) -> list[Link]:
     return [
         Link(url_for("workspaces.chat", workspace_id=row.id), workspace_name(row), "hash")
-        for row in workspaces.named_like(g.project.id, wanted, SHOWN)
+        for row in workspaces.search(g.project.id, wanted, SHOWN)
     ]
 
 
 def _agents(wanted: str) -> list[Link]:
-    rows = store.rows(roster.listing(g.project.id).with_only_columns(Agent.name, Agent.title))
+    rows = store.rows(roster.select_all(g.project.id).with_only_columns(Agent.name, Agent.title))
     return [
         Link(url_for("agents.overview", name=row.name), row.title or row.name, "bot")
         for row in _closest(rows, lambda row: f"{row.title} {row.name}".strip(), wanted)

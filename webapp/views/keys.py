@@ -3,12 +3,12 @@ from typing import Any
 from flask import g, render_template, url_for
 from pydantic import BaseModel
 
-from webapp.core import keys
-from webapp.core.access import Right
-from webapp.core.i18n import _
-from webapp.views import key_examples
-from webapp.views.base import done, needs, page_number, project_blueprint, read_form, redisplay
-from webapp.views.once import recall, show_once
+from webapp.core.accounts import keys
+from webapp.core.accounts.access import Right
+from webapp.infra.text.i18n import _
+from webapp.views.common import key_examples
+from webapp.views.common.base import needs, page_number, project_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.once import pop, show_once
 
 bp = project_blueprint("keys")
 
@@ -21,7 +21,7 @@ class KeyForm(BaseModel):
 @bp.get("/keys")
 @needs(Right.MANAGE)
 def index() -> str:
-    fresh = recall()
+    fresh = pop()
     return render_template(
         "keys/index.html",
         page=keys.page(g.actor, page_number()),
@@ -56,7 +56,7 @@ def edit(key_id: str) -> str:
 def save(key_id: str) -> Any:
     form = read_form(KeyForm)
     keys.change(g.actor, key_id, form.name, form.permissions)
-    return done(_("The key is saved."), url_for(".index"))
+    return redirect_success(_("The key is saved."), url_for(".index"))
 
 
 @bp.post("/keys/<key_id>/rotate")
@@ -69,7 +69,7 @@ def rotate(key_id: str) -> Any:
 @needs(Right.MANAGE)
 def revoke(key_id: str) -> Any:
     keys.revoke(g.actor, key_id)
-    return done(_("The key is revoked. It no longer works."), url_for(".index"))
+    return redirect_success(_("The key is revoked. It no longer works."), url_for(".index"))
 
 
 def _show(key: keys.Key, secret: str) -> Any:

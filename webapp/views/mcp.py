@@ -5,11 +5,11 @@ from typing import Any, Literal
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel
 
-from webapp.core.access import Right
-from webapp.core.i18n import _
-from webapp.core.mcp import catalogue, servers
-from webapp.core.mcp.connection import Connection, read_pairs, split_command
-from webapp.views.base import done, go, needs, project_blueprint, read_form, redisplay
+from webapp.core.accounts.access import Right
+from webapp.core.tools.mcp import catalogue, servers
+from webapp.core.tools.mcp.connection import Connection, read_pairs, split_command
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import needs, project_blueprint, read_form, redirect_page, redirect_success, redisplay
 
 bp = project_blueprint("mcp")
 Way = Literal["command", "address"]
@@ -27,7 +27,7 @@ class ServerForm(BaseModel):
     env: str = ""
     url: str = ""
     headers: str = ""
-    seconds: int = servers.USUAL_SECONDS
+    seconds: int = servers.DEFAULT_SECONDS
     shared: bool = False
 
     def connection(self) -> Connection:
@@ -38,7 +38,7 @@ class ServerForm(BaseModel):
 @bp.get("/mcp")
 @needs(Right.READ_AGENTS)
 def index() -> str:
-    return render_template("mcp/index.html", servers=servers.listing(g.project.id))
+    return render_template("mcp/index.html", servers=servers.list_all(g.project.id))
 
 
 @bp.get("/mcp/new")
@@ -53,14 +53,14 @@ def paste() -> str:
 def add_pasted() -> Any:
     form = read_form(PasteForm)
     added = servers.add_pasted(g.actor, form.text, shared=form.shared)
-    return go(url_for(".show", server_id=added[0].id) if len(added) == 1 else url_for(".index"))
+    return redirect_page(url_for(".show", server_id=added[0].id) if len(added) == 1 else url_for(".index"))
 
 
 @bp.get("/mcp/new/<any(command, address):way>")
 @needs(Right.WRITE_SYSTEM)
 def new(way: Way) -> str:
     return render_template(
-        "mcp/form.html", server=None, way=way, connection=Connection(), seconds=servers.USUAL_SECONDS
+        "mcp/form.html", server=None, way=way, connection=Connection(), seconds=servers.DEFAULT_SECONDS
     )
 
 
@@ -70,7 +70,7 @@ def new(way: Way) -> str:
 def create(way: Way) -> Any:
     form = read_form(ServerForm)
     server = servers.add(g.actor, form.name, form.connection(), shared=form.shared, seconds=form.seconds)
-    return go(url_for(".show", server_id=server.id))
+    return redirect_page(url_for(".show", server_id=server.id))
 
 
 @bp.get("/mcp/<server_id>")
@@ -95,25 +95,25 @@ def edit(server_id: str) -> str:
 def save(server_id: str) -> Any:
     form = read_form(ServerForm)
     servers.change(g.actor, server_id, form.connection(), shared=form.shared, seconds=form.seconds)
-    return done(_("The server is saved."), url_for(".show", server_id=server_id))
+    return redirect_success(_("The server is saved."), url_for(".show", server_id=server_id))
 
 
 @bp.post("/mcp/<server_id>/switch")
 @needs(Right.WRITE_SYSTEM)
 def switch(server_id: str) -> Any:
-    servers.switch(g.actor, server_id, request.form.get("on") == "true")
-    return go(url_for(".show", server_id=server_id))
+    servers.set_enabled(g.actor, server_id, request.form.get("on") == "true")
+    return redirect_page(url_for(".show", server_id=server_id))
 
 
 @bp.post("/mcp/<server_id>/trust")
 @needs(Right.WRITE_SYSTEM)
 def trust(server_id: str) -> Any:
     servers.trust(g.actor, server_id, request.form.getlist("trusted"))
-    return done(_("The server is saved."), url_for(".show", server_id=server_id))
+    return redirect_success(_("The server is saved."), url_for(".show", server_id=server_id))
 
 
 @bp.post("/mcp/<server_id>/remove")
 @needs(Right.WRITE_SYSTEM)
 def remove(server_id: str) -> Any:
     servers.remove(g.actor, server_id)
-    return done(_("The server is removed."), url_for(".index"))
+    return redirect_success(_("The server is removed."), url_for(".index"))

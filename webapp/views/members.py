@@ -5,11 +5,19 @@ from typing import Any
 from flask import g, render_template, url_for
 from pydantic import BaseModel
 
-from webapp.core import installation, invitations, members, roles
-from webapp.core.access import Right, Role
-from webapp.core.i18n import _
-from webapp.views.base import done, flash_conflict, needs, page_number, project_blueprint, read_form, redisplay
-from webapp.views.once import recall, show_once
+from webapp.core.accounts import installation, invitations, members, roles
+from webapp.core.accounts.access import Right, Role
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import (
+    flash_conflict,
+    needs,
+    page_number,
+    project_blueprint,
+    read_form,
+    redirect_success,
+    redisplay,
+)
+from webapp.views.common.once import pop, show_once
 
 bp = project_blueprint("members")
 bp.add_app_template_global(installation.is_loopback, "links_are_local")
@@ -26,8 +34,8 @@ def index() -> str:
     return render_template(
         "members/index.html",
         page=members.page(g.actor, page_number()),
-        invitations=invitations.waiting(g.actor) if g.actor.can(Right.MANAGE) else [],
-        link=recall(),
+        invitations=invitations.list_open(g.actor) if g.actor.can(Right.MANAGE) else [],
+        link=pop(),
     )
 
 
@@ -43,7 +51,7 @@ def invite() -> Any:
 @needs(Right.MANAGE)
 def cancel_invitation(invitation_id: str) -> Any:
     invitations.cancel(g.actor, invitation_id)
-    return done(_("The invitation is cancelled. Its link no longer works."), url_for(".index"))
+    return redirect_success(_("The invitation is cancelled. Its link no longer works."), url_for(".index"))
 
 
 @bp.post("/members/<int:user_id>/role")
@@ -51,7 +59,7 @@ def cancel_invitation(invitation_id: str) -> Any:
 @flash_conflict(".index")
 def change_role(user_id: int) -> Any:
     roles.change(g.actor, user_id, read_form(RoleForm).role)
-    return done(_("The role is changed."), url_for(".index"))
+    return redirect_success(_("The role is changed."), url_for(".index"))
 
 
 @bp.post("/members/<int:user_id>/remove")
@@ -59,7 +67,9 @@ def change_role(user_id: int) -> Any:
 @flash_conflict(".index")
 def remove(user_id: int) -> Any:
     roles.remove_member(g.actor, user_id)
-    return done(_("The member is removed, along with the keys and invitations that they issued."), url_for(".index"))
+    return redirect_success(
+        _("The member is removed, along with the keys and invitations that they issued."), url_for(".index")
+    )
 
 
 @bp.post("/members/leave")
@@ -67,4 +77,4 @@ def remove(user_id: int) -> Any:
 @flash_conflict(".index")
 def leave() -> Any:
     roles.remove_member(g.actor, g.actor.user_id)
-    return done(_("You have left %(name)s.", name=g.project.name), url_for("projects.index"))
+    return redirect_success(_("You have left %(name)s.", name=g.project.name), url_for("projects.index"))

@@ -4,11 +4,12 @@ from flask import render_template, request, url_for
 from pydantic import BaseModel, Field
 from werkzeug import Response
 
-from webapp.core import memory, paging
-from webapp.core.access import Right
-from webapp.core.i18n import _
-from webapp.views import scopes
-from webapp.views.base import done, needs, project_blueprint, read_form, redisplay
+from webapp.core.accounts.access import Right
+from webapp.core.chats import memory
+from webapp.infra.db import paging
+from webapp.infra.text.i18n import _
+from webapp.views.common import scopes
+from webapp.views.common.base import needs, project_blueprint, read_form, redirect_success, redisplay
 
 bp = project_blueprint("memory")
 
@@ -28,7 +29,7 @@ def index(scope: str) -> str:
 
 
 def _page(scope: str, memory_id: int | None = None) -> str:
-    root, owner = scopes.opened(scope)
+    root, owner = scopes.resolve(scope)
     before = read_form(Cursor).before
     found = memory.entries(root, all_users=True, before=before, limit=paging.SIZE + 1)
     entries, more = found[: paging.SIZE], len(found) > paging.SIZE
@@ -39,15 +40,15 @@ def _page(scope: str, memory_id: int | None = None) -> str:
 @needs(Right.WRITE)
 @redisplay(_page)
 def correct(scope: str, memory_id: int) -> Response:
-    memory.correct(scopes.opened(scope)[0], memory_id, read_form(Correction).text)
-    return done(_("The memory was corrected."), _back(scope))
+    memory.correct(scopes.resolve(scope)[0], memory_id, read_form(Correction).text)
+    return redirect_success(_("The memory was corrected."), _back(scope))
 
 
 @bp.post("/memory/<scope>/<int(max=2147483647):memory_id>/remove")
 @needs(Right.WRITE)
 def remove(scope: str, memory_id: int) -> Response:
-    memory.remove(scopes.opened(scope)[0], memory_id)
-    return done(_("The memory was removed."), _back(scope))
+    memory.remove(scopes.resolve(scope)[0], memory_id)
+    return redirect_success(_("The memory was removed."), _back(scope))
 
 
 def _back(scope: str) -> str:

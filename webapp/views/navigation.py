@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 from flask import Flask, g, render_template, request, url_for
 from flask_login import current_user
 
-from webapp.core import inbox, installation, members, workspaces
-from webapp.core.access import Right
-from webapp.core.i18n import _
-from webapp.core.projects import Project
-from webapp.views.base import needs, project_blueprint
-from webapp.views.rendering.names import workspace_name
+from webapp.core.accounts import installation, members
+from webapp.core.accounts.access import Right
+from webapp.core.accounts.projects import Project
+from webapp.core.inbox import inbox
+from webapp.core.workspaces import workspaces
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import needs, project_blueprint
+from webapp.views.common.rendering.names import workspace_name
 
 bp = project_blueprint("navigation")
 
@@ -93,7 +95,9 @@ def _workspaces(project: Project) -> list[Link]:
             "hash",
             row.id in here,
         )
-        for row in sorted(workspaces.listed(project.id, workspaces.ACTIVE, limit=SHOWN), key=lambda row: row.created_at)
+        for row in sorted(
+            workspaces.list_recent(project.id, workspaces.ACTIVE, limit=SHOWN), key=lambda row: row.created_at
+        )
     ]
 
 

@@ -3,13 +3,13 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel
 
-from webapp.core.access import Right
-from webapp.core.crypto import MASK
-from webapp.core.errors import Invalid, NotFound, Problem
-from webapp.core.i18n import _
+from webapp.core.accounts.access import Right
 from webapp.core.notify import channels, kinds
 from webapp.core.notify.base import Target
-from webapp.views.base import done, needs, project_blueprint, read_form, redisplay, refused
+from webapp.infra.crypto import MASK
+from webapp.infra.errors import Invalid, NotFound, Problem
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import needs, project_blueprint, read_form, redirect_error, redirect_success, redisplay
 
 bp = project_blueprint("notify")
 
@@ -32,14 +32,14 @@ class ChannelForm(BaseModel):
 @bp.get("/notify")
 @needs(Right.READ_AGENTS)
 def index() -> str:
-    return render_template("notify/index.html", channels=channels.listing(g.project.id), kinds=kinds.available())
+    return render_template("notify/index.html", channels=channels.list_all(g.project.id), kinds=kinds.available())
 
 
 @bp.get("/notify/new/<kind>")
 @needs(Right.MANAGE)
 def new(kind: str) -> str:
     try:
-        chosen = kinds.named(kind)
+        chosen = kinds.get(kind)
     except Invalid as problem:
         raise NotFound(problem.message) from None
     first = not channels.summaries(g.project.id)
@@ -58,8 +58,8 @@ def create(kind: str) -> Any:
 @bp.get("/notify/channels/<name>")
 @needs(Right.MANAGE)
 def edit(name: str) -> str:
-    channel = channels.named(g.project.id, name)
-    return render_template("notify/form.html", kind=kinds.named(channel.type), channel=channel, target=channel.masked)
+    channel = channels.get_by_name(g.project.id, name)
+    return render_template("notify/form.html", kind=kinds.get(channel.type), channel=channel, target=channel.masked)
 
 
 @bp.post("/notify/channels/<name>")
@@ -67,7 +67,7 @@ def edit(name: str) -> str:
 @redisplay(edit)
 def save(name: str) -> Any:
     form = read_form(ChannelForm)
-    target = form.target(channels.named(g.project.id, name).type, "" if form.drop_secret else form.secret or MASK)
+    target = form.target(channels.get_by_name(g.project.id, name).type, "" if form.drop_secret else form.secret or MASK)
     channels.change(g.actor, name, target, form.description, form.gets_inbox)
     return _saved(name)
 
@@ -78,8 +78,8 @@ def test(name: str) -> Any:
     try:
         channels.send_test(g.actor, name)
     except Problem as problem:
-        return refused(problem, url_for(".index", agent=request.args.get("agent")))
-    return done(_("The test was delivered to %(name)s.", name=name), _back())
+        return redirect_error(problem, url_for(".index", agent=request.args.get("agent")))
+    return redirect_success(_("The test was delivered to %(name)s.", name=name), _back())
 
 
 @bp.post("/notify/channels/<name>/allow")
@@ -93,11 +93,11 @@ def allow(name: str) -> Any:
 @needs(Right.MANAGE)
 def delete(name: str) -> Any:
     channels.remove(g.actor, name)
-    return done(_("The channel is deleted."), url_for(".index"))
+    return redirect_success(_("The channel is deleted."), url_for(".index"))
 
 
 def _saved(name: str) -> Any:
-    return test(name=name) if "test" in request.form else done(_("The channel is saved."), _back())
+    return test(name=name) if "test" in request.form else redirect_success(_("The channel is saved."), _back())
 
 
 def _back() -> str:

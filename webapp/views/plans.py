@@ -3,8 +3,8 @@
 from flask import g, render_template
 
 from webapp.actions import plans as actions
-from webapp.core import overview
-from webapp.views.base import performs, project_blueprint
+from webapp.core.admin import overview
+from webapp.views.common.base import performs, project_blueprint
 from webapp.views.tasks import live_pane
 
 bp = project_blueprint("plans")

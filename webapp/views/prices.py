@@ -4,10 +4,10 @@ from typing import Any
 
 from flask import g, render_template, request, url_for
 
-from webapp.core.errors import NotFound
-from webapp.core.i18n import _
 from webapp.core.usage import prices
-from webapp.views.base import admin_blueprint, done, read_form, redisplay
+from webapp.infra.errors import NotFound
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import admin_blueprint, read_form, redirect_success, redisplay
 
 bp = admin_blueprint("prices")
 
@@ -21,7 +21,7 @@ def _asked() -> tuple[str, str]:
 
 @bp.get("/prices")
 def index() -> Any:
-    return render_template("providers/prices.html", models=prices.listing(), providers=prices.providers())
+    return render_template("providers/prices.html", models=prices.list_all(), providers=prices.providers())
 
 
 @bp.get("/prices/edit")
@@ -36,4 +36,4 @@ def edit() -> Any:
 @redisplay(edit)
 def change() -> Any:
     prices.put(g.actor, *_asked(), read_form(prices.Rates))
-    return done(_("The price was saved."), url_for(".index"))
+    return redirect_success(_("The price was saved."), url_for(".index"))

@@ -5,11 +5,12 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel
 
-from webapp.core import project_deletion, projects
-from webapp.core.access import Right
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
-from webapp.views.base import done, needs, project_blueprint, read_form, redisplay
+from webapp.core.accounts import projects
+from webapp.core.accounts.access import Right
+from webapp.core.admin import project_deletion
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import needs, project_blueprint, read_form, redirect_success, redisplay
 
 bp = project_blueprint("project_settings")
 
@@ -31,7 +32,7 @@ def index() -> str:
 def save() -> Any:
     form = read_form(ProjectSettings)
     projects.change(g.actor, form.name, form.plan_mode)
-    return done(_("The project is saved."), url_for(".index"))
+    return redirect_success(_("The project is saved."), url_for(".index"))
 
 
 @bp.post("/settings/delete")
@@ -41,4 +42,4 @@ def delete() -> Any:
     if request.form.get("confirmation", "").split() != g.project.name.split():
         raise Invalid(_("Type the project's name exactly, to show that you mean it."), field="confirmation")
     project_deletion.delete_project(g.actor)
-    return done(_("%(name)s is deleted.", name=g.project.name), url_for("projects.index"))
+    return redirect_success(_("%(name)s is deleted.", name=g.project.name), url_for("projects.index"))

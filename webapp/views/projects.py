@@ -5,10 +5,11 @@ from typing import Any
 from flask import Blueprint, redirect, render_template, url_for
 from pydantic import BaseModel
 
-from webapp.actions.guard import require_user
-from webapp.core import installation, members, projects
+from webapp.core.accounts import installation, members
+from webapp.core.admin import project_creation
 from webapp.views import home
-from webapp.views.base import go, page_number, read_form, redisplay, signed_in
+from webapp.views.common.base import page_number, read_form, redirect_page, redisplay, signed_in
+from webapp.web.guards import require_user
 
 bp = Blueprint("projects", __name__)
 
@@ -44,5 +45,5 @@ def new() -> str:
 @redisplay(new)
 def create() -> Any:
     installation.require_creator(require_user(), "projects")
-    project = projects.create(require_user(), read_form(ProjectForm).name)
-    return go(url_for("home.index", project_id=project.id))
+    project = project_creation.create_project(require_user(), read_form(ProjectForm).name)
+    return redirect_page(url_for("home.index", project_id=project.id))

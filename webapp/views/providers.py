@@ -5,12 +5,20 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from flask_login import current_user
 
-from webapp.core import members
-from webapp.core.errors import Invalid, Unavailable, Upstream
-from webapp.core.i18n import _
+from webapp.core.accounts import members
 from webapp.core.providers import MOCK, Provider, kinds, manage, presets
+from webapp.infra.errors import Invalid, Unavailable, Upstream
+from webapp.infra.text.i18n import _
 from webapp.views import home
-from webapp.views.base import admin_blueprint, done, go, read_form, redisplay, refused, wants_partial
+from webapp.views.common.base import (
+    admin_blueprint,
+    read_form,
+    redirect_error,
+    redirect_page,
+    redirect_success,
+    redisplay,
+    wants_partial,
+)
 
 bp = admin_blueprint("providers")
 
@@ -27,7 +35,7 @@ class ChangedProvider(manage.Changes):
 
 @bp.get("/providers")
 def index() -> Any:
-    return render_template("providers/index.html", providers=manage.listing(), presets=presets.offered(), demo=MOCK)
+    return render_template("providers/index.html", providers=manage.list_all(), presets=presets.offered(), demo=MOCK)
 
 
 @bp.get("/welcome")
@@ -37,13 +45,13 @@ def welcome() -> Any:
 
 @bp.get("/connect/<preset>")
 def new(preset: str) -> Any:
-    chosen = presets.named(preset)
+    chosen = presets.for_name(preset)
     return render_template(
         _template("new", "_connect"),
         preset=chosen,
         name=manage.free_name(chosen.name),
         kinds=kinds.available(),
-        first=len(manage.listing()) == 1,
+        first=len(manage.list_all()) == 1,
         welcome="welcome" in request.args,
     )
 
@@ -52,21 +60,21 @@ def new(preset: str) -> Any:
 @redisplay(new)
 def create(preset: str) -> Any:
     form = read_form(NewProvider)
-    if presets.named(preset).key_page and not form.api_key:
+    if presets.for_name(preset).key_page and not form.api_key:
         raise Invalid(_("Paste your API key here."), field="api_key")
     provider = manage.create(g.actor, form.name, form, tested=not form.untested)
     if form.untested:
         return _saved(provider.name)
-    return done(_it_works(provider), _first_chat() if "welcome" in request.args else url_for(".index"))
+    return redirect_success(_it_works(provider), _first_chat() if "welcome" in request.args else url_for(".index"))
 
 
 @bp.get("/providers/<name>")
 def edit(name: str) -> Any:
     if name == MOCK:
-        return go(url_for(".index"))
+        return redirect_page(url_for(".index"))
     provider = manage.get(name)
     models = sorted({*provider.models, provider.default_model or ""} - {""})
-    preset = presets.at(provider.base_url)
+    preset = presets.for_url(provider.base_url)
     return render_template(
         _template("edit", "_settings"), provider=provider, models=models, preset=preset, kinds=kinds.available()
     )
@@ -89,15 +97,15 @@ def change(name: str) -> Any:
 def test(name: str) -> Any:
     back = url_for(".edit", name=name) if "edit" in request.form else url_for(".index")
     try:
-        return done(_it_works(manage.test(g.actor, name)), back)
+        return redirect_success(_it_works(manage.test(g.actor, name)), back)
     except (Invalid, Upstream, Unavailable) as problem:
-        return refused(problem, back)
+        return redirect_error(problem, back)
 
 
 @bp.post("/providers/<name>/default")
 def make_default(name: str) -> Any:
     manage.change(g.actor, name, manage.Changes(is_default=True))
-    return done(_("Agents that name no provider now use “%(name)s”.", name=name), url_for(".index"))
+    return redirect_success(_("Agents that name no provider now use “%(name)s”.", name=name), url_for(".index"))
 
 
 @bp.post("/providers/<name>/delete")
@@ -105,8 +113,8 @@ def delete(name: str) -> Any:
     try:
         manage.remove(g.actor, name)
     except Invalid as problem:
-        return refused(problem, url_for(".edit", name=name))
-    return done(_("“%(name)s” was deleted.", name=name), url_for(".index"))
+        return redirect_error(problem, url_for(".edit", name=name))
+    return redirect_success(_("“%(name)s” was deleted.", name=name), url_for(".index"))
 
 
 def _template(page: str, form: str) -> str:
@@ -114,7 +122,7 @@ def _template(page: str, form: str) -> str:
 
 
 def _saved(name: str) -> Any:
-    return done(_("Saved. Use Test connection to see whether it works."), url_for(".edit", name=name))
+    return redirect_success(_("Saved. Use Test connection to see whether it works."), url_for(".edit", name=name))
 
 
 def _it_works(provider: Provider) -> str:

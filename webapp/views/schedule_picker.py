@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 
 from flask import Flask, g, render_template, request
 
-from webapp.core import clock, locales, workspaces
-from webapp.core.access import Right
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
-from webapp.core.schedules import cron, cron_words, firing
-from webapp.views import locale
-from webapp.views.base import needs, project_blueprint
+from webapp.core.accounts.access import Right
+from webapp.core.schedules import firing
+from webapp.core.workspaces import workspaces
+from webapp.infra import clock, cron, cron_words
+from webapp.infra.errors import Invalid
+from webapp.infra.text import locales
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import needs, project_blueprint
+from webapp.web.middleware import locale
 
 USUAL_CRON = "0 0 8 * * MON-FRI"
 NEXT_TIMES = 5
@@ -54,7 +56,7 @@ def picker_state(prefix: str, entry: dict[str, Any]) -> dict[str, Any]:
     if g.get("errors"):
         shown = {name: request.form.get(prefix + name, value) for name, value in shown.items()}
     return shown | {
-        "rhythm": _rhythm(shown["cron"], shown["zone"]),
+        "recurrence": _recurrence(shown["cron"], shown["zone"]),
         "zones": sorted({*locales.zones(), shown["zone"]}),
         "workspaces": _workspace_choices(shown["workspace"]),
         "weekdays": cron_words.WEEKDAYS,
@@ -62,10 +64,10 @@ def picker_state(prefix: str, entry: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _rhythm(expression: str, zone: str) -> cron_words.Rhythm:
+def _recurrence(expression: str, zone: str) -> cron_words.Recurrence:
     with contextlib.suppress(Invalid):
-        return cron_words.rhythm_of(cron.parse(expression, zone))
-    return cron_words.Rhythm()
+        return cron_words.recurrence_of(cron.parse(expression, zone))
+    return cron_words.Recurrence()
 
 
 def workspace_name(wanted: str) -> str:
@@ -76,7 +78,7 @@ def workspace_name(wanted: str) -> str:
 
 def _workspace_choices(chosen: str) -> list[tuple[str, str]]:
     if "recent_workspaces" not in g:
-        recent = workspaces.listed(g.project.id, workspaces.ACTIVE, limit=RECENT_WORKSPACES)
+        recent = workspaces.list_recent(g.project.id, workspaces.ACTIVE, limit=RECENT_WORKSPACES)
         g.recent_workspaces = {each.id: each.name or each.id for each in recent}
     further = [(chosen, workspace_name(chosen))] if chosen and chosen not in g.recent_workspaces else []
     return [("", _("The agent’s own space")), *further, *g.recent_workspaces.items()]

@@ -5,14 +5,25 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel, Field
 
-from webapp.core import names, paging, store, texts
-from webapp.core.access import Right
-from webapp.core.agents import editing, roster
+from webapp.core.accounts.access import Right
+from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
-from webapp.core.schedules import cron, firing, registry
-from webapp.views.base import done, go, needs, page_number, project_blueprint, read_form, redisplay
+from webapp.core.authoring import editing
+from webapp.core.schedules import firing, registry
+from webapp.infra import cron
+from webapp.infra.db import paging, store
+from webapp.infra.errors import Invalid
+from webapp.infra.text import names, texts
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import (
+    needs,
+    page_number,
+    project_blueprint,
+    read_form,
+    redirect_page,
+    redirect_success,
+    redisplay,
+)
 
 bp = project_blueprint("schedules")
 
@@ -29,14 +40,14 @@ class ScheduleForm(BaseModel):
 @bp.get("/schedules")
 @needs(Right.READ_AGENTS)
 def index() -> str:
-    page = paging.page(registry.listing(g.project.id), page_number())
+    page = paging.page(registry.select_all(g.project.id), page_number())
     return render_template("schedules/index.html", page=page)
 
 
 @bp.get("/schedules/new")
 @needs(Right.WRITE_AGENTS)
 def new() -> str:
-    agents = store.rows(roster.listing(g.project.id).with_only_columns(Agent.name, Agent.title))
+    agents = store.rows(roster.select_all(g.project.id).with_only_columns(Agent.name, Agent.title))
     choices = [(agent.name, agent.title or agent.name) for agent in agents]
     return render_template("schedules/form.html", schedule=None, agents=choices)
 
@@ -46,7 +57,7 @@ def new() -> str:
 @redisplay(new)
 def create() -> Any:
     form = read_form(ScheduleForm)
-    if not roster.find(g.project.id, form.agent):
+    if not roster.find_by_name(g.project.id, form.agent):
         raise Invalid(_("Choose one of the options."), field="agent")
     return _save(form, form.agent, None)
 
@@ -55,7 +66,7 @@ def create() -> Any:
 @needs(Right.READ_AGENTS)
 def show(schedule_id: str) -> str:
     schedule = registry.get(g.project.id, schedule_id)
-    page = paging.page(registry.history(schedule), page_number())
+    page = paging.page(registry.select_history(schedule), page_number())
     return render_template("schedules/show.html", schedule=schedule, page=page)
 
 
@@ -77,17 +88,17 @@ def save(schedule_id: str) -> Any:
 @needs(Right.WRITE_AGENTS)
 def switch(schedule_id: str) -> Any:
     on = request.form.get("on") == "true"
-    registry.switch(g.actor, registry.get(g.project.id, schedule_id), on)
+    registry.set_enabled(g.actor, registry.get(g.project.id, schedule_id), on)
     page = request.form.get("page", type=int)
     back = url_for(".index", page=page) if page else url_for(".show", schedule_id=schedule_id)
-    return done(_("The schedule is on.") if on else _("The schedule is off."), back)
+    return redirect_success(_("The schedule is on.") if on else _("The schedule is off."), back)
 
 
 @bp.post("/schedules/<schedule_id>/run")
 @needs(Right.WRITE_AGENTS)
 def run(schedule_id: str) -> Any:
     firing.run_now(g.actor, registry.get(g.project.id, schedule_id), attended=True)
-    return go(url_for(".show", schedule_id=schedule_id))
+    return redirect_page(url_for(".show", schedule_id=schedule_id))
 
 
 @bp.post("/schedules/<schedule_id>/delete")
@@ -95,7 +106,7 @@ def run(schedule_id: str) -> Any:
 def delete(schedule_id: str) -> Any:
     schedule = registry.get(g.project.id, schedule_id)
     editing.set_schedule(g.actor, schedule.agent_name, schedule.key, None)
-    return done(_("The schedule is deleted."), url_for(".index"))
+    return redirect_success(_("The schedule is deleted."), url_for(".index"))
 
 
 def _save(form: ScheduleForm, agent_name: str, key: str | None) -> Any:
@@ -105,5 +116,5 @@ def _save(form: ScheduleForm, agent_name: str, key: str | None) -> Any:
     entry = {field: value.strip() for field, value in form.model_dump(exclude={"agent"}).items()}
     entry["name"] = entry["name"] or texts.one_line(form.message)[:60]
     key = editing.set_schedule(g.actor, agent_name, key, entry)
-    schedule = registry.named(g.project.id, f"{agent_name}:{key}")
-    return done(_("The schedule is saved."), url_for(".show", schedule_id=schedule.id))
+    schedule = registry.get_by_name(g.project.id, f"{agent_name}:{key}")
+    return redirect_success(_("The schedule is saved."), url_for(".show", schedule_id=schedule.id))

@@ -4,11 +4,12 @@ from flask import g, redirect, render_template, url_for
 from pydantic import BaseModel, Field
 from werkzeug import Response
 
-from webapp.core import channels, events, overview, tasks, transcript
-from webapp.core.access import Right
+from webapp.core.accounts.access import Right
+from webapp.core.admin import overview
+from webapp.core.chats import channels, events, tasks, transcript
 from webapp.core.search import finding
 from webapp.views import chats
-from webapp.views.base import needs, project_blueprint, read_form
+from webapp.views.common.base import needs, project_blueprint, read_form
 
 bp = project_blueprint("search")
 
@@ -34,7 +35,7 @@ def index() -> str:
 def place(task_id: str) -> str | Response:
     """A workspace's chat opens with its newest turns. Any other turn is shown here, among its neighbours."""
     task = tasks.get(g.project.id, task_id)
-    shown, later = chats.show(channels.of_task(task), task=task), finding.asked_after(task)
+    shown, later = chats.show(channels.of_task(task), task=task), finding.later_questions(task)
     if not shown["turns"]:
         return redirect(url_for("tasks.show", task_id=task.id))
     if task.workspace_id and len(later) < transcript.PAGE:

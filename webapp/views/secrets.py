@@ -5,10 +5,10 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel
 
-from webapp.core import secrets
-from webapp.core.access import Right
-from webapp.core.i18n import _
-from webapp.views.base import done, needs, project_blueprint, read_form, redisplay
+from webapp.core.accounts.access import Right
+from webapp.core.tools import secrets
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import needs, project_blueprint, read_form, redirect_success, redisplay
 
 bp = project_blueprint("secrets")
 
@@ -22,14 +22,16 @@ class SecretForm(BaseModel):
 @bp.get("/secrets")
 @needs(Right.MANAGE)
 def index() -> str:
-    return render_template("secrets/index.html", secrets=secrets.listing(g.actor), wanted=secrets.wanted(g.actor))
+    return render_template(
+        "secrets/index.html", secrets=secrets.list_all(g.actor), wanted=secrets.list_missing(g.actor)
+    )
 
 
 @bp.get("/secrets/edit")
 @needs(Right.MANAGE)
 def edit() -> str:
     name = request.args.get("name", "")
-    secret = next((found for found in secrets.listing(g.actor) if found.name == name), None)
+    secret = next((found for found in secrets.list_all(g.actor) if found.name == name), None)
     return render_template("secrets/form.html", name=name, secret=secret)
 
 
@@ -39,11 +41,11 @@ def edit() -> str:
 def save() -> Any:
     form = read_form(SecretForm)
     secrets.save(g.actor, form.name, form.value, form.sites, replace=form.name == request.args.get("name"))
-    return done(_("The secret is saved."), url_for(".index"))
+    return redirect_success(_("The secret is saved."), url_for(".index"))
 
 
 @bp.post("/secrets/<name>/delete")
 @needs(Right.MANAGE)
 def delete(name: str) -> Any:
     secrets.remove(g.actor, name)
-    return done(_("The secret is deleted."), url_for(".index"))
+    return redirect_success(_("The secret is deleted."), url_for(".index"))

@@ -4,12 +4,13 @@ from typing import Any
 
 from flask import g, render_template, request, url_for
 
-from webapp.core import paging, sessions
-from webapp.core.access import Right
+from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
-from webapp.core.i18n import _
+from webapp.core.workspaces import sessions
+from webapp.infra.db import paging
+from webapp.infra.text.i18n import _
 from webapp.views import chats
-from webapp.views.base import done, needs, page_number, project_blueprint
+from webapp.views.common.base import needs, page_number, project_blueprint, redirect_success
 
 bp = project_blueprint("sessions")
 
@@ -18,7 +19,7 @@ bp = project_blueprint("sessions")
 @needs(Right.READ_AGENTS)
 def index() -> str:
     archived = "archived" in request.args
-    listed = sessions.listing(g.project.id, archived=archived, agent_name=request.args.get("agent"))
+    listed = sessions.select_all(g.project.id, archived=archived, agent_name=request.args.get("agent"))
     page = paging.page(listed, page_number())
     return render_template("sessions/index.html", page=page, archived=archived)
 
@@ -27,8 +28,8 @@ def index() -> str:
 @needs(Right.READ_AGENTS)
 def show() -> str:
     session = sessions.get(g.project.id, request.args.get("id", ""))
-    agent = roster.last_named(g.project.id, session.agent_name)
-    chat = chats.show(sessions.place(session, agent.id), composer=False)
+    agent = roster.get_latest_by_name(g.project.id, session.agent_name)
+    chat = chats.show(sessions.channel_of(session, agent.id), composer=False)
     return render_template("sessions/show.html", shown=session, agent=agent, chat=chat)
 
 
@@ -38,4 +39,4 @@ def archive() -> Any:
     session_id, archived = request.args.get("id", ""), "archived" in request.form
     sessions.set_archived(g.actor, session_id, archived)
     said = _("The session is archived.") if archived else _("The session is active again.")
-    return done(said, url_for(".show", id=session_id))
+    return redirect_success(said, url_for(".show", id=session_id))

@@ -5,10 +5,11 @@ from typing import Any
 from flask import Blueprint, redirect, render_template, request, url_for
 from pydantic import BaseModel
 
-from webapp.actions.guard import sign_in
-from webapp.core import setup, users
-from webapp.core.i18n import translate
-from webapp.views.base import go, public, read_form, redisplay
+from webapp.core.accounts import users
+from webapp.core.admin import setup
+from webapp.infra.text.i18n import translate
+from webapp.views.common.base import public, read_form, redirect_page, redisplay
+from webapp.web.guards import sign_in
 
 bp = Blueprint("setup", __name__, url_prefix="/setup")
 
@@ -33,10 +34,10 @@ def index() -> Any:
 @redisplay(index)
 def complete() -> Any:
     if users.any_exist():
-        return go(url_for("projects.start"))
+        return redirect_page(url_for("projects.start"))
     setup.check_token(request.args.get("token", ""))
     form = read_form(NewAccount)
     admin = users.draft(form.email, form.password, form.name)
     setup.complete(admin, translate(setup.FIRST_PROJECT))
     sign_in(admin)
-    return go(url_for("providers.welcome"))
+    return redirect_page(url_for("providers.welcome"))

@@ -5,9 +5,10 @@ from typing import Any
 from flask import g, render_template, url_for
 from pydantic import BaseModel, Field
 
-from webapp.core import database, health, options, retention, workers
-from webapp.core.i18n import _
-from webapp.views.base import admin_blueprint, done, read_form, redisplay
+from webapp.core.admin import health, retention, workers
+from webapp.infra.db import database, options
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import admin_blueprint, read_form, redirect_success, redisplay
 
 QUEUES_SHOWN = 20
 
@@ -49,4 +50,4 @@ def figures() -> str:
 @redisplay(index)
 def set_retention() -> Any:
     retention.set_days(g.actor, read_form(Retention).days)
-    return done(_("The settings are saved."), url_for(".index"))
+    return redirect_success(_("The settings are saved."), url_for(".index"))

@@ -5,9 +5,11 @@ from typing import Any
 from flask import g, render_template, url_for
 
 from webapp.actions import tasks as actions
-from webapp.core import channels, overview, plans, tasks, usage
+from webapp.core import usage
+from webapp.core.admin import overview
+from webapp.core.chats import channels, plans, tasks
 from webapp.views import chats
-from webapp.views.base import performs, project_blueprint
+from webapp.views.common.base import performs, project_blueprint
 
 bp = project_blueprint("tasks")
 
@@ -15,7 +17,7 @@ bp = project_blueprint("tasks")
 @bp.get("/tasks")
 @performs(actions.list_tasks)
 def index(page: actions.TaskPage) -> str:
-    names, reasons = overview.names_in(g.project.id, page["tasks"]), overview.why_failed(page["tasks"])
+    names, reasons = overview.names_in(g.project.id, page["tasks"]), overview.failure_reasons(page["tasks"])
     return render_template("tasks/index.html", names=names, reasons=reasons, **page)
 
 

@@ -4,10 +4,10 @@ import itertools
 
 from flask import g, render_template
 
-from webapp.core import tool_list
-from webapp.core.access import Right
-from webapp.core.mcp import catalogue
-from webapp.views.base import needs, project_blueprint
+from webapp.core.accounts.access import Right
+from webapp.core.tools import tool_list
+from webapp.core.tools.mcp import catalogue
+from webapp.views.common.base import needs, project_blueprint
 
 bp = project_blueprint("tools")
 

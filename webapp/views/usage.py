@@ -8,13 +8,13 @@ from flask import Flask, Response, g, render_template, url_for
 from flask_babel import format_currency, get_locale
 from pydantic import BaseModel, Field
 
-from webapp.core import clock
-from webapp.core.access import Right
+from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
-from webapp.core.i18n import _, translate
 from webapp.core.usage import Total, budgets, reports
 from webapp.core.usage.prices import Dollars
-from webapp.views.base import done, needs, project_blueprint, read_form, redisplay
+from webapp.infra import clock
+from webapp.infra.text.i18n import _, translate
+from webapp.views.common.base import needs, project_blueprint, read_form, redirect_success, redisplay
 
 bp = project_blueprint("usage")
 
@@ -54,7 +54,7 @@ def index() -> Any:
         earlier=f"{month - timedelta(1):%Y-%m}",
         later=f"{month + timedelta(31):%Y-%m}" if month < _this_month() else None,
         measure=shown.chart or ("cost" if report.total.cost else "tokens"),
-        standings=budgets.standings(g.project.id),
+        standings=budgets.list_statuses(g.project.id),
         task_tokens=budgets.task_tokens(g.project.id),
         written=lambda day, skeleton: format_skeleton(skeleton, day, locale=get_locale()),
     )
@@ -71,7 +71,7 @@ def export() -> Any:
 @bp.get("/usage/limits")
 @needs(Right.WRITE_SYSTEM)
 def limits() -> Any:
-    standings = budgets.standings(g.project.id)
+    standings = budgets.list_statuses(g.project.id)
     return render_template(
         "usage/limits.html",
         monthly=next((standing.monthly for standing in standings if standing.agent is None), None),
@@ -87,7 +87,7 @@ def limits() -> Any:
 def set_limits() -> Any:
     form = read_form(ProjectLimits)
     budgets.set_for_project(g.actor, form.monthly, form.task_tokens)
-    return done(_("The limits were saved."), url_for(".index"))
+    return redirect_success(_("The limits were saved."), url_for(".index"))
 
 
 @bp.post("/usage/limits/agent")
@@ -96,7 +96,7 @@ def set_limits() -> Any:
 def set_agent_budget() -> Any:
     form = read_form(AgentBudget)
     budgets.set_for_agent(g.actor, form.agent, form.agent_monthly)
-    return done(_("The limits were saved."), url_for(".limits"))
+    return redirect_success(_("The limits were saved."), url_for(".limits"))
 
 
 def money(dollars: float, exact: bool = False) -> str:

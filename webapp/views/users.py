@@ -5,11 +5,19 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel
 
-from webapp.core import accounts, roles, tickets, users
-from webapp.core.i18n import _
-from webapp.core.users import User
-from webapp.views.base import admin_blueprint, done, flash_conflict, page_number, read_form, redisplay
-from webapp.views.once import recall, show_once
+from webapp.core.accounts import profile, roles, users
+from webapp.core.accounts.users import User
+from webapp.infra import random_tokens
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import (
+    admin_blueprint,
+    flash_conflict,
+    page_number,
+    read_form,
+    redirect_success,
+    redisplay,
+)
+from webapp.views.common.once import pop, show_once
 
 bp = admin_blueprint("users")
 
@@ -23,7 +31,7 @@ class NewUser(BaseModel):
 @bp.get("/users")
 def index() -> str:
     page = users.page(g.actor, request.args.get("q", "").strip(), page_number())
-    return render_template("users/index.html", page=page, fresh=recall())
+    return render_template("users/index.html", page=page, fresh=pop())
 
 
 @bp.get("/users/new")
@@ -36,7 +44,9 @@ def new() -> str:
 def add() -> Any:
     form = read_form(NewUser)
     # Nobody knows this first password: the person chooses their own, through the link.
-    return _show_link(users.add(g.actor, users.draft(form.email, tickets.new(), form.name, is_admin=form.is_admin)))
+    return _show_link(
+        users.add(g.actor, users.draft(form.email, random_tokens.generate(), form.name, is_admin=form.is_admin))
+    )
 
 
 @bp.post("/users/<int:user_id>/reset")
@@ -47,7 +57,7 @@ def reset_password(user_id: int) -> Any:
 @bp.post("/users/<int:user_id>/promote")
 def promote(user_id: int) -> Any:
     roles.set_admin(g.actor, user_id, True)
-    return done(_("This person is now an administrator."), url_for(".index"))
+    return redirect_success(_("This person is now an administrator."), url_for(".index"))
 
 
 @bp.post("/users/<int:user_id>/demote")
@@ -55,21 +65,23 @@ def promote(user_id: int) -> Any:
 def demote(user_id: int) -> Any:
     roles.set_admin(g.actor, user_id, False)
     page = "projects.start" if user_id == g.actor.user_id else ".index"
-    return done(_("This person is no longer an administrator."), url_for(page))
+    return redirect_success(_("This person is no longer an administrator."), url_for(page))
 
 
 @bp.post("/users/<int:user_id>/disable")
 @flash_conflict(".index")
 def disable(user_id: int) -> Any:
     roles.disable(g.actor, user_id)
-    return done(_("The account is disabled. Its sign-ins, keys and invitations have ended."), url_for(".index"))
+    return redirect_success(
+        _("The account is disabled. Its sign-ins, keys and invitations have ended."), url_for(".index")
+    )
 
 
 @bp.post("/users/<int:user_id>/enable")
 def enable(user_id: int) -> Any:
     roles.enable(g.actor, user_id)
-    return done(_("The account is enabled again."), url_for(".index"))
+    return redirect_success(_("The account is enabled again."), url_for(".index"))
 
 
 def _show_link(user: User) -> Any:
-    return show_once({"email": user.email, "link": accounts.password_link(g.actor, user)}, url_for(".index"))
+    return show_once({"email": user.email, "link": profile.password_link(g.actor, user)}, url_for(".index"))

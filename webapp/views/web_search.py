@@ -5,10 +5,11 @@ from typing import Any
 from flask import g, render_template, url_for
 from pydantic import BaseModel
 
-from webapp.core import remote, web_search
-from webapp.core.errors import Problem
-from webapp.core.i18n import _
-from webapp.views.base import admin_blueprint, done, read_form, redisplay
+from webapp.core.tools import web_search
+from webapp.infra.errors import Problem
+from webapp.infra.redis import job_queue
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import admin_blueprint, read_form, redirect_success, redisplay
 
 bp = admin_blueprint("web_search")
 
@@ -36,19 +37,19 @@ def save() -> Any:
         web_search.use_brave(g.actor, form.key)
     else:
         web_search.use_searxng(g.actor, form.address)
-    return done(_("Web search is on. Try a search to see that it works."), url_for(".index"))
+    return redirect_success(_("Web search is on. Try a search to see that it works."), url_for(".index"))
 
 
 @bp.post("/search/off")
 def turn_off() -> Any:
     web_search.turn_off(g.actor)
-    return done(_("Web search is off."), url_for(".index"))
+    return redirect_success(_("Web search is off."), url_for(".index"))
 
 
 @bp.post("/search/try")
 def try_out() -> str:
     try:
-        hits = remote.ask("web_search.results", query=read_form(TrialForm).query[:400])
+        hits = job_queue.call("web_search.results", query=read_form(TrialForm).query[:400])
     except Problem as problem:
         return render_template("web_search/_trial.html", problem=problem.message)
     return render_template("web_search/_trial.html", hits=hits)

@@ -5,13 +5,23 @@ from typing import Any
 from flask import Flask, g, render_template, request, url_for
 from pydantic import BaseModel
 
-from webapp.core import access_requests, options, sites, whitelist
-from webapp.core.access import Right
+from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
-from webapp.core.config import settings
-from webapp.core.i18n import _
-from webapp.core.whitelist import Category
-from webapp.views.base import done, go, needs, project_blueprint, read_form, redisplay, wants_partial
+from webapp.core.inbox import access_requests
+from webapp.core.tools import sites, whitelist
+from webapp.core.tools.whitelist import Category
+from webapp.infra.db import options
+from webapp.infra.process.config import settings
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import (
+    needs,
+    project_blueprint,
+    read_form,
+    redirect_page,
+    redirect_success,
+    redisplay,
+    wants_partial,
+)
 
 bp = project_blueprint("whitelist")
 
@@ -33,7 +43,7 @@ def index(kind: str) -> str:
         "whitelist/index.html",
         kind=kind,
         entries=whitelist.entries(g.project.id, Category(kind)),
-        requests=access_requests.waiting(g.actor),
+        requests=access_requests.list_waiting(g.actor),
         sandbox=options.get("sandbox"),
         limits=settings(),
     )
@@ -46,14 +56,16 @@ def index(kind: str) -> str:
 def add(kind: str) -> Any:
     form = read_form(EntryForm)
     changed = whitelist.add(g.actor, Category(kind), form.value, shared=form.shared)
-    return done(_("It is allowed now.") if changed else _("That was allowed already."), url_for(".index", kind=kind))
+    return redirect_success(
+        _("It is allowed now.") if changed else _("That was allowed already."), url_for(".index", kind=kind)
+    )
 
 
 @bp.post("/whitelist/<any(http, shell, file):kind>/remove")
 @needs(Right.WRITE_SYSTEM)
 def remove(kind: str) -> Any:
     whitelist.remove(g.actor, Category(kind), read_form(EntryForm).value)
-    return done(_("It is no longer allowed."), url_for(".index", kind=kind))
+    return redirect_success(_("It is no longer allowed."), url_for(".index", kind=kind))
 
 
 @bp.get("/requests")
@@ -61,8 +73,8 @@ def remove(kind: str) -> Any:
 def asked() -> Any:
     """The requests of one tool call, as a part of the chat."""
     if "HX-Request" not in request.headers:
-        return go(url_for(".index"))
-    requests = access_requests.with_ids(g.actor, request.args.getlist("id"))
+        return redirect_page(url_for(".index"))
+    requests = access_requests.list_by_ids(g.actor, request.args.getlist("id"))
     return render_template("whitelist/_requests.html", requests=requests)
 
 
@@ -78,22 +90,24 @@ def answer(request_id: str) -> Any:
     answered = access_requests.answer(g.actor, request_id, allow=read_form(AnswerForm).allow)
     if wants_partial():
         return render_template("whitelist/_requests.html", requests=[answered])
-    return go(url_for(".show_request", request_id=request_id))
+    return redirect_page(url_for(".show_request", request_id=request_id))
 
 
 @bp.post("/whitelist/agents/<name>")
 @needs(Right.WRITE_SYSTEM)
 def allow_site(name: str) -> Any:
-    agent = roster.row(g.project.id, name)
-    for site in sites.twins(whitelist.plain(Category.HTTP, read_form(EntryForm).value)):
+    agent = roster.get_by_name(g.project.id, name)
+    for site in sites.with_and_without_www(whitelist.normalize(Category.HTTP, read_form(EntryForm).value)):
         whitelist.add(g.actor, Category.HTTP, site)
     if wants_partial():
         return render_template("whitelist/_sites.html", agent_name=agent.name)
-    return done(_("It is allowed now."), url_for("agents.overview", project_id=g.project.id, name=agent.name))
+    return redirect_success(
+        _("It is allowed now."), url_for("agents.overview", project_id=g.project.id, name=agent.name)
+    )
 
 
 def init_app(app: Flask) -> None:
     @app.template_global()
     def sites_of(agent_name: str) -> dict[str, bool]:
-        agent = roster.find(g.project.id, agent_name)
+        agent = roster.find_by_name(g.project.id, agent_name)
         return sites.named_in(g.project.id, sites.text_of(agent)) if agent else {}

@@ -9,12 +9,22 @@ from werkzeug import Response
 from webapp.actions import workspaces as actions
 from webapp.actions.base import PageNumber
 from webapp.actions.channels import InChannel
-from webapp.core import channels, paging, store, workspaces
-from webapp.core.access import Right
+from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
-from webapp.core.i18n import _
+from webapp.core.chats import channels
+from webapp.core.workspaces import workspaces
+from webapp.infra.db import paging, store
+from webapp.infra.text.i18n import _
 from webapp.views import chats
-from webapp.views.base import done, go, needs, performs, project_blueprint, read_form, redisplay
+from webapp.views.common.base import (
+    needs,
+    performs,
+    project_blueprint,
+    read_form,
+    redirect_page,
+    redirect_success,
+    redisplay,
+)
 
 bp = project_blueprint("workspaces")
 
@@ -46,7 +56,7 @@ def new() -> str:
 @redisplay(new)
 @performs(actions.create_workspace)
 def create(created: actions.WorkspaceView) -> Response:
-    return go(url_for(".chat", workspace_id=created["id"]))
+    return redirect_page(url_for(".chat", workspace_id=created["id"]))
 
 
 @bp.get("/workspaces/<workspace_id>")
@@ -70,8 +80,8 @@ def agents(workspace_id: str) -> str:
 @needs(Right.READ)
 def private(workspace_id: str, agent_id: UUID) -> str:
     workspace = workspaces.get(g.project.id, workspace_id)
-    place = InChannel(workspace_id=workspace.id, channel=f"agent:{agent_id}").readable(g.project.id)
-    return render_template("workspaces/chat.html", workspace=workspace, chat=chats.show(place))
+    channel = InChannel(workspace_id=workspace.id, channel=f"agent:{agent_id}").readable(g.project.id)
+    return render_template("workspaces/chat.html", workspace=workspace, chat=chats.show(channel))
 
 
 @bp.get("/workspaces/<workspace_id>/settings")
@@ -92,14 +102,14 @@ def update(workspace_id: str) -> Response:
             g.actor, actions.WorkspaceChange(name=form.name, description=form.description), workspace_id
         )
         workspaces.change(workspaces.get(g.project.id, workspace_id), plan_mode=form.plan_mode)
-    return done(_("The workspace was updated."), url_for(".chat", workspace_id=workspace_id))
+    return redirect_success(_("The workspace was updated."), url_for(".chat", workspace_id=workspace_id))
 
 
 @bp.post("/workspaces/<workspace_id>/archive")
 @needs(Right.WRITE)
 def archive(workspace_id: str) -> Response:
     actions.update_workspace(g.actor, actions.WorkspaceChange(status="archived"), workspace_id)
-    return done(
+    return redirect_success(
         _("The workspace was archived. You can bring it back from this list."), url_for(".index", status="archived")
     )
 
@@ -107,10 +117,10 @@ def archive(workspace_id: str) -> Response:
 @bp.post("/workspaces/<workspace_id>/revive")
 @needs(Right.WRITE)
 def revive(workspace_id: str) -> Response:
-    return go(url_for(".chat", workspace_id=workspaces.revive(g.project.id, workspace_id).id))
+    return redirect_page(url_for(".chat", workspace_id=workspaces.revive(g.project.id, workspace_id).id))
 
 
 @bp.post("/workspaces/<workspace_id>/delete")
 @performs(actions.delete_workspace)
 def delete(_deleted: actions.Deleted) -> Response:
-    return done(_("The workspace was deleted."), url_for(".index"))
+    return redirect_success(_("The workspace was deleted."), url_for(".index"))

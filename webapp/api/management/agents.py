@@ -6,14 +6,16 @@ from flask import Response, g
 from pydantic import BaseModel
 
 from webapp.api.base import management_blueprint, needs, ok, read_json
-from webapp.core import i18n, store
-from webapp.core.access import Right
-from webapp.core.agents import browsing, drafts, folders, form, memory_file, paths, roster
-from webapp.core.agents.attention import Surroundings
+from webapp.core.accounts.access import Right
+from webapp.core.agents import folders, paths, roster
 from webapp.core.agents.tables import Agent
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.core.authoring import browsing, drafts, form, memory_file
+from webapp.core.authoring.warnings import ProjectResources
 from webapp.core.providers import manage
+from webapp.infra.db import store
+from webapp.infra.errors import Invalid
+from webapp.infra.text import i18n
+from webapp.infra.text.i18n import _
 
 bp = management_blueprint("agents_api")
 
@@ -40,15 +42,15 @@ class Wish(BaseModel):
 @bp.get("/info")
 @needs(Right.READ_AGENTS)
 def info() -> Response:
-    return ok({"application": "crewhall", "providers": sorted(provider.name for provider in manage.listing())})
+    return ok({"application": "crewhall", "providers": sorted(provider.name for provider in manage.list_all())})
 
 
 @bp.get("/agents")
 @bp.get("/profiles")
 @needs(Right.READ_AGENTS)
 def index() -> Response:
-    known = Surroundings(g.actor.project_id)
-    return ok([_view(agent, known) for agent in store.find(roster.listing(g.actor.project_id))])
+    known = ProjectResources(g.actor.project_id)
+    return ok([_view(agent, known) for agent in store.scalars(roster.select_all(g.actor.project_id))])
 
 
 @bp.post("/agents")
@@ -69,7 +71,7 @@ def create() -> Response:
 @bp.get("/agents/<name>")
 @needs(Right.READ_AGENTS)
 def show(name: str) -> Response:
-    return _shown(roster.row(g.actor.project_id, name))
+    return _shown(roster.get_by_name(g.actor.project_id, name))
 
 
 @bp.put("/agents/<name>")
@@ -89,7 +91,7 @@ def archive(name: str) -> Response:
 @bp.get("/agents/<name>/memory")
 @needs(Right.READ_AGENTS)
 def memory(name: str) -> Response:
-    return ok(memory_file.render(memory_file.stored(roster.row(g.actor.project_id, name))))
+    return ok(memory_file.render(memory_file.stored(roster.get_by_name(g.actor.project_id, name))))
 
 
 @bp.post("/agents/<name>/generate-files")
@@ -109,10 +111,10 @@ def save_files(name: str) -> Response:
 
 
 def _shown(agent: Agent) -> Response:
-    return ok(_view(agent, Surroundings(agent.project_id)))
+    return ok(_view(agent, ProjectResources(agent.project_id)))
 
 
-def _view(agent: Agent, known: Surroundings) -> dict[str, Any]:
+def _view(agent: Agent, known: ProjectResources) -> dict[str, Any]:
     provider, model = known.model_of(agent)
     return {
         "name": agent.name,

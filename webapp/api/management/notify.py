@@ -5,11 +5,11 @@ from flask import Response, g
 from pydantic import BaseModel, Field
 
 from webapp.api.base import management_blueprint, needs, ok, read_json
-from webapp.core import clock
-from webapp.core.access import Right
-from webapp.core.i18n import translate
+from webapp.core.accounts.access import Right
 from webapp.core.notify import channels
 from webapp.core.notify.base import Target
+from webapp.infra import clock
+from webapp.infra.text.i18n import translate
 
 bp = management_blueprint("notify_api")
 
@@ -38,7 +38,7 @@ class Creation(Change):
 @bp.get("/notify-channels")
 @needs(Right.READ_AGENTS)
 def index() -> Response:
-    return ok([_view(channel) for channel in channels.listing(g.actor.project_id)])
+    return ok([_view(channel) for channel in channels.list_all(g.actor.project_id)])
 
 
 @bp.post("/notify-channels")
@@ -52,13 +52,13 @@ def create() -> Response:
 @bp.get("/notify-channels/<name>")
 @needs(Right.READ_AGENTS)
 def show(name: str) -> Response:
-    return ok(_view(channels.named(g.actor.project_id, name)))
+    return ok(_view(channels.get_by_name(g.actor.project_id, name)))
 
 
 @bp.put("/notify-channels/<name>")
 @needs(Right.WRITE_AGENTS)
 def change(name: str) -> Response:
-    channel, body = channels.named(g.actor.project_id, name), read_json(Change)
+    channel, body = channels.get_by_name(g.actor.project_id, name), read_json(Change)
     kept = channel.masked if body.type in (None, channel.type) else Target(channel.type, channel.masked_url)
     description = channel.description if body.description is None else body.description
     gets_inbox = channel.gets_inbox if body.gets_inbox is None else body.gets_inbox

@@ -5,9 +5,9 @@ from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
 from webapp.api.base import management_blueprint, needs, ok, read_json
-from webapp.core.access import Right
-from webapp.core.i18n import translate
+from webapp.core.accounts.access import Right
 from webapp.core.providers import Provider, manage
+from webapp.infra.text.i18n import translate
 
 bp = management_blueprint("providers_api")
 
@@ -44,7 +44,7 @@ def create() -> Response:
 @bp.get("/providers")
 @needs(Right.READ_SYSTEM)
 def index() -> Response:
-    return ok([view(provider) for provider in manage.listing()])
+    return ok([view(provider) for provider in manage.list_all()])
 
 
 @bp.get("/providers/<name>")

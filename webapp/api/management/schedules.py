@@ -4,12 +4,14 @@ from flask import Response, g
 from pydantic import BaseModel
 
 from webapp.api.base import management_blueprint, needs, ok, read_json, read_query
-from webapp.core import clock, store, tasks
-from webapp.core.access import Right
-from webapp.core.errors import Upstream
-from webapp.core.i18n import translate
+from webapp.core.accounts.access import Right
+from webapp.core.chats import tasks
 from webapp.core.schedules import firing, registry
 from webapp.core.schedules.tables import Execution, Outcome, Schedule
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.errors import Upstream
+from webapp.infra.text.i18n import translate
 
 MAX_EXECUTIONS = 100
 
@@ -33,31 +35,31 @@ def index() -> Response:
 @bp.put("/schedules/<name>")
 @needs(Right.WRITE_AGENTS)
 def switch(name: str) -> Response:
-    registry.switch(g.actor, registry.named(g.actor.project_id, name), read_json(Switch).enabled)
+    registry.set_enabled(g.actor, registry.get_by_name(g.actor.project_id, name), read_json(Switch).enabled)
     return _all()
 
 
 @bp.get("/schedules/<name>/executions")
 @needs(Right.READ_AGENTS)
 def executions(name: str) -> Response:
-    schedule, limit = registry.named(g.actor.project_id, name), read_query(Limit).limit
-    found = registry.ended(schedule, limit if 0 < limit < MAX_EXECUTIONS else MAX_EXECUTIONS)
+    schedule, limit = registry.get_by_name(g.actor.project_id, name), read_query(Limit).limit
+    found = registry.list_finished(schedule, limit if 0 < limit < MAX_EXECUTIONS else MAX_EXECUTIONS)
     return ok([_execution(schedule, each) for each in found])
 
 
 @bp.post("/schedules/<name>/run")
 @needs(Right.WRITE_AGENTS)
 def run(name: str) -> Response:
-    schedule = registry.named(g.actor.project_id, name)
+    schedule = registry.get_by_name(g.actor.project_id, name)
     task = tasks.wait(firing.run_now(g.actor, schedule, attended=False))
-    found = registry.ended(schedule, MAX_EXECUTIONS, newest_task=task.id)
+    found = registry.list_finished(schedule, MAX_EXECUTIONS, newest_task=task.id)
     if task.status != tasks.Status.COMPLETED:
         raise Upstream((found and found[0].error) or task.result_summary)
     return ok([_execution(schedule, each) for each in found])
 
 
 def _all() -> Response:
-    return ok([_schedule(row.Schedule, row.Execution) for row in store.rows(registry.listing(g.actor.project_id))])
+    return ok([_schedule(row.Schedule, row.Execution) for row in store.rows(registry.select_all(g.actor.project_id))])
 
 
 def _schedule(schedule: Schedule, last: Execution | None) -> dict[str, Any]:

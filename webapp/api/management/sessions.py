@@ -6,11 +6,13 @@ from flask import Response, g
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
 from webapp.api.base import management_blueprint, needs, ok, read_json, read_query
-from webapp.core import clock, sessions, store
-from webapp.core.access import Right
-from webapp.core.events import Event, Kind
-from webapp.core.scopes import DEFAULT_USER
-from webapp.core.sessions import Session
+from webapp.core.accounts.access import Right
+from webapp.core.chats.events import Event, Kind
+from webapp.core.files.scopes import DEFAULT_USER
+from webapp.core.workspaces import sessions
+from webapp.core.workspaces.sessions import Session
+from webapp.infra import clock
+from webapp.infra.db import store
 
 bp = management_blueprint("sessions_api")
 
@@ -56,14 +58,14 @@ def send_to_console(name: str) -> Response:
 def create() -> Response:
     body = read_json(NewSession)
     user = body.userId if body.userId and body.userId.strip() else DEFAULT_USER
-    return ok({"sessionId": sessions.open_for(g.actor, body.profile, user)})
+    return ok({"sessionId": sessions.open_for_user(g.actor, body.profile, user)})
 
 
 @bp.get("/sessions")
 @needs(Right.READ_AGENTS)
 def index() -> Response:
-    listed = sessions.listing(g.actor.project_id, archived=read_query(Filter).status == "archived")
-    return ok([_summary(session) for session in store.find(listed.limit(sessions.LATEST))])
+    listed = sessions.select_all(g.actor.project_id, archived=read_query(Filter).status == "archived")
+    return ok([_summary(session) for session in store.scalars(listed.limit(sessions.LATEST))])
 
 
 @bp.get("/sessions/<path:session_id>")

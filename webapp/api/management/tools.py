@@ -1,9 +1,9 @@
 from flask import Response, g
 
 from webapp.api.base import management_blueprint, needs, ok
-from webapp.core import tool_list
-from webapp.core.access import Right
-from webapp.core.mcp import catalogue
+from webapp.core.accounts.access import Right
+from webapp.core.tools import tool_list
+from webapp.core.tools.mcp import catalogue
 
 bp = management_blueprint("tools_api")
 

@@ -2,9 +2,9 @@ from flask import Response, g, request
 from pydantic import BaseModel
 
 from webapp.api.base import management_blueprint, needs, ok, read_json
-from webapp.core import whitelist
-from webapp.core.access import Right
-from webapp.core.whitelist import Category
+from webapp.core.accounts.access import Right
+from webapp.core.tools import whitelist
+from webapp.core.tools.whitelist import Category
 
 bp = management_blueprint("whitelist_api")
 
@@ -22,14 +22,14 @@ def index() -> Response:
 @bp.post("/sandbox/whitelist/<name>")
 @needs(Right.WRITE_SYSTEM)
 def add(name: str) -> Response:
-    category, value = whitelist.category_named(name), read_json(Entry).value
+    category, value = whitelist.parse_category(name), read_json(Entry).value
     return _change(category, value, whitelist.add(g.actor, category, value))
 
 
 @bp.delete("/sandbox/whitelist/<name>")
 @needs(Right.WRITE_SYSTEM)
 def remove(name: str) -> Response:
-    category, value = whitelist.category_named(name), request.args.get("value", "")
+    category, value = whitelist.parse_category(name), request.args.get("value", "")
     return _change(category, value, whitelist.remove(g.actor, category, value))
 
 

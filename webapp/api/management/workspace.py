@@ -6,8 +6,8 @@ from flask import Response, g
 from pydantic import BaseModel
 
 from webapp.api.base import management_blueprint, needs, ok, read_json, read_query
-from webapp.core.access import Right
-from webapp.core.agents import browsing
+from webapp.core.accounts.access import Right
+from webapp.core.authoring import browsing
 
 bp = management_blueprint("workspace_api")
 

@@ -9,11 +9,13 @@ from typing_extensions import TypedDict
 
 from webapp.actions.base import Limit, PageNumber
 from webapp.api.base import enter_with_token, needs, ok, read_query
-from webapp.core import clock, providers, tasks
-from webapp.core.access import Right
+from webapp.core import providers
+from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
-from webapp.core.i18n import _, translate
+from webapp.core.chats import tasks
+from webapp.infra import clock
+from webapp.infra.text.i18n import _, translate
 
 bp = Blueprint("agent_list", __name__, url_prefix="/api/projects/<project_id>")
 bp.before_request(enter_with_token)
@@ -83,7 +85,7 @@ def list_agents() -> Response:
 
 
 def _view(agent: Agent, working: bool, default: providers.Endpoint) -> AgentView:
-    profile = roster.teammate(agent).profile
+    profile = roster.as_teammate(agent).profile
     provider = profile.provider or default.name
     model = profile.model or (default.default_model if provider == default.name else "")
     return {

@@ -10,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from webapp.actions.base import ACTIONS
 from webapp.api.tasks import agents, exchange, routes, stream
-from webapp.core.access import Right
+from webapp.core.accounts.access import Right
 
 ERRORS = {
     400: "The request is malformed. The message names the field.",

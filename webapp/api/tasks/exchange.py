@@ -6,10 +6,11 @@ from typing_extensions import TypedDict
 
 from webapp.actions.base import Uuid
 from webapp.api.base import TOKEN_COOKIE, ok, public, read_json
-from webapp.core import clock, keys, projects, tokens
-from webapp.core.errors import Forbidden, Unauthorized
-from webapp.core.i18n import _
-from webapp.core.throttle import Throttle
+from webapp.core.accounts import keys, projects, tokens
+from webapp.infra import clock
+from webapp.infra.errors import Forbidden, Unauthorized
+from webapp.infra.redis.throttle import Throttle
+from webapp.infra.text.i18n import _
 
 bp = Blueprint("key_exchange", __name__, url_prefix="/openapi/auth")
 

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, g
 
 from webapp.actions.base import ACTIONS, Action
 from webapp.api.base import enter_with_token, needs, ok, read_json, read_query
-from webapp.core.discovery import modules_in
+from webapp.infra.process.discovery import modules_in
 
 bp = Blueprint("tasks_api", __name__, url_prefix="/openapi/projects/<project_id>")
 bp.before_request(enter_with_token)

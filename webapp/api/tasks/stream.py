@@ -8,18 +8,20 @@ from flask import Response, g
 from pydantic import Field
 
 from webapp.actions import plans as plan_actions
-from webapp.actions import streams
 from webapp.actions.channels import LOG_TYPES, InChannel, log_of, names
-from webapp.actions.streams import frame
 from webapp.api.base import needs, read_query
 from webapp.api.tasks.routes import bp
-from webapp.core import channels, clock, live, plans, tasks, tokens
-from webapp.core.access import Right
-from webapp.core.errors import Unauthorized
-from webapp.core.events import Event, Kind
-from webapp.core.plans import Plan, Verdict
-from webapp.core.tasks import FINAL, Status
-from webapp.core.words import Delta
+from webapp.core.accounts import tokens
+from webapp.core.accounts.access import Right
+from webapp.core.chats import channels, live, plans, tasks
+from webapp.core.chats.deltas import Delta
+from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.plans import Plan, PlanStatus
+from webapp.core.chats.tasks import FINAL, Status
+from webapp.infra import clock
+from webapp.infra.errors import Unauthorized
+from webapp.web import streams
+from webapp.web.streams import frame
 
 HEARTBEAT_SECONDS = 30
 RECENT = 60 * clock.SECOND
@@ -38,14 +40,14 @@ def channel_stream() -> Response:
     `delta` and `heartbeat`. The token may also be sent as `?token=`. `Last-Event-ID` replays what was missed.
     """
     form, token, resumes_at = read_query(StreamQuery), g.token, streams.last_event_id()
-    place = form.readable(g.actor.project_id)
-    newest = channels.last_event_id(place.id)
+    channel = form.readable(g.actor.project_id)
+    newest = channels.last_event_id(channel.id)
     cursor = newest if resumes_at is None else min(resumes_at, newest)
-    active = [_active(task) for task in tasks.active_in(place.id)] if newest else []
-    unsent = [frame("connected", {**names(form, place), "active_tasks": active})]
+    active = [_active(task) for task in tasks.active_in(channel.id)] if newest else []
+    unsent = [frame("connected", {**names(form, channel), "active_tasks": active})]
     unsent += (frame("status_changed", task) for task in active)
     if resumes_at is None and newest:
-        unsent += _just_missed(place.id, newest, active)
+        unsent += _just_missed(channel.id, newest, active)
 
     def allowed() -> bool:
         try:
@@ -55,7 +57,7 @@ def channel_stream() -> Response:
 
     def frames() -> Iterator[bytes]:
         beat_at = time.monotonic()
-        for batch in live.follow(place.id, cursor, deltas=form.deltas, allowed=allowed):
+        for batch in live.follow(channel.id, cursor, with_deltas=form.deltas, allowed=allowed):
             if time.monotonic() - beat_at >= HEARTBEAT_SECONDS:
                 beat_at = time.monotonic()
                 unsent.append(frame("heartbeat", {"timestamp": clock.iso(clock.now())}))
@@ -94,6 +96,6 @@ def _frames_of(item: Event | Delta) -> bytes:
         if status in FINAL:
             return frame("status_changed", change) + _ending(item.task_id, status, item.text, item.id, item.id)
         return frame("status_changed", change, item.id)
-    if item.kind == Kind.PLAN and item.data["change"] == Verdict.PROPOSED:
+    if item.kind == Kind.PLAN and item.data["change"] == PlanStatus.PROPOSED:
         return frame("plan_pending", plan_actions.view_of(Plan(**item.data["plan"])), item.id)
     return frame("log", log_of(item), item.id) if item.kind in LOG_TYPES else b""

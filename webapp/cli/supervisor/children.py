@@ -14,8 +14,8 @@ import psutil
 
 from webapp.cli.supervisor import redis_server
 from webapp.cli.supervisor.guard import Guard
-from webapp.core import pulse
-from webapp.core.errors import Unavailable
+from webapp.infra.errors import Unavailable
+from webapp.infra.process import heartbeat
 
 PYTHON = [sys.executable, "-P"]  # -P: a folder named `jobs` in the current directory must not be imported
 WORKER = [*PYTHON, "-m", "jobs"]
@@ -44,7 +44,7 @@ class Child:
         raise NotImplementedError
 
     def spawn(self, command: list[str], *shared: int, **options: Any) -> subprocess.Popen[bytes]:
-        environment = self.environment | {pulse.VARIABLE: str(self._speaker)}
+        environment = self.environment | {heartbeat.VARIABLE: str(self._speaker)}
         return self.guard.spawn(command, env=environment, pass_fds=[self._speaker, *shared], **options)
 
     def said(self) -> str:

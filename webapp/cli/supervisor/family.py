@@ -9,7 +9,7 @@ import click
 
 from webapp.cli.supervisor.children import Child, Redis, Web, Worker
 from webapp.cli.supervisor.guard import Guard
-from webapp.core.config import Settings
+from webapp.infra.process.config import Settings
 
 ROUND_SECONDS = 0.5
 GLANCE_SECONDS = 0.02

@@ -3,8 +3,8 @@
 import socket
 from pathlib import Path
 
-from webapp.core import programs
-from webapp.core.errors import Unavailable
+from webapp.infra.errors import Unavailable
+from webapp.infra.process import programs
 
 
 def command(path: Path) -> list[str]:

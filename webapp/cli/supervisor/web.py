@@ -7,9 +7,9 @@ import sys
 import time
 from typing import Any
 
-from webapp.core import config as crewhall_config
-from webapp.core import logs, pulse
-from webapp.core.errors import Problem
+from webapp.infra.errors import Problem
+from webapp.infra.process import config as crewhall_config
+from webapp.infra.process import heartbeat, logs
 
 STARTED_AT = "CREWHALL_STARTED_AT"
 
@@ -45,8 +45,10 @@ def post_fork(_server: Any, _process: Any) -> None:
 
 def post_worker_init(process: Any) -> None:
     """Hold requests back until they can be served. Connections wait in the port's queue meanwhile."""
-    from webapp.core import installation, setup, upgrade
-    from webapp.core import workers as job_workers
+    from webapp.core.accounts import installation
+    from webapp.core.admin import setup
+    from webapp.core.admin import workers as job_workers
+    from webapp.infra.db import upgrade
 
     if _settings.workers:
         since = int(os.environ[STARTED_AT])
@@ -65,4 +67,4 @@ def post_worker_init(process: Any) -> None:
     greeting = f"Crewhall is running at {installation.public_url()}"
     if link := setup.link():
         greeting += f"\n\nOpen this link to create the first account. It works once.\n\n    {link}\n"
-    pulse.send(greeting + "\0")
+    heartbeat.send(greeting + "\0")

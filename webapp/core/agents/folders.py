@@ -6,13 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 
 from sqlalchemy import select, tuple_, update
 
-from webapp.core import audit, clock, i18n, signals, store, threads
-from webapp.core.access import Actor, Right
-from webapp.core.agents import paths, reading, roster
+from webapp.core.accounts import audit
+from webapp.core.accounts.access import Actor, Right
+from webapp.core.agents import parse, paths, roster
 from webapp.core.agents.tables import Agent, AgentContent, AgentVersion
-from webapp.core.columns import new_id, storable
-from webapp.core.errors import Conflict, Invalid, NotFound
-from webapp.core.i18n import _
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.db.columns import new_id, storable
+from webapp.infra.errors import Conflict, Invalid, NotFound
+from webapp.infra.process import threads
+from webapp.infra.signals import Signal
+from webapp.infra.text import i18n
+from webapp.infra.text.i18n import _
 
 Files = dict[str, bytes]
 
@@ -32,6 +37,8 @@ You are a friendly, capable assistant for this team. Answer in the language of t
 - You cannot set up schedules. For repeated work, tell people to open Agents, then New agent, and describe it there.
 """
 
+saved = Signal[[Agent]]()  # after it was created, changed, archived or restored
+
 
 def version_of(agent_id: str, number: int | None = None) -> AgentVersion:
     versions = select(AgentVersion).where(AgentVersion.agent_id == agent_id).order_by(AgentVersion.number.desc())
@@ -47,7 +54,7 @@ def files_of(agent_id: str, version: int | None = None) -> Files:
 def current_files(agents: Sequence[Agent]) -> dict[str, Files]:
     """By agent id."""
     current = tuple_(AgentVersion.agent_id, AgentVersion.number).in_([(agent.id, agent.version) for agent in agents])
-    versions = store.find(
+    versions = store.scalars(
         select(AgentVersion).where(AgentVersion.agent_id.in_([agent.id for agent in agents]), current)
     )
     return _contents({version.agent_id: version.digests for version in versions})
@@ -93,7 +100,7 @@ def create(actor: Actor, name: str, files: Mapping[str, bytes | str], *, lenient
 
 def save(actor: Actor, name: str, files: Mapping[str, bytes | str], *, seen: int | None = None) -> Agent:
     """Write these files and leave the others alone. An agent that does not exist yet is created."""
-    if seen is None and not roster.find(actor.project_id, name):
+    if seen is None and not roster.find_by_name(actor.project_id, name):
         return create(actor, name, files)
     given = _cleaned(files)
     return change(actor, name, lambda folder: folder | given, seen=seen, lenient=paths.MAIN not in given)
@@ -105,7 +112,7 @@ def change(
     """Save what `edit` makes of the folder. `seen` is the version that the editor began from, which must be current."""
     actor.require(Right.WRITE_AGENTS)
     while True:
-        agent = roster.row(actor.project_id, name)
+        agent = roster.get_by_name(actor.project_id, name)
         before = files_of(agent.id, agent.version)
         after = _cleaned(edit(dict(before)))
         if seen not in (None, agent.version) and after != before:
@@ -122,7 +129,7 @@ def change(
 def archive(actor: Actor, name: str) -> Agent:
     actor.require(Right.WRITE_AGENTS)
     with store.transaction():
-        agent = roster.row(actor.project_id, name)
+        agent = roster.get_by_name(actor.project_id, name)
         agent.archived_at = clock.now()
         store.save(agent)
         return _announce(actor, agent, "agent.archived")
@@ -131,10 +138,10 @@ def archive(actor: Actor, name: str) -> Agent:
 def unarchive(actor: Actor, agent_id: str) -> Agent:
     actor.require(Right.WRITE_AGENTS)
     with store.transaction():
-        agent = roster.by_id(actor.project_id, agent_id)
+        agent = roster.get(actor.project_id, agent_id)
         if agent.archived_at is None:
             return agent
-        if roster.find(actor.project_id, agent.name):
+        if roster.find_by_name(actor.project_id, agent.name):
             raise Conflict(_("Another agent is named “%(name)s” now. Archive that one first.", name=agent.name))
         agent.archived_at = None
         store.save(agent)
@@ -150,7 +157,7 @@ def _cleaned(files: Mapping[str, bytes | str]) -> Files:
 
 def _columns(name: str, files: Files, lenient: bool) -> dict[str, object]:
     paths.check_folder(files)
-    read = threads.run(reading.read, name, files)
+    read = threads.run(parse.parse_folder, name, files)
     if read.faults and not lenient:
         raise Invalid(read.faults[0], field="schedules")
     return {
@@ -165,7 +172,7 @@ def _columns(name: str, files: Files, lenient: bool) -> dict[str, object]:
 
 
 def _record(actor: Actor, name: str, before: Files, after: Files, action: str) -> Agent:
-    agent = roster.row(actor.project_id, name)
+    agent = roster.get_by_name(actor.project_id, name)
     digests = {path: hashlib.sha256(after[path]).hexdigest() for path in sorted(after)}
     changed = sorted(path for path in before | after if before.get(path) != after.get(path))
     fresh = {digests[path]: after[path] for path in changed if path in after}
@@ -179,7 +186,7 @@ def _record(actor: Actor, name: str, before: Files, after: Files, action: str) -
 
 def _announce(actor: Actor, agent: Agent, action: str) -> Agent:
     audit.record(actor, action, agent.name)
-    signals.agent_saved.send(agent)
+    saved.send(agent)
     return agent
 
 

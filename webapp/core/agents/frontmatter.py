@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from webapp.core import texts
-from webapp.core.columns import storable
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import Invalid
+from webapp.infra.text import texts
+from webapp.infra.text.i18n import _
 
 MAX_CHARACTERS = 64_000  # with every alias written out
 MAX_VALUES = 4_000  # likewise
@@ -74,7 +74,7 @@ def decode(path: str, content: bytes) -> str:
 
 
 def split(path: str, text: str) -> Document:
-    text = texts.unix_lines(text)
+    text = texts.normalize_newlines(text)
     if not (opening := _OPENING.match(text)):
         return Document(path, "", "", "", text.removeprefix("\ufeff"))
     # An indented --- may be part of a long text value, so it closes the settings only when nothing else does.
@@ -193,5 +193,5 @@ class _Loader:
 
 def _scalar(event: Any) -> str | None:
     if event.style:
-        return storable(texts.rejoined(event.value))
+        return storable(texts.join_surrogates(event.value))
     return None if event.value in _NULLS else Bare(event.value)

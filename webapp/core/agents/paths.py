@@ -1,12 +1,11 @@
 """What an agent, and the files in its folder, may be called and how large they may be."""
 
-import itertools
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 MAIN = "AGENT.md"
 MEMORY = "MEMORY.md"  # shown in the folder, but kept as memory rows
@@ -32,15 +31,9 @@ def check_name(name: str) -> None:
         )
 
 
-def name_from(words: str, otherwise: str = "agent") -> str:
+def slugify(words: str, otherwise: str = "agent") -> str:
     """A name that resembles a title."""
     return "-".join(re.findall("[a-z0-9]+", words.lower()))[:40].strip("-") or otherwise
-
-
-def unused(stem: str, is_taken: Callable[[str], object]) -> str:
-    """The stem, with a number after it if need be."""
-    numbered = (f"{stem[: MAX_NAME - 8]}-{number}" for number in itertools.count(2))
-    return next(name for name in itertools.chain([stem], numbered) if not is_taken(name))
 
 
 def parts_of(path: str) -> tuple[str, ...]:

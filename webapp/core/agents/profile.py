@@ -1,7 +1,10 @@
 """What an agent's folder means to a run. It is derived on every save, and stored beside the files."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
+
+PLACEHOLDER = re.compile(r"\$\{(\w+)\}", re.ASCII)  # how an agent names a secret of its project
 
 
 @dataclass(slots=True)

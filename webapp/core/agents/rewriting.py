@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from webapp.core import texts
-from webapp.core.agents import frontmatter, reading
+from webapp.core.agents import frontmatter, parse
 from webapp.core.agents.frontmatter import Bare, Node
 from webapp.core.agents.paths import MAIN
-from webapp.core.columns import storable
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import Invalid
+from webapp.infra.text import texts
+from webapp.infra.text.i18n import _
 
 _NEEDS_NO_QUOTES = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[^\W\d][\w./ -]*(?<! )")
 _SAFE_BARE = re.compile(r"[\w.+-]*\w")
@@ -21,7 +21,7 @@ _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 def rewrite(content: bytes, edit: Callable[[dict[str, Any]], object], body: str | None = None) -> bytes:
     """`edit` changes a copy of the settings. `body`, if given, replaces the instructions below them."""
-    document = reading.document_of(content)
+    document = parse.document_of(content)
     tree = document.tree()
     edit(wanted := copy.deepcopy(tree.value))
     wanted = _as_read(wanted)
@@ -30,7 +30,7 @@ def rewrite(content: bytes, edit: Callable[[dict[str, Any]], object], body: str 
     head = _Head(document.head).rewritten(tree, wanted)
     rest = document.body if document.opening else f"\n\n{document.body}"
     if body is not None:
-        rest = f"\n\n{texts.unix_lines(storable(body)).strip()}\n"
+        rest = f"\n\n{texts.normalize_newlines(storable(body)).strip()}\n"
     text = (document.opening or "---\n") + head + (document.closing or "---") + rest
     if frontmatter.split(MAIN, text).settings() != wanted:  # such as a value that an alias repeats elsewhere
         raise Invalid(_("This AGENT.md is written in a way that the form cannot change. Edit it on the Files tab."))

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, func, or_, select
 
-from webapp.core import store
 from webapp.core.agents.profile import Profile, Teammate
 from webapp.core.agents.tables import Agent
-from webapp.core.errors import NotFound
-from webapp.core.i18n import _
-from webapp.core.query import Query
+from webapp.infra.db import store
+from webapp.infra.db.query import Query
+from webapp.infra.errors import Invalid, NotFound
+from webapp.infra.text.i18n import _
 
 
 class Card(NamedTuple):
@@ -32,14 +32,14 @@ _BY_NAME = Query(lambda: _active().where(Agent.name == bindparam("name")))
 _TEAM = Query(lambda: _active(Agent.name, Agent.title, Agent.description).order_by(Agent.created_at, Agent.id), Card)
 
 
-def teammate(row: Any) -> Teammate:
+def as_teammate(row: Any) -> Teammate:
     return Teammate(row.id, row.version, Profile(**row.profile))
 
 
-def get(project_id: str, agent_id: str) -> Teammate:
+def get_teammate(project_id: str, agent_id: str) -> Teammate:
     if row := _BY_ID.first(project_id=project_id, id=agent_id):
-        return teammate(row)
-    raise gone()
+        return as_teammate(row)
+    raise not_found()
 
 
 def titles(project_id: str, names: Iterable[str]) -> dict[str, str]:
@@ -53,9 +53,9 @@ def title_of(project_id: str, name: str) -> str:
     return titles(project_id, [name])[name]
 
 
-def named(project_id: str, name: str) -> Teammate:
+def get_teammate_by_name(project_id: str, name: str) -> Teammate:
     if row := _BY_NAME.first(project_id=project_id, name=name):
-        return teammate(row)
+        return as_teammate(row)
     raise _unknown(name)
 
 
@@ -64,22 +64,22 @@ def team(project_id: str) -> list[Card]:
     return _TEAM.all(project_id=project_id)
 
 
-def listing(project_id: str, *, archived: bool = False) -> Select[Agent]:
+def select_all(project_id: str, *, archived: bool = False) -> Select[Agent]:
     state = Agent.archived_at.is_not(None) if archived else Agent.archived_at.is_(None)
     return select(Agent).where(Agent.project_id == project_id, state).order_by(Agent.created_at, Agent.id)
 
 
-def find(project_id: str, name: str) -> Agent | None:
-    return store.first(listing(project_id).where(Agent.name == name))
+def find_by_name(project_id: str, name: str) -> Agent | None:
+    return store.first(select_all(project_id).where(Agent.name == name))
 
 
-def row(project_id: str, name: str) -> Agent:
-    if agent := find(project_id, name):
+def get_by_name(project_id: str, name: str) -> Agent:
+    if agent := find_by_name(project_id, name):
         return agent
     raise _unknown(name)
 
 
-def last_named(project_id: str, name: str) -> Agent:
+def get_latest_by_name(project_id: str, name: str) -> Agent:
     """The agent that has this name, or else the last one that had it."""
     namesakes = select(Agent).filter_by(project_id=project_id, name=name)
     if agent := store.first(namesakes.order_by(Agent.archived_at.desc().nulls_first())):
@@ -87,11 +87,11 @@ def last_named(project_id: str, name: str) -> Agent:
     raise _unknown(name)
 
 
-def by_id(project_id: str, agent_id: str) -> Agent:
+def get(project_id: str, agent_id: str) -> Agent:
     """Archived or not."""
     if agent := store.first(select(Agent).filter_by(project_id=project_id, id=agent_id)):
         return agent
-    raise gone()
+    raise not_found()
 
 
 def search(
@@ -104,20 +104,26 @@ def search(
     only: Sequence[Any] = (),
 ) -> tuple[list[Agent], int]:
     """A page of the agents whose name, title or description holds the text, and how many there are."""
-    found = listing(project_id, archived=archived).where(*only)
+    found = select_all(project_id, archived=archived).where(*only)
     if text := text.strip():
         columns = (Agent.name, Agent.title, Agent.description)
         found = found.where(or_(*(column.icontains(text, autoescape=True) for column in columns)))
     total = store.first(select(func.count()).select_from(found.order_by(None).subquery()))
-    return store.find(found.offset(offset).limit(limit)), total or 0
+    return store.scalars(found.offset(offset).limit(limit)), total or 0
 
 
-def using_provider(provider: str, limit: int = 5) -> list[str]:
-    """The names of some agents, of any project, that could not run without this provider."""
-    return store.find(select(Agent.name).where(Agent.provider == provider, Agent.archived_at.is_(None)).limit(limit))
+def require_provider_unused(provider: str) -> None:
+    """Refuses while agents of any project could not run without this provider."""
+    if users := store.scalars(select(Agent.name).filter_by(provider=provider, archived_at=None).limit(5)):
+        message = _(
+            "Agents use “%(name)s”, such as %(agents)s. Give them another provider first.",
+            name=provider,
+            agents=", ".join(users),
+        )
+        raise Invalid(message)
 
 
-def gone() -> NotFound:
+def not_found() -> NotFound:
     return NotFound(_("This agent does not exist, or it has been archived."))
 
 

@@ -5,22 +5,22 @@ import re
 import unicodedata
 from typing import Any
 
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 _TRUTH = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(("false", "no", "off", "n", "0"), False)
 _SEPARATORS = re.compile(r"[\s,;，；、]+")
 _NUMBER = re.compile(r"[+-]?(\d{1,9}(\.\d*)?|\.\d+|\d,\d\d?)")
 
 
-def plain_name(key: str) -> str:
+def normalize_key(key: str) -> str:
     """The same for `max_iterations`, `maxIterations` and `Max-Iterations`."""
     return re.sub(r"[\s_\-\u200b\ufeff]", "", unicodedata.normalize("NFKC", key)).casefold()
 
 
-def spelled(settings: dict[str, Any], *names: str) -> list[str]:
+def matching_keys(settings: dict[str, Any], *names: str) -> list[str]:
     """The keys that spell one of these names, in the order of the names."""
-    return [key for name in names for key in settings if plain_name(key) == plain_name(name)]
+    return [key for name in names for key in settings if normalize_key(key) == normalize_key(name)]
 
 
 class Section:
@@ -34,7 +34,7 @@ class Section:
 
     def value(self, *names: str) -> Any:
         self.asked.update(names)
-        keys = [key for key in spelled(self.settings, *names) if self.settings[key] is not None]
+        keys = [key for key in matching_keys(self.settings, *names) if self.settings[key] is not None]
         if any(self.settings[key] != self.settings[keys[0]] for key in keys):
             first, second = (self.prefix + key for key in (keys[0], keys[-1]))
             raise Invalid(_("AGENT.md sets both “%(first)s” and “%(second)s”. Keep one.", first=first, second=second))
@@ -100,12 +100,12 @@ class Section:
         """Warnings about unknown names, here or in any inner group, that look like known ones or are misplaced."""
         notes: list[str] = []
         for section in self.family:
-            known = {plain_name(name): self.prefix + name for name in sorted(self.asked)}
-            known |= {plain_name(name): section.prefix + name for name in sorted(section.asked)}
+            known = {normalize_key(name): self.prefix + name for name in sorted(self.asked)}
+            known |= {normalize_key(name): section.prefix + name for name in sorted(section.asked)}
             for key in section.settings:
-                if spelled({key: None}, *section.asked):
+                if matching_keys({key: None}, *section.asked):
                     continue
-                for close in difflib.get_close_matches(plain_name(key), known, 1, 0.8):
+                for close in difflib.get_close_matches(normalize_key(key), known, 1, 0.8):
                     wrong, right = section.prefix + key, known[close]
                     notes.append(_("“%(wrong)s” is ignored. Did you mean “%(right)s”?", wrong=wrong, right=right))
         return notes
@@ -113,7 +113,7 @@ class Section:
 
 def put(settings: dict[str, Any], names: tuple[str, ...], value: Any) -> None:
     """Set a value under the spelling that is already there. None removes it."""
-    keys = spelled(settings, *names)
+    keys = matching_keys(settings, *names)
     for key in keys if value is None else keys[1:]:
         del settings[key]
     if value is not None:
@@ -124,7 +124,7 @@ def entries(value: Any, *, key: str, sign: tuple[str, ...]) -> list[Any]:
     """A list, one entry by itself (it has a `sign` setting), or a mapping whose names are its entries' `key`."""
     if isinstance(value, list):
         return [entry for entry in value if entry is not None]
-    if not isinstance(value, dict) or spelled(value, *sign):
+    if not isinstance(value, dict) or matching_keys(value, *sign):
         return [value] if value else []
     named = {name: entry if isinstance(entry, dict) else {sign[0]: entry} for name, entry in value.items()}
-    return [entry if spelled(entry, key) else {key: name} | entry for name, entry in named.items()]
+    return [entry if matching_keys(entry, key) else {key: name} | entry for name, entry in named.items()]

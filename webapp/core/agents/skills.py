@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from webapp.core import texts
 from webapp.core.agents import frontmatter
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.infra.errors import Invalid
+from webapp.infra.text import texts
+from webapp.infra.text.i18n import _
 
 MAX_SKILLS = 100
 MAX_HEAD = 8_000

@@ -3,7 +3,7 @@
 from sqlalchemy import ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core.columns import Base, InProject, JsonObject, Now, Uuid
+from webapp.infra.db.columns import Base, InProject, JsonObject, Now, Uuid
 
 _ACTIVE = text("archived_at IS NULL")
 

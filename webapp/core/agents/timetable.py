@@ -4,9 +4,10 @@ from typing import Any
 
 from webapp.core.agents import paths
 from webapp.core.agents.section import Section, entries, put
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
-from webapp.core.schedules import cron
+from webapp.infra import cron
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
+from webapp.infra.text.names import first_unused
 
 KEY = ("schedules", "schedule")
 SPELLINGS = {
@@ -21,7 +22,7 @@ MAX_SCHEDULES = 50
 MAX_ID = 100
 
 
-def written(top: Section) -> list[dict[str, Any]]:
+def raw_entries(top: Section) -> list[dict[str, Any]]:
     """Each entry as it is written, with an id. One that has none is known by its name, or else by its place."""
     found = entries(top.value(*KEY), key="id", sign=("cron",))
     if len(found) > MAX_SCHEDULES:
@@ -39,7 +40,7 @@ def written(top: Section) -> list[dict[str, Any]]:
 def read(top: Section, faults: list[str]) -> list[dict[str, Any]]:
     """The schedules that can run. Each of the others leaves a fault that names it."""
     found, seen = [], set[str]()
-    for entry in written(top):
+    for entry in raw_entries(top):
         section = top.child(entry, KEY[0])
         schedule: dict[str, Any] = {field: section.text(*names) for field, names in SPELLINGS.items()}
         schedule["name"] = schedule["name"] or schedule["id"]
@@ -59,11 +60,11 @@ def read(top: Section, faults: list[str]) -> list[dict[str, Any]]:
 
 def write(settings: dict[str, Any], schedule_id: str | None, entry: dict[str, Any] | None) -> str:
     """Change, add or remove one schedule. Every entry gets its id in writing, so that none takes another's history."""
-    listed = written(Section(settings))
+    listed = raw_entries(Section(settings))
     ids = [Section(each).text(*SPELLINGS["id"]) for each in listed]
     if schedule_id is None:
-        stem = paths.name_from((entry or {}).get("name") or "", otherwise="schedule")
-        schedule_id = paths.unused(stem, ids.__contains__)
+        stem = paths.slugify((entry or {}).get("name") or "", otherwise="schedule")
+        schedule_id = first_unused(stem, ids.__contains__)
     if schedule_id not in ids:
         ids.append(schedule_id)
         listed.append({"id": schedule_id})

@@ -2,12 +2,13 @@
 
 from sqlalchemy import select
 
-from webapp.core import paging, threads
-from webapp.core.access import Actor
+from webapp.core.accounts.access import Actor
 from webapp.core.agents import folders, frontmatter, roster
 from webapp.core.agents.tables import Agent, AgentVersion
-from webapp.core.diffs import Change, compare, kind_of
-from webapp.core.errors import Invalid
+from webapp.infra.db import paging
+from webapp.infra.errors import Invalid
+from webapp.infra.process import threads
+from webapp.infra.text.diffs import Change, compare, kind_of
 
 MAX_COMPARED_LINES = 2_000  # comparing takes more than linear time
 
@@ -35,7 +36,7 @@ def changes(agent: Agent, since: int, until: int) -> list[Change]:
 
 def restore(actor: Actor, name: str, number: int, *, seen: int | None = None) -> Agent:
     """Saves the old folder as a new version, so that restoring can itself be undone."""
-    files = folders.files_of(roster.row(actor.project_id, name).id, number)
+    files = folders.files_of(roster.get_by_name(actor.project_id, name).id, number)
     return folders.change(actor, name, lambda _current: files, seen=seen, lenient=True)
 
 

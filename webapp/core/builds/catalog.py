@@ -5,35 +5,27 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Select, func, select, update
 
-from webapp.core import (
-    access,
-    audit,
-    channels,
-    installation,
-    members,
-    names,
-    paging,
-    projects,
-    sign_ins,
-    store,
-    workspaces,
-)
-from webapp.core.access import Actor, Right
-from webapp.core.builds import templates, tokens
+from webapp.core.accounts import access, audit, installation, members, projects, sign_ins
+from webapp.core.accounts.access import Actor, Right
+from webapp.core.accounts.members import Member
+from webapp.core.accounts.projects import Project
+from webapp.core.accounts.users import User
+from webapp.core.builds import slugs, templates
 from webapp.core.builds.tables import Build, Subscription
-from webapp.core.errors import Conflict, Forbidden, Invalid, NotFound, Unauthorized
-from webapp.core.i18n import _
-from webapp.core.members import Member
-from webapp.core.projects import Project
-from webapp.core.tasks import FINAL, Task
+from webapp.core.chats import channels
+from webapp.core.chats.tasks import FINAL, Task
 from webapp.core.usage.tables import NO_AGENT, Budget
-from webapp.core.users import User
+from webapp.core.workspaces import workspaces
+from webapp.infra.db import paging, store
+from webapp.infra.errors import Conflict, Forbidden, Invalid, NotFound, Unauthorized
+from webapp.infra.text import names
+from webapp.infra.text.i18n import _
 
 MAX_BRIEF = 20_000
 TASK_TOKENS = 10_000_000  # each step reads all the earlier ones, so the usual cap would end a run after about 30
 
 
-class Listing(NamedTuple):
+class BuildInfo(NamedTuple):
     """A build, with what its project and its newest run say about it."""
 
     build: Build
@@ -56,24 +48,24 @@ def status_for(task_status: str | None) -> str:
     return task_status if task_status in FINAL else "running"
 
 
-def create(user: User, title: str, brief: str, template: str, *, public: bool, slug: str | None = None) -> Listing:
+def create(user: User, title: str, brief: str, template: str, *, public: bool, slug: str | None = None) -> BuildInfo:
     """Without a slug, one is claimed for the user."""
     with store.transaction():
-        slug = tokens.claim_for(user, title) if slug is None else tokens.plain(slug)
-        tokens.use(user, slug)
+        slug = slugs.claim_for(user, title) if slug is None else slugs.normalize(slug)
+        slugs.use(user, slug)
         installation.require_creator(user, "builds")
-        templates.named(template)
+        templates.get(template)
         if store.first(select(Build.slug).where(Build.slug == slug)):
             raise Conflict(_("This slug already has a build. Delete it, or claim another slug."), code="project_locked")
         if not brief.strip() or len(brief) > MAX_BRIEF:
             raise Invalid(_("Say what to build, in at most %(limit)s characters.", limit=MAX_BRIEF), field="brief")
-        project = projects.create(user, names.clean(title, "title"), starter=False)
+        project = members.create_project(user, names.validate(title, "title"))
         actor = members.actor_for(user, project.id)
-        templates.hire(actor, template)
+        templates.create_agents(actor, template)
         workspace = workspaces.create(actor, project.name)
         build = Build(project_id=project.id, slug=slug, template=template, brief=brief, workspace_id=workspace.id)
         store.save(build, Budget(project_id=project.id, agent_id=NO_AGENT, task_tokens=TASK_TOKENS))
-        channels.ensure(build.place)
+        channels.ensure(build.channel)
         publish(actor, public=public, listed=False)
     return get(slug)
 
@@ -82,8 +74,8 @@ def publish(actor: Actor, *, public: bool, listed: bool) -> None:
     """Making a build private ends the streams of strangers, and takes it off the list."""
     actor.require(Right.MANAGE)
     with store.transaction():
-        channels.lock(of_project(actor.project_id).build.place.id)
-        listing = of_project(actor.project_id)
+        channels.lock(get_by_project(actor.project_id).build.channel.id)
+        listing = get_by_project(actor.project_id)
         if public and not listing.is_public and listing.status == "running":
             # That run may use secrets and private hosts until it ends.
             raise Conflict(_("Stop the build, or wait for it to end, before you make it public."), field="visibility")
@@ -100,32 +92,32 @@ def _listings() -> Select[Build, str, bool, Any]:
     return columns.outerjoin(Task, Task.id == Build.run_id).order_by(Build.created_at.desc())
 
 
-def _one(condition: Any) -> Listing:
+def _one(condition: Any) -> BuildInfo:
     if rows := store.rows(_listings().where(condition)):
-        return Listing._make(rows[0])
+        return BuildInfo._make(rows[0])
     raise NotFound(_("There is no such build. Check the link, or ask its owner whether it was deleted."))
 
 
-def get(slug: str) -> Listing:
-    return _one(Build.slug == tokens.plain(slug))
+def get(slug: str) -> BuildInfo:
+    return _one(Build.slug == slugs.normalize(slug))
 
 
-def of_project(project_id: str) -> Listing:
+def get_by_project(project_id: str) -> BuildInfo:
     return _one(Build.project_id == project_id)
 
 
 def _page(condition: Any, number: int) -> paging.Page:
     found = paging.page(_listings().where(condition), number)
-    rows: Any = list(map(Listing._make, found.rows))
+    rows: Any = list(map(BuildInfo._make, found.rows))
     return found._replace(rows=rows)
 
 
-def showcase(number: int) -> paging.Page:
+def page_of_listed(number: int) -> paging.Page:
     """Public builds whose owners asked for them to be listed."""
     return _page(Build.listed & Project.is_public, number)
 
 
-def of_user(user: User, number: int) -> paging.Page:
+def page_for_user(user: User, number: int) -> paging.Page:
     """The builds that the user belongs to, and the public ones that they follow."""
     joined = Project.id.in_(select(Member.project_id).where(Member.user_id == user.id))
     followed = Project.id.in_(select(Subscription.project_id).where(Subscription.user_id == user.id))
@@ -135,7 +127,7 @@ def of_user(user: User, number: int) -> paging.Page:
 class Viewer(NamedTuple):
     """Someone who may see a build. A stranger has no actor, and a visitor who is not signed in has no user."""
 
-    listing: Listing
+    listing: BuildInfo
     user: User | None
     actor: Actor | None
 

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 
 from sqlalchemy import select, update
 
-from webapp.core import crypto, paging, runtime, store
 from webapp.core.builds.privacy import Scrubber
 from webapp.core.builds.tables import Build, Commit
-from webapp.core.config import settings
-from webapp.core.errors import NotFound
-from webapp.core.i18n import _
-from webapp.core.scopes import Scope
+from webapp.core.files.scopes import Scope
+from webapp.infra import crypto
+from webapp.infra.db import paging, store
+from webapp.infra.errors import NotFound
+from webapp.infra.process.config import ROOT, settings
+from webapp.infra.text.i18n import _
 
 MAX_SECRETS = 500
 
@@ -42,12 +43,12 @@ def hide(build: Build, secrets: Iterable[str]) -> None:
 
 
 def scrubber(build: Build) -> Scrubber:
-    return _scrubber(build.place.scope, build.hidden)
+    return _scrubber(build.channel.scope, build.hidden)
 
 
 @functools.lru_cache(maxsize=32)
 def _scrubber(scope: Scope, hidden: str | None) -> Scrubber:
-    server = map(str, (settings().data, runtime.ROOT, sys.prefix, sys.base_prefix))
+    server = map(str, (settings().data, ROOT, sys.prefix, sys.base_prefix))
     # A folder at the top, such as /data or /app, says nothing about the server and is also a common part of a link.
     paths = {path: "…" for path in server if path.count("/") > 1} | {str(settings().files): "…"}
     return Scrubber(_secrets(hidden), paths | {str(scope.folder): "."})

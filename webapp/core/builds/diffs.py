@@ -3,7 +3,7 @@
 import functools
 
 from webapp.core.builds import history
-from webapp.core.diffs import Change, compare, kind_of
+from webapp.infra.text.diffs import Change, compare, kind_of
 
 MAX_FILE_BYTES = 200_000
 MAX_FILE_LINES = 3000

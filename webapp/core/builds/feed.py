@@ -13,13 +13,14 @@ from typing import Any
 
 from sqlalchemy import select
 
-from webapp.core import events, live, store
 from webapp.core.builds import catalog, commits, runs
 from webapp.core.builds.privacy import Scrubber
-from webapp.core.builds.scenes import Director, Scene
+from webapp.core.builds.public_events import Projector, PublicEvent
 from webapp.core.builds.tables import SOURCE, Build
-from webapp.core.events import Event, Kind
-from webapp.core.tasks import Task
+from webapp.core.chats import events, live
+from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.tasks import Task
+from webapp.infra.db import store
 
 REMEMBERED = 2000
 PAGE_EVENTS = 400
@@ -30,13 +31,13 @@ class Entry:
     """An event as viewers see it. Whoever renders it may leave the result in `rendered` for the others."""
 
     id: int
-    scenes: list[Scene]
+    scenes: list[PublicEvent]
     rendered: dict[str, Any] = field(default_factory=dict)
 
 
 class Feed:
     def __init__(self, build: Build) -> None:
-        self._project_id, self._director, self._lock = build.project_id, Director(build), threading.Lock()
+        self._project_id, self._director, self._lock = build.project_id, Projector(build), threading.Lock()
         self._entries: dict[int, Entry] = {}
         self._scrubber = commits.scrubber(build)
 
@@ -62,7 +63,7 @@ class Feed:
             return []
         self.use(scrubber := commits.scrubber(build))
         known, task_ids = self._entries, {event.task_id for event in batch}
-        run_ids = set(store.find(select(Task.id).where(Task.id.in_(task_ids), Task.source == SOURCE)))
+        run_ids = set(store.scalars(select(Task.id).where(Task.id.in_(task_ids), Task.source == SOURCE)))
         for event in batch:
             if event.id not in known:
                 scenes = self._director.scenes(event, scrubber) if event.task_id in run_ids else []
@@ -90,7 +91,7 @@ def start_of_newest_run(build: Build) -> int:
 def follow(viewer: catalog.Viewer, after: int) -> Iterator[list[Entry]]:
     """Batches of what happens after a cursor, for as long as the viewer may watch. Empty ones are heartbeats."""
     feed, quiet_until = of(viewer.build), 0.0
-    batches: Any = live.follow(viewer.build.place.id, after, allowed=viewer.still_allowed)
+    batches: Any = live.follow(viewer.build.channel.id, after, allowed=viewer.still_allowed)
     with contextlib.closing(batches):
         for entries in map(feed.entries, batches):
             # Most events show nothing, and a write to every viewer for each would delay those that do.
@@ -101,12 +102,12 @@ def follow(viewer: catalog.Viewer, after: int) -> Iterator[list[Entry]]:
 
 def page(build: Build, before: int) -> tuple[list[Entry], int | None]:
     """The newest entries before a cursor, and the cursor of older ones if there are any."""
-    found, has_older = events.page(build.place.id, before=before, limit=PAGE_EVENTS)
+    found, has_older = events.page(build.channel.id, before=before, limit=PAGE_EVENTS)
     return of(build).entries(found), found[0].id if has_older else None
 
 
-def plan(build: Build) -> Scene | None:
+def plan(build: Build) -> PublicEvent | None:
     """The newest run's plan as it stands."""
-    found = [event for event in events.page(build.place.id, kinds=[Kind.PLAN])[0] if event.task_id == build.run_id]
+    found = [event for event in events.page(build.channel.id, kinds=[Kind.PLAN])[0] if event.task_id == build.run_id]
     entries = of(build).entries(found)
     return entries[-1].scenes[0] if entries else None

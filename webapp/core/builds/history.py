@@ -6,18 +6,19 @@ Pages, the preview, screenshots and the zip all read commits, and so can show no
 
 import functools
 import tempfile
-import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from webapp.core import clock, files
+from webapp.core import files
 from webapp.core.builds import privacy
-from webapp.core.config import settings
-from webapp.core.errors import NotFound, Problem
-from webapp.core.i18n import _
-from webapp.core.scopes import Scope
+from webapp.core.files.scopes import Scope
+from webapp.infra import archives, clock
+from webapp.infra.errors import NotFound, Problem
+from webapp.infra.process import threads
+from webapp.infra.process.config import settings
+from webapp.infra.text.i18n import _
 
 MAX_FILES = 5000
 MAX_FILE_MB = 20
@@ -108,15 +109,10 @@ def read(project_id: str, tree: Tree, path: str) -> bytes:
 
 
 def archive(project_id: str, tree: Tree, folder: str) -> IO[bytes]:
-    """A zip of these files, inside one folder. It compresses them all, so call it in a thread."""
-    result = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
-    with zipfile.ZipFile(result, "w") as zipped:
-        for path, stored in tree.items():
-            member = zipfile.ZipInfo(f"{folder}/{path}", clock.to_datetime(clock.now()).timetuple()[:6])
-            member.external_attr = stored.mode << 16
-            zipped.writestr(member, read(project_id, tree, path), zipfile.ZIP_DEFLATED)
-    result.seek(0)
-    return result
+    """A zip of these files, inside one folder."""
+    return archives.zip_files(
+        (f"{folder}/{path}", threads.run(read, project_id, tree, path), stored.mode) for path, stored in tree.items()
+    )
 
 
 def _contents(scope: Scope, snapshot: Snapshot) -> Iterator[tuple[str, bytes, int]]:

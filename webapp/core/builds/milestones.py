@@ -4,14 +4,20 @@ from typing import Any
 
 from sqlalchemy import delete, exists, insert, literal, select, true
 
-from webapp.core import catalogues, clock, i18n, installation, signals, store, tasks
+from webapp.core.accounts import installation
+from webapp.core.accounts.members import Member
+from webapp.core.accounts.users import User
 from webapp.core.builds import catalog
-from webapp.core.builds.tables import SOURCE, Subscription, TelegramLink, TelegramMessage
-from webapp.core.i18n import _
-from webapp.core.inbox import InboxItem
-from webapp.core.members import Member
-from webapp.core.tasks import Status
-from webapp.core.users import User
+from webapp.core.builds.tables import SOURCE, Subscription
+from webapp.core.chats import tasks
+from webapp.core.chats.plans import Plan
+from webapp.core.chats.tasks import Status
+from webapp.core.inbox.inbox import InboxItem
+from webapp.core.messengers.tables import TelegramLink, TelegramMessage
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.text import catalogues, i18n
+from webapp.infra.text.i18n import _
 
 
 def subscribe(user: User, project_id: str) -> None:
@@ -26,27 +32,26 @@ def is_subscribed(user: User, project_id: str) -> bool:
     return store.get(Subscription, (project_id, user.id)) is not None
 
 
-def started(listing: catalog.Listing) -> None:
+def started(listing: catalog.BuildInfo) -> None:
     _announce(listing, _("“%(title)s” has started.", title=listing.title))
 
 
-@signals.plan_proposed.connect
-def planned(plan: Any) -> None:
+def planned(plan: Plan) -> None:
     """The engine sends the signal for a plan that waits, and a build's run calls this for one that goes ahead."""
     if plan.call is None and tasks.get(plan.project_id, plan.task_id).source == SOURCE:
-        listing = catalog.of_project(plan.project_id)
+        listing = catalog.get_by_project(plan.project_id)
         text = _("“%(title)s” has a plan.", title=listing.title)
         _announce(listing, text if plan.revision == 1 else _("“%(title)s” has a new plan.", title=listing.title))
 
 
-def ended(listing: catalog.Listing) -> None:
+def ended(listing: catalog.BuildInfo) -> None:
     if listing.status == Status.COMPLETED:
         _announce(listing, _("“%(title)s” has finished.", title=listing.title))
     elif listing.status == Status.FAILED:
         _announce(listing, _("“%(title)s” has failed.", title=listing.title))
 
 
-def _announce(listing: catalog.Listing, text: str) -> None:
+def _announce(listing: catalog.BuildInfo, text: str) -> None:
     """A few statements, however many people follow. Those who may no longer see the build hear nothing."""
     project_id = listing.build.project_id
     belongs = User.is_admin | exists().where(Member.project_id == project_id, Member.user_id == User.id)
@@ -56,9 +61,9 @@ def _announce(listing: catalog.Listing, text: str) -> None:
     _copy_to(followers, InboxItem, **item, admins_only=False, created_at=clock.now())
     linked = followers.join(TelegramLink).where(TelegramLink.chat_id.is_not(None))
     link = installation.public_url() + listing.path
-    for language in store.find(linked.with_only_columns(User.language).distinct()):
+    for language in store.scalars(linked.with_only_columns(User.language).distinct()):
         readers = linked.where(User.language == language)
-        _copy_to(readers, TelegramMessage, text=f"{catalogues.in_language(text, language)}\n{link}")
+        _copy_to(readers, TelegramMessage, text=f"{catalogues.translate_to(text, language)}\n{link}")
 
 
 def _copy_to(people: Any, table: Any, **values: Any) -> None:

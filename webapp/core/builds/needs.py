@@ -2,12 +2,17 @@
 
 from typing import NamedTuple
 
-from webapp.core import hosts, projects, providers, remote, store, tool_list, web_search, whitelist
-from webapp.core.access import Actor, Right
+from webapp.core import providers
+from webapp.core.accounts import projects
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.builds import templates
 from webapp.core.builds.tables import Build
-from webapp.core.i18n import _
-from webapp.core.whitelist import Category
+from webapp.core.tools import tool_list, web_search, whitelist
+from webapp.core.tools.whitelist import Category
+from webapp.infra import hosts
+from webapp.infra.db import store
+from webapp.infra.redis import job_queue
+from webapp.infra.text.i18n import _
 
 
 class Need(NamedTuple):
@@ -20,7 +25,7 @@ class Need(NamedTuple):
 
 def of(build: Build) -> list[Need]:
     makers = {"shell": _shell, "packages": _packages, "search": _search, "web": _web}
-    found = (_model(), *(makers[name](build) for name in templates.named(build.template).needs))
+    found = (_model(), *(makers[name](build) for name in templates.get(build.template).needs))
     return [need for need in found if need]
 
 
@@ -41,7 +46,7 @@ def _model() -> Need | None:
 def _shell(build: Build) -> Need:
     if not tool_list.sandbox_works():
         return Need(_("Running commands"), _("This server has no working sandbox, so commands are off."), False)
-    commands = templates.named(build.template).commands
+    commands = templates.get(build.template).commands
     allowed = whitelist.entries(build.project_id, Category.SHELL)
     lacking = tuple((Category.SHELL, name) for name in commands if name not in allowed and hosts.ANY not in allowed)
     detail = _("To build and test its work, in a sandbox: %(commands)s.", commands=", ".join(commands))
@@ -49,7 +54,7 @@ def _shell(build: Build) -> Need:
 
 
 def _packages(build: Build) -> Need | None:
-    if not (sites := remote.ask("package_hosts", seconds=60)):
+    if not (sites := job_queue.call("package_hosts", seconds=60)):
         return None
     allowed = whitelist.entries(build.project_id, Category.HTTP)
     lacking = tuple((Category.HTTP, site) for site in sites if site not in allowed)

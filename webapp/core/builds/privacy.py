@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from webapp.core.crypto import MASK
+from webapp.infra.crypto import MASK
 
 SHORTEST_VALUE = 6  # masking anything shorter would garble ordinary words
 

@@ -4,13 +4,15 @@ from typing import Any
 
 from sqlalchemy import update
 
-from webapp.core import channels, intake, signals, store, tasks, workspaces
-from webapp.core.access import Actor, Right
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.builds import catalog, milestones, templates
 from webapp.core.builds.tables import SOURCE, Build
-from webapp.core.errors import Conflict, Invalid
-from webapp.core.i18n import _
+from webapp.core.chats import channels, tasks
+from webapp.core.workspaces import intake, workspaces
+from webapp.infra.db import store
+from webapp.infra.errors import Conflict, Invalid
+from webapp.infra.text.i18n import _
 
 
 def public_id(task_id: str) -> str:
@@ -22,15 +24,15 @@ def start(actor: Actor, build: Build, message: str = "") -> Any:
     actor.require(Right.MANAGE)
     if len(message) > catalog.MAX_BRIEF:
         raise Invalid(_("Use at most %(limit)s characters.", limit=catalog.MAX_BRIEF), field="message")
-    lead = roster.find(build.project_id, templates.named(build.template).agents[0])
+    lead = roster.find_by_name(build.project_id, templates.get(build.template).agents[0])
     with store.transaction():
         workspaces.lock(build.project_id, build.workspace_id)
-        channels.lock(build.place.id)
-        listing = catalog.of_project(build.project_id)
+        channels.lock(build.channel.id)
+        listing = catalog.get_by_project(build.project_id)
         if listing.status == "running":
             raise Conflict(_("This build is running. Wait for it to end, or stop it first."), code="already_running")
         content = message if message.strip() else build.brief
-        task = intake.accept(actor, build.place, content, source=SOURCE, assignee_id=lead.id if lead else None)
+        task = intake.accept(actor, build.channel, content, source=SOURCE, assignee_id=lead.id if lead else None)
         store.execute(update(Build).where(Build.project_id == build.project_id).values(run_id=task.id))
         milestones.started(listing)
     return task
@@ -38,8 +40,8 @@ def start(actor: Actor, build: Build, message: str = "") -> Any:
 
 def retry(actor: Actor, task: Any) -> Any:
     """A new run with the same request. As a mere message, it would make no commit and stay off the live page."""
-    intake.require_unfinished(task)
-    return start(actor, catalog.of_project(task.project_id).build, task.content)
+    intake.require_retryable(task)
+    return start(actor, catalog.get_by_project(task.project_id).build, task.content)
 
 
 def stop(actor: Actor, build: Build) -> None:
@@ -53,8 +55,7 @@ def newest(build: Build) -> Any:
     return store.get(tasks.Task, build.run_id) if build.run_id else None
 
 
-@signals.task_ended.connect
-def _ended(task: Any, **_details: Any) -> None:
+def record_end(task: Any, _summary: str) -> None:
     if task.source == SOURCE:
         store.execute(update(Build).where(Build.project_id == task.project_id).values(outcome=task.status))
-        milestones.ended(catalog.of_project(task.project_id))
+        milestones.ended(catalog.get_by_project(task.project_id))

@@ -1,14 +1,10 @@
-from typing import Annotated
-
-from sqlalchemy import ForeignKey, Index, PrimaryKeyConstraint
+from sqlalchemy import Index, PrimaryKeyConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import channels
-from webapp.core.columns import Base, InProject, Now, Serial, Uuid
+from webapp.core.chats import channels
+from webapp.infra.db.columns import Base, InProject, Now, OfUser, Serial, Uuid
 
 SOURCE = "build"  # of the tasks that are runs of a build
-
-OfUser = Annotated[int, mapped_column(ForeignKey("users.id", ondelete="CASCADE"))]
 
 
 class Token(Base):
@@ -42,7 +38,7 @@ class Build(Base):
     created_at: Mapped[Now]
 
     @property
-    def place(self) -> channels.Place:
+    def channel(self) -> channels.ChannelRef:
         return channels.group(self.project_id, self.workspace_id)
 
 
@@ -75,24 +71,3 @@ class Subscription(Base):
 
     project_id: Mapped[InProject]
     user_id: Mapped[OfUser] = mapped_column(index=True)
-
-
-class TelegramLink(Base):
-    __tablename__ = "telegram_links"
-
-    user_id: Mapped[OfUser] = mapped_column(primary_key=True, autoincrement=False)
-    chat_id: Mapped[int | None]
-    code: Mapped[str | None] = mapped_column(unique=True)  # the hash of a one-time code that waits to be used
-    code_expires_at: Mapped[int | None] = mapped_column(index=True)
-
-
-class TelegramMessage(Base):
-    """A message that has yet to be sent."""
-
-    __tablename__ = "telegram_messages"
-
-    id: Mapped[Serial]
-    user_id: Mapped[OfUser]
-    text: Mapped[str]
-    attempts: Mapped[int] = mapped_column(server_default="0")
-    due_at: Mapped[int] = mapped_column(server_default="0")

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from webapp.core import files
-from webapp.core.access import Actor
+from webapp.core.accounts.access import Actor
 from webapp.core.agents import folders
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 TEAMS = Path(__file__).with_name("teams")
 
@@ -46,14 +46,14 @@ TEMPLATES = {
 }
 
 
-def named(name: str) -> Template:
+def get(name: str) -> Template:
     if name in TEMPLATES:
         return TEMPLATES[name]
     message = _("There is no such template. Choose one of: %(names)s.", names=", ".join(TEMPLATES))
     raise Invalid(message, field="template", code="template_unknown")
 
 
-def hire(actor: Actor, name: str) -> None:
-    for agent in named(name).agents:
+def create_agents(actor: Actor, name: str) -> None:
+    for agent in get(name).agents:
         folder = TEAMS / name / agent
         folders.create(actor, agent, {entry.path: files.read(folder, entry.path) for entry in files.walk(folder)})

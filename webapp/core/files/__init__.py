@@ -9,13 +9,13 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from typing import IO, BinaryIO, NamedTuple
 
-from webapp.core import threads
-from webapp.core.columns import new_id, storable
-from webapp.core.errors import Forbidden, Invalid, NotFound, TooLarge
-from webapp.core.files import descent, quota
-from webapp.core.files.descent import MACHINE, Root, clean
+from webapp.core.files import quota, safe_paths
 from webapp.core.files.quota import MB
-from webapp.core.i18n import _
+from webapp.core.files.safe_paths import FILESYSTEM_ROOT, Root, clean
+from webapp.infra.db.columns import new_id, storable
+from webapp.infra.errors import Forbidden, Invalid, NotFound, TooLarge
+from webapp.infra.process import threads
+from webapp.infra.text.i18n import _
 
 DEPENDENCY_FOLDERS = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__", ".next", ".cache"})
 
@@ -38,7 +38,7 @@ def suffix_of(path: str) -> str:
 
 def open_file(root: Root, path: str) -> BinaryIO:
     """Opens an ordinary file for reading."""
-    with descent.parent(root, path) as (folder, name):
+    with safe_paths.open_parent(root, path) as (folder, name):
         return _ordinary(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), path, "rb")
 
 
@@ -51,7 +51,7 @@ def read(root: Root, path: str, limit: int = 64 * MB) -> bytes:
 
 def write(root: Root, path: str, content: bytes | Iterable[bytes]) -> None:
     """Replaces a file whole or not at all, and makes the folders above it."""
-    with descent.parent(root, path, create=True) as (folder, name):
+    with safe_paths.open_parent(root, path, create=True) as (folder, name):
         if name == ".":
             raise IsADirectoryError
         draft = f".draft-{new_id()}"
@@ -69,7 +69,7 @@ def write(root: Root, path: str, content: bytes | Iterable[bytes]) -> None:
                 os.unlink(draft, dir_fd=folder)
 
 
-def pieces(file: IO[bytes]) -> Iterator[bytes]:
+def chunks(file: IO[bytes]) -> Iterator[bytes]:
     while piece := file.read(MB):
         yield piece
         time.sleep(0)  # lets other greenlets run
@@ -79,34 +79,34 @@ def append(root: Root, path: str, content: bytes) -> None:
     quota.reserve(root, len(content))
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
     with (
-        descent.parent(root, path, create=True) as (folder, name),
+        safe_paths.open_parent(root, path, create=True) as (folder, name),
         _ordinary(os.open(name, flags, 0o644, dir_fd=folder), path, "ab") as file,
     ):
         file.write(content)
 
 
 def make_folder(root: Root, path: str) -> None:
-    with descent.into(root, path, create=True):
+    with safe_paths.open_folder(root, path, create=True):
         pass
 
 
 def move(root: Root, path: str, new_root: Root, new_path: str) -> None:
     with open_file(root, path) as file:
-        if root != new_root or root == MACHINE:  # these may lie on different disks
-            write(new_root, new_path, pieces(file))
+        if root != new_root or root == FILESYSTEM_ROOT:  # these may lie on different disks
+            write(new_root, new_path, chunks(file))
             if (root, path) != (new_root, new_path):
                 delete(root, path)
             return
     with (
-        descent.parent(root, path) as (folder, name),
-        descent.parent(root, new_path, create=True) as (new_folder, new_name),
+        safe_paths.open_parent(root, path) as (folder, name),
+        safe_paths.open_parent(root, new_path, create=True) as (new_folder, new_name),
     ):
         os.replace(name, new_name, src_dir_fd=folder, dst_dir_fd=new_folder)
 
 
 def delete(root: Root, path: str, *, folders: bool = False) -> None:
     """Deletes a file, or a link itself. With `folders`, also a folder and all that it holds."""
-    with descent.beside(root, path) as (folder, name):
+    with safe_paths.open_link_parent(root, path) as (folder, name):
         if not name:
             raise IsADirectoryError
         if not stat.S_ISDIR(os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode):
@@ -119,24 +119,24 @@ def delete(root: Root, path: str, *, folders: bool = False) -> None:
 
 def find(root: Root, path: str) -> Entry | None:
     """The file or folder at this path, if there is one."""
-    with contextlib.suppress(NotFound), descent.parent(root, path) as (folder, name):
+    with contextlib.suppress(NotFound), safe_paths.open_parent(root, path) as (folder, name):
         return _entry(clean(path), os.stat(name, dir_fd=folder, follow_symlinks=False))
     return None
 
 
-def listing(root: Root, path: str = "") -> list[Entry]:
+def list_folder(root: Root, path: str = "") -> list[Entry]:
     """What a folder holds, sorted by name, without links, pipes and sockets."""
     above = clean(path)
-    if not above and not descent.path_of(root).exists():
+    if not above and not safe_paths.path_of(root).exists():
         return []
-    with descent.into(root, path) as folder:
-        found = (_entry(posixpath.join(above, name), details) for name, details in descent.scan(folder))
+    with safe_paths.open_folder(root, path) as folder:
+        found = (_entry(posixpath.join(above, name), details) for name, details in safe_paths.scan(folder))
         return sorted(entry for entry in found if entry)
 
 
 def walk(root: Root, path: str = "", skip: Collection[str] = ()) -> Iterator[Entry]:
     """Every ordinary file below a folder, without entering the folders that `skip` names."""
-    for entry in listing(root, path):
+    for entry in list_folder(root, path):
         if not entry.is_folder:
             yield entry
         elif entry.name not in skip:

@@ -5,11 +5,11 @@ import stat
 import time
 from pathlib import Path
 
-from webapp.core.config import settings
-from webapp.core.errors import TooLarge
-from webapp.core.files import descent
-from webapp.core.i18n import _
-from webapp.core.scopes import Scope
+from webapp.core.files import safe_paths
+from webapp.core.files.scopes import Scope
+from webapp.infra.errors import TooLarge
+from webapp.infra.process.config import settings
+from webapp.infra.text.i18n import _
 
 MB = 1024 * 1024
 _BLOCK = 4096
@@ -25,7 +25,7 @@ def used(*folders: Path) -> int:
     while waiting:
         above = waiting.pop()
         with contextlib.suppress(OSError):
-            for name, details in descent.scan(above):
+            for name, details in safe_paths.scan(above):
                 total += max(details.st_size, _BLOCK)
                 if stat.S_ISDIR(details.st_mode):
                     waiting.append(f"{above}/{name}")
@@ -37,7 +37,7 @@ def limit() -> int:
     return settings().max_workspace_mb * MB
 
 
-def reserve(root: descent.Root, size: int) -> None:
+def reserve(root: safe_paths.Root, size: int) -> None:
     if not isinstance(root, Scope):
         return
     key = (root.folder, int(time.monotonic() / _RECENT_SECONDS))

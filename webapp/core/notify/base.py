@@ -12,10 +12,8 @@ from urllib.parse import urlsplit
 
 import orjson
 
-from webapp.core import hosts
-from webapp.core.crypto import MASK
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.infra import urls
+from webapp.infra.text.i18n import _
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +29,11 @@ class Target:
 
     @property
     def site(self) -> str:
-        """The scheme and host: all of the address that may be shown."""
-        address = urlsplit(self.url)
-        return f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
+        return urls.origin(self.url)
 
     @property
     def masked_url(self) -> str:
-        return self.url if self.url == self.site else f"{self.site}/{MASK}"
+        return urls.masked(self.url)
 
 
 class Input(NamedTuple):
@@ -66,17 +62,13 @@ class Fault(NamedTuple):
     """What a service said when it did not take a notice."""
 
     text: str
-    passing: bool = False
+    transient: bool = False
     wait: float = 0  # seconds that it asks for
 
 
 def web_target(target: Target) -> Target:
-    with contextlib.suppress(ValueError):
-        address = urlsplit(target.url)
-        hosts.name_of(address.hostname or "")
-        if address.scheme in ("http", "https") and address.port != 0 and len(target.url.split()) == 1:
-            return target
-    raise Invalid(_("Enter the whole address, starting with https://."), field="url")
+    urls.require_http(target.url)
+    return target
 
 
 def json_bytes(text: str) -> int:
@@ -95,9 +87,9 @@ class Kind:
     compose: Callable[[Target, Notice], Post | Mail]
     limit: int  # of one message, as `size` counts it
     size: Callable[[str], int] = json_bytes
-    disarm: Callable[[str], str] = str  # makes mentions and markup plain text
+    escape: Callable[[str], str] = str  # makes mentions and markup plain text
     fault: Callable[[str], Fault | None] = lambda body: None  # reads the body of an answer
-    tidy: Callable[[Target], Target] = web_target  # the stored form of what someone typed; raises `Invalid`
+    normalize: Callable[[Target], Target] = web_target  # the stored form of what someone typed; raises `Invalid`
 
 
 WEBHOOK_ADDRESS = Input("url", _("Webhook address"))
@@ -111,14 +103,14 @@ def fields_of(body: str) -> dict[str, Any]:
     return {}
 
 
-def coded_fault(body: str, code: str, message: str, passing: tuple[int, ...]) -> Fault | None:
+def coded_fault(body: str, code: str, message: str, transient: tuple[int, ...]) -> Fault | None:
     """For services that answer 200 to everything. Only a code of 0 is a delivery."""
     answer = fields_of(body)
     if code not in answer:
         return Fault(body)
     if str(answer[code]) == "0":
         return None
-    return Fault(f"{answer.get(message, '')} ({answer[code]})", str(answer[code]) in map(str, passing))
+    return Fault(f"{answer.get(message, '')} ({answer[code]})", str(answer[code]) in map(str, transient))
 
 
 def without_tags(text: str) -> str:

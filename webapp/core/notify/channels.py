@@ -3,15 +3,20 @@ from dataclasses import replace
 from sqlalchemy import Index, bindparam, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import audit, clock, crypto, i18n, names, projects, remote, store, whitelist
-from webapp.core.access import Actor, Right
-from webapp.core.columns import Base, InProject, Json, Now, Uuid
-from webapp.core.crypto import MASK
-from webapp.core.errors import Invalid, NotFound, Problem
-from webapp.core.i18n import _
+from webapp.core.accounts import audit, projects
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.notify import targets
 from webapp.core.notify.base import Target
-from webapp.core.query import Query
+from webapp.core.tools import whitelist
+from webapp.infra import clock, crypto
+from webapp.infra.crypto import MASK
+from webapp.infra.db import store
+from webapp.infra.db.columns import Base, InProject, Json, Now, Uuid
+from webapp.infra.db.query import Query
+from webapp.infra.errors import Invalid, NotFound, Problem
+from webapp.infra.redis import job_queue
+from webapp.infra.text import i18n, names
+from webapp.infra.text.i18n import _
 
 MAX_CHANNELS = 100
 MAX_DESCRIPTION = 500
@@ -63,11 +68,11 @@ def summaries(project_id: str) -> list:
     return _SUMMARIES.all(project_id=project_id)
 
 
-def listing(project_id: str) -> list[NotifyChannel]:
-    return store.find(select(NotifyChannel).filter_by(project_id=project_id).order_by(NotifyChannel.created_at))
+def list_all(project_id: str) -> list[NotifyChannel]:
+    return store.scalars(select(NotifyChannel).filter_by(project_id=project_id).order_by(NotifyChannel.created_at))
 
 
-def named(project_id: str, name: str) -> NotifyChannel:
+def get_by_name(project_id: str, name: str) -> NotifyChannel:
     if channel := store.first(select(NotifyChannel).filter_by(project_id=project_id, name=name)):
         return channel
     raise NotFound(_("There is no notify channel named “%(name)s”.", name=name[: names.MAX_LENGTH]))
@@ -75,7 +80,7 @@ def named(project_id: str, name: str) -> NotifyChannel:
 
 def create(actor: Actor, name: str, target: Target, description: str = "", gets_inbox: bool = False) -> NotifyChannel:
     _require_manager(actor)
-    name = names.clean(name)
+    name = names.validate(name)
     if "/" in name or not name.strip(".") or not name.isprintable():
         raise Invalid(_("A name needs a letter or a digit, and cannot hold a slash."), field="name")
     with store.transaction():
@@ -92,7 +97,7 @@ def create(actor: Actor, name: str, target: Target, description: str = "", gets_
 def change(actor: Actor, name: str, target: Target, description: str, gets_inbox: bool) -> NotifyChannel:
     _require_manager(actor)
     with store.transaction():
-        channel = named(actor.project_id, name)
+        channel = get_by_name(actor.project_id, name)
         channel.gets_inbox = gets_inbox
         return _save(actor, channel, _unmasked(target, channel), description, "notify_channel.changed")
 
@@ -100,7 +105,7 @@ def change(actor: Actor, name: str, target: Target, description: str, gets_inbox
 def remove(actor: Actor, name: str) -> None:
     _require_manager(actor)
     with store.transaction():
-        store.remove(named(actor.project_id, name))
+        store.remove(get_by_name(actor.project_id, name))
         audit.record(actor, "notify_channel.deleted", name)
 
 
@@ -109,11 +114,11 @@ def send_test(actor: Actor, name: str) -> None:
     _require_manager(actor)
     project = projects.get(actor.project_id).name
     text = i18n.translate(_("This is a test from Crewhall. Notices of “%(project)s” arrive here.", project=project))
-    remote.ask("notify.test", seconds=40, channel_id=named(actor.project_id, name).id, text=text)
+    job_queue.call("notify.test", seconds=40, channel_id=get_by_name(actor.project_id, name).id, text=text)
 
 
 def allow_site(actor: Actor, name: str) -> None:
-    if site := named(actor.project_id, name).refused_site:
+    if site := get_by_name(actor.project_id, name).refused_site:
         whitelist.add(actor, whitelist.Category.HTTP, site)
 
 
@@ -130,7 +135,7 @@ def _save(actor: Actor, channel: NotifyChannel, target: Target, description: str
         raise Invalid(
             _("Enter this again in full: part of it is hidden."), field="url" if MASK in target.url else "secret"
         )
-    target = targets.checked(target)
+    target = targets.validate(target)
     channel.type, channel.masked_url, channel.description = target.type, target.masked_url, description.strip()
     channel.sealed = crypto.seal(target)
     store.save(channel)
@@ -144,7 +149,7 @@ def _unmasked(target: Target, channel: NotifyChannel) -> Target:
         target = replace(target, url=channel.target.url)
     if target.secret != MASK:
         return target
-    whole = targets.checked(replace(target, secret=channel.target.secret))
+    whole = targets.validate(replace(target, secret=channel.target.secret))
     if whole.secret == channel.target.secret != "" and whole.site != channel.target.site:
         raise Invalid(_("The address has moved to another host. Enter the secret again."), field="secret")
     return whole

@@ -1,18 +1,20 @@
 """Inbox items on their way to notify channels. A row commits with its item, and stays until the notice has gone."""
 
-from typing import Any
-
 from sqlalchemy import ForeignKey, bindparam, delete, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import catalogues, clock, installation, remote, signals, store
-from webapp.core.access import Role
-from webapp.core.columns import Base, Now, Uuid
-from webapp.core.inbox import InboxItem
-from webapp.core.members import Member
+from webapp.core.accounts import installation
+from webapp.core.accounts.access import Role
+from webapp.core.accounts.members import Member
+from webapp.core.accounts.users import User
+from webapp.core.inbox.inbox import InboxItem
 from webapp.core.notify.channels import NotifyChannel
-from webapp.core.query import Query
-from webapp.core.users import User
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.db.columns import Base, Now, Uuid
+from webapp.infra.db.query import Query
+from webapp.infra.redis import job_queue
+from webapp.infra.text import catalogues
 
 PAUSES = (10, 60, 300, 900, 3600, 4 * 3600, 12 * 3600)  # seconds before each further attempt
 LEASE = 60 * clock.SECOND  # longer than an attempt may take
@@ -40,18 +42,17 @@ _DUE = Query(
 )
 
 
-@signals.inbox_item_added.connect
-def _queue(item: Any) -> None:
+def forward_inbox_item(item: InboxItem) -> None:
     if item.user_id:  # for one person alone
         return
-    listening = store.find(select(NotifyChannel.id).filter_by(project_id=item.project_id, gets_inbox=True))
+    listening = store.scalars(select(NotifyChannel.id).filter_by(project_id=item.project_id, gets_inbox=True))
     if not listening or (item.kind == "failure" and _is_a_repeat(item)):
         return
-    title = catalogues.in_language(item.title, _language_of(item.project_id))
+    title = catalogues.translate_to(item.title, _language_of(item.project_id))
     text = f"{title[:MAX_TITLE]}\n{installation.public_url()}{item.link}"
     for channel_id in listening:
         store.save(notice := OutgoingNotice(channel_id=channel_id, text=text))
-        remote.start("notify.forward", notice_id=notice.id)
+        job_queue.enqueue("notify.forward", notice_id=notice.id)
 
 
 def _language_of(project_id: str) -> str | None:

@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import bindparam, or_, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import crypto
-from webapp.core.columns import Base, Now
-from webapp.core.errors import Upstream
-from webapp.core.i18n import _
 from webapp.core.providers import presets
-from webapp.core.query import Query
+from webapp.infra import crypto
+from webapp.infra.db.columns import Base, Now
+from webapp.infra.db.query import Query
+from webapp.infra.errors import Upstream
+from webapp.infra.text.i18n import _
 
 MOCK = "mock"
 _SEEING = re.compile(r"(?i)gpt-(4o|4\.1|[5-9])|claude|gemini|gemma-?[3-9]|vision|llava|pixtral|llama-?4|vl\b|omni")
@@ -49,11 +49,11 @@ class Endpoint:
 
     @property
     def preset(self) -> presets.Preset:
-        return presets.at(self.base_url)
+        return presets.for_url(self.base_url)
 
     def window(self, model: str) -> int:
         """How many tokens a prompt and its answer may have together."""
-        return self.context_window or (presets.named("anthropic") if "claude" in model else self.preset).window
+        return self.context_window or (presets.for_name("anthropic") if "claude" in model else self.preset).window
 
     def sees_images(self, model: str) -> bool:
         return bool(_SEEING.search(model)) if self.images == "auto" else self.images == "yes"
@@ -82,13 +82,15 @@ def endpoint(name: str | None) -> Endpoint:
                 name=name,
             )
         )
-    return opened(*row)
+    return endpoint_from_fields(*row)
 
 
 def demo_is_default() -> bool:
     return endpoint(None) is DEMO
 
 
-def opened(name: str, kind: str, base_url: str, encrypted_key: str | None, model: str | None, *limits: Any) -> Endpoint:
+def endpoint_from_fields(
+    name: str, kind: str, base_url: str, encrypted_key: str | None, model: str | None, *limits: Any
+) -> Endpoint:
     """An endpoint from a provider's `FIELDS`."""
     return Endpoint(name, kind, base_url, crypto.decrypt(encrypted_key) if encrypted_key else "", model or "", *limits)

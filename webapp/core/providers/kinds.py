@@ -3,7 +3,7 @@
 import ast
 import functools
 
-from webapp.core.runtime import ROOT
+from webapp.infra.process.config import ROOT
 
 
 @functools.cache

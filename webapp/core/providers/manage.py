@@ -9,20 +9,27 @@ from pydantic import BaseModel, Field, StringConstraints
 from sqlalchemy import select, update
 from sqlalchemy.exc import IntegrityError
 
-from webapp.core import audit, crypto, remote, store
-from webapp.core.access import Actor, Right
-from webapp.core.agents import paths, roster
-from webapp.core.columns import storable
-from webapp.core.crypto import MASK
-from webapp.core.errors import Invalid, NotFound
-from webapp.core.i18n import _
+from webapp.core.accounts import audit
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.providers import FIELDS, MOCK, Provider, kinds, pasted, presets
+from webapp.infra import crypto
+from webapp.infra.crypto import MASK
+from webapp.infra.db import store
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import Invalid, NotFound
+from webapp.infra.redis import job_queue
+from webapp.infra.signals import Signal
+from webapp.infra.text.i18n import _
+from webapp.infra.text.names import first_unused
 
 CHECK_SECONDS = 55
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 _SHORTEST_HINTED_KEY = 8
 
 ModelName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+
+
+removing = Signal[[str]]()  # with its name; a receiver refuses by raising
 
 
 class Changes(BaseModel):
@@ -38,9 +45,9 @@ class Changes(BaseModel):
     images: Literal["auto", "yes", "no"] | None = None
 
 
-def listing() -> list[Provider]:
+def list_all() -> list[Provider]:
     """Every provider, oldest first, and then the demo. It holds no readable key."""
-    added = store.find(select(Provider).order_by(Provider.created_at, Provider.name))
+    added = store.scalars(select(Provider).order_by(Provider.created_at, Provider.name))
     demo = Provider(name=MOCK, kind=MOCK, default_model=MOCK, models=[MOCK])
     demo.description = _("A demo that follows a few fixed rules. It needs no key and no network.")
     demo.is_default = not any(provider.is_default for provider in added)
@@ -48,21 +55,21 @@ def listing() -> list[Provider]:
 
 
 def get(name: str) -> Provider:
-    for provider in listing():
+    for provider in list_all():
         if provider.name == name:
             return provider
     raise NotFound(_("There is no provider named “%(name)s”.", name=name[:100]))
 
 
 def free_name(wanted: str) -> str:
-    taken = {provider.name for provider in listing()}
-    return paths.unused(wanted, taken.__contains__)
+    taken = {provider.name for provider in list_all()}
+    return first_unused(wanted, taken.__contains__)
 
 
 def create(actor: Actor, name: str, changes: Changes, *, tested: bool = False) -> Provider:
     """The first provider becomes the default. A `tested` one is saved only once a model there has answered."""
     actor.require(Right.WRITE_SYSTEM)
-    name, existing = name.strip(), [provider.name for provider in listing()]
+    name, existing = name.strip(), [provider.name for provider in list_all()]
     if not _NAME.fullmatch(name):
         message = _("Give the provider a name of up to 64 letters, digits, spaces, dots and hyphens.")
         raise Invalid(message, field="name")
@@ -73,7 +80,7 @@ def create(actor: Actor, name: str, changes: Changes, *, tested: bool = False) -
     _apply(provider, changes.model_copy(update={"base_url": changes.base_url or ""}))
     if tested:
         _check(provider)
-    provider.default_model = provider.default_model or next(iter(presets.at(provider.base_url).models), None)
+    provider.default_model = provider.default_model or next(iter(presets.for_url(provider.base_url).models), None)
     try:
         _save(actor, provider, "added", existing == [MOCK] if changes.is_default is None else changes.is_default)
     except IntegrityError:
@@ -113,20 +120,14 @@ def remove(actor: Actor, name: str) -> None:
         raise Invalid(_("The demo is built in, and cannot be deleted."))
     with store.transaction():
         provider = get(name)
-        if agents := roster.using_provider(name):
-            message = _(
-                "Agents use “%(name)s”, such as %(agents)s. Give them another provider first.",
-                name=name,
-                agents=", ".join(agents),
-            )
-            raise Invalid(message)
+        removing.send(name)
         store.remove(provider)
         if provider.is_default:
-            _make_default(listing()[0].name)
-        record(actor, "provider.deleted", name)
+            _make_default(list_all()[0].name)
+        record_audit(actor, "provider.deleted", name)
 
 
-def record(actor: Actor, action: str, subject: str) -> None:
+def record_audit(actor: Actor, action: str, subject: str) -> None:
     """Providers and prices belong to the installation, whichever project's key changes them."""
     audit.record(dataclasses.replace(actor, project_id=""), action, subject)
 
@@ -159,7 +160,9 @@ def _apply(provider: Provider, changes: Changes) -> None:
 
 
 def _check(provider: Provider) -> None:
-    found = remote.ask("providers.check", seconds=CHECK_SECONDS, fields=[getattr(provider, name) for name in FIELDS])
+    found = job_queue.call(
+        "providers.check", seconds=CHECK_SECONDS, fields=[getattr(provider, name) for name in FIELDS]
+    )
     provider.default_model, provider.models = found["model"], found["models"]
 
 
@@ -169,7 +172,7 @@ def _save(actor: Actor, provider: Provider, verb: str, as_default: bool) -> None
             store.save(provider)
         if as_default:
             _make_default(provider.name)
-        record(actor, f"provider.{verb}", provider.name)
+        record_audit(actor, f"provider.{verb}", provider.name)
 
 
 def _make_default(name: str) -> None:

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from urllib.parse import urlsplit
 
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
 from webapp.core.providers import presets
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 _QUOTES = "\"'`“”‘’<>"
 _ASSIGNMENT = re.compile(r"(?i)^(export\s+)?[a-z_-]*(key|token|url|base|authorization)\s*[=:]\s*")
@@ -42,7 +42,7 @@ def address(text: str, kind: str | None = None) -> tuple[str, str]:
     scheme = parts.scheme or ("http" if _is_nearby(host) and port != 443 else "https")
     origin = f"{scheme}://{f'[{host}]' if ':' in host else host}"
     origin += f":{port}" if port not in (None, {"http": 80, "https": 443}[scheme]) else ""
-    preset, path = presets.at(origin), parts.path.rstrip("/")
+    preset, path = presets.for_url(origin), parts.path.rstrip("/")
     if route := _ROUTE.search(path):
         path, kind = path[: route.start()], kind or _KIND_OF_ROUTE.get(route[1])
     kind = kind or ("anthropic" if path.endswith(("/anthropic", "/anthropic/v1")) else preset.kind)

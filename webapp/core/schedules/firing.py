@@ -7,19 +7,24 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
-from webapp.core import audit, channels, clock, i18n, inbox, intake, signals, store, tasks, workspaces
-from webapp.core.access import Actor, Right
-from webapp.core.errors import Invalid, Problem
-from webapp.core.i18n import _
-from webapp.core.query import Query
-from webapp.core.schedules import cron
+from webapp.core.accounts import audit
+from webapp.core.accounts.access import Actor, Right
+from webapp.core.chats import channels, tasks
+from webapp.core.inbox import inbox
 from webapp.core.schedules.tables import Execution, Outcome, Schedule
-from webapp.core.workspaces import Workspace
+from webapp.core.workspaces import intake, workspaces
+from webapp.core.workspaces.workspaces import Workspace
+from webapp.infra import clock, cron
+from webapp.infra.db import store
+from webapp.infra.db.query import Query
+from webapp.infra.errors import Invalid, Problem
+from webapp.infra.text import i18n
+from webapp.infra.text.i18n import _
 
 SOURCE = "schedule"
 BATCH = 1000
 HISTORY_DAYS = 90
-USUAL_MESSAGE = "It is time for your scheduled work. Follow your instructions."
+DEFAULT_MESSAGE = "It is time for your scheduled work. Follow your instructions."
 
 _THIS = Schedule.id == bindparam("schedule")
 _DUE = Query(
@@ -96,14 +101,13 @@ def workspace_of(project_id: str, wanted: str) -> Workspace:
     raise Invalid(message, field="workspace")
 
 
-def forget_old() -> None:
+def purge_history() -> None:
     old = (Execution.started_at < clock.now() - HISTORY_DAYS * clock.DAY, Execution.outcome != Outcome.RUNNING)
     while store.execute(delete(Execution).where(Execution.id.in_(select(Execution.id).where(*old).limit(BATCH)))):
         pass
 
 
-@signals.task_ended.connect
-def _ended(task: Any, summary: str) -> None:
+def record_end(task: Any, summary: str) -> None:
     if task.source == SOURCE:
         worked = task.status == tasks.Status.COMPLETED
         outcome, failure = (Outcome.SUCCESS, None) if worked else (Outcome.FAILED, i18n.pack(summary))
@@ -113,12 +117,12 @@ def _ended(task: Any, summary: str) -> None:
 def _start(actor: Actor, schedule: Any, slot: int | None, *, attended: bool) -> Any:
     _COUNT.run(schedule=schedule.id)
     if schedule.workspace:
-        place = channels.group(schedule.project_id, workspace_of(schedule.project_id, schedule.workspace).id)
+        channel = channels.group(schedule.project_id, workspace_of(schedule.project_id, schedule.workspace).id)
     else:
-        place = channels.outside(schedule.project_id, session_id(schedule), schedule.agent_id)
-    content = schedule.message or USUAL_MESSAGE
+        channel = channels.outside(schedule.project_id, session_id(schedule), schedule.agent_id)
+    content = schedule.message or DEFAULT_MESSAGE
     task = intake.accept(
-        actor, place, content, source=SOURCE, attended=attended, assignee_id=schedule.agent_id, zone=schedule.zone
+        actor, channel, content, source=SOURCE, attended=attended, assignee_id=schedule.agent_id, zone=schedule.zone
     )
     _record(schedule, Outcome.RUNNING, slot, task_id=task.id)
     return task

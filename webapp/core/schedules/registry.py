@@ -5,20 +5,21 @@ from typing import Any
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import aliased
 
-from webapp.core import audit, clock, signals, store
-from webapp.core.access import Actor, Right
+from webapp.core.accounts import audit
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents.tables import Agent
-from webapp.core.errors import Conflict, NotFound
-from webapp.core.i18n import _
-from webapp.core.schedules import cron
 from webapp.core.schedules.tables import Execution, Outcome, Schedule
+from webapp.infra import clock, cron
+from webapp.infra.db import store
+from webapp.infra.errors import Conflict, NotFound
+from webapp.infra.text.i18n import _
 
 
 def _live(project_id: str) -> Select[Schedule]:
     return select(Schedule).filter_by(project_id=project_id, archived=False).order_by(Schedule.agent_name, Schedule.key)
 
 
-def listing(project_id: str) -> Select[Any, Any]:
+def select_all(project_id: str) -> Select[Any, Any]:
     """Each schedule, with the last of its runs that has ended, or None."""
     run = aliased(Execution)
     last = select(func.max(run.id)).where(
@@ -33,11 +34,11 @@ def get(project_id: str, schedule_id: str) -> Schedule:
     raise NotFound(_("This schedule does not exist. It may have been deleted, or its agent archived."))
 
 
-def named(project_id: str, name: str) -> Schedule:
+def get_by_name(project_id: str, name: str) -> Schedule:
     """By `agent:id`, or by an id that only one agent uses."""
     agent_name, _colon, key = name.partition(":")
-    found = store.find(_live(project_id).filter_by(agent_name=agent_name, key=key))
-    found = found or store.find(_live(project_id).filter_by(key=name).limit(2))
+    found = store.scalars(_live(project_id).filter_by(agent_name=agent_name, key=key))
+    found = found or store.scalars(_live(project_id).filter_by(key=name).limit(2))
     if not found:
         raise NotFound(_("There is no schedule “%(name)s”.", name=name[:200]))
     if len(found) > 1:
@@ -46,38 +47,37 @@ def named(project_id: str, name: str) -> Schedule:
     return found[0]
 
 
-def history(schedule: Schedule) -> Select[Execution]:
+def select_history(schedule: Schedule) -> Select[Execution]:
     return select(Execution).filter_by(schedule_id=schedule.id).order_by(Execution.id.desc())
 
 
-def ended(schedule: Schedule, limit: int, *, newest_task: str | None = None) -> list[Execution]:
-    found = history(schedule).where(Execution.outcome != Outcome.RUNNING).limit(limit)
+def list_finished(schedule: Schedule, limit: int, *, newest_task: str | None = None) -> list[Execution]:
+    found = select_history(schedule).where(Execution.outcome != Outcome.RUNNING).limit(limit)
     if newest_task:
         found = found.where(Execution.id <= (store.first(select(Execution.id).filter_by(task_id=newest_task)) or 0))
-    return store.find(found)
+    return store.scalars(found)
 
 
-def switch(actor: Actor, schedule: Schedule, on: bool) -> None:
+def set_enabled(actor: Actor, schedule: Schedule, on: bool) -> None:
     """A schedule that is turned on again makes up for nothing that fell while it was off."""
     actor.require(Right.WRITE_AGENTS)
     with store.transaction():
-        for current in store.find(select(Schedule).filter_by(id=schedule.id, enabled=not on).with_for_update()):
+        for current in store.scalars(select(Schedule).filter_by(id=schedule.id, enabled=not on).with_for_update()):
             current.enabled = on
             current.next_run_at = _next_run(current)
             store.save(current)
             audit.record(actor, "schedule.turned_on" if on else "schedule.turned_off", current.full_id)
 
 
-@signals.agent_saved.connect
-def _follow(agent: Agent) -> None:
-    stored = {each.key: each for each in store.find(select(Schedule).filter_by(agent_id=agent.id).with_for_update())}
-    kept = [_in_step(stored.pop(entry["id"], Schedule()), agent, entry) for entry in agent.profile["schedules"]]
+def sync_with_agent(agent: Agent) -> None:
+    stored = {each.key: each for each in store.scalars(select(Schedule).filter_by(agent_id=agent.id).with_for_update())}
+    kept = [_synced(stored.pop(entry["id"], Schedule()), agent, entry) for entry in agent.profile["schedules"]]
     for gone in stored.values():
         store.remove(gone)
     store.save(*kept)
 
 
-def _in_step(schedule: Schedule, agent: Agent, entry: dict[str, Any]) -> Schedule:
+def _synced(schedule: Schedule, agent: Agent, entry: dict[str, Any]) -> Schedule:
     timing = (schedule.cron, schedule.zone, schedule.enabled, schedule.archived)
     schedule.project_id, schedule.agent_id, schedule.agent_name = agent.project_id, agent.id, agent.name
     schedule.key, schedule.archived = entry["id"], agent.archived_at is not None

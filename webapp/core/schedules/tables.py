@@ -5,8 +5,8 @@ from enum import StrEnum
 from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import i18n
-from webapp.core.columns import Base, InProject, Json, Serial, Uuid
+from webapp.infra.db.columns import Base, InProject, Json, Serial, Uuid
+from webapp.infra.text import i18n
 
 
 class Outcome(StrEnum):

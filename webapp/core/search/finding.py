@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 
-from webapp.core import events, store, threads, transcript
-from webapp.core.channels import Channel
-from webapp.core.events import EventRow
+from webapp.core.chats import events, transcript
+from webapp.core.chats.channels import Channel
+from webapp.core.chats.events import EventRow
+from webapp.core.chats.tasks import Task
 from webapp.core.search import indexing
 from webapp.core.search.tables import NEAR, Entry, matching, project_term
-from webapp.core.search.text import Piece, Term, Wanted
-from webapp.core.tasks import Task
+from webapp.infra.db import store
+from webapp.infra.process import threads
+from webapp.infra.text.tokenize import Fragment, SearchQuery, Term
 
 PAGE = 20
 CANDIDATES = 100  # read for one page, since some may turn out not to match
@@ -22,24 +24,24 @@ _MARKDOWN = re.compile(r"\*\*|```|\|(?: ?:?-+:? ?(?=\|))?|^#{1,6} ", re.MULTILIN
 
 class Hit(NamedTuple):
     message: Any
-    snippet: list[Piece]
+    snippet: list[Fragment]
 
 
-class Found(NamedTuple):
+class Results(NamedTuple):
     hits: Sequence[Hit] = ()
     older: int | None = None  # the next page's `before`
     is_behind: bool = False  # some messages are not in the index yet
 
 
-def messages(project_id: str, typed: str, before: int = events.LATEST) -> Found:
-    wanted = Wanted(typed)
+def messages(project_id: str, typed: str, before: int = events.LATEST) -> Results:
+    wanted = SearchQuery(typed)
     if not wanted.terms:
-        return Found()
+        return Results()
     is_behind = indexing.catch_up(project_id)
     terms = [Term(project_term(project_id)), *wanted.terms]
     found = (row for ids in _stretches(before) for row in _visible(project_id, terms, ids))
     candidates = list(itertools.islice(found, CANDIDATES))
-    return Found(*threads.run(_page, wanted, candidates), is_behind)
+    return Results(*threads.run(_page, wanted, candidates), is_behind)
 
 
 def _stretches(before: int) -> list[range]:
@@ -67,7 +69,7 @@ def _visible(project_id: str, terms: list[Term], ids: range) -> Iterator[Any]:
         ids = range(ids.start, rows[-1].id)
 
 
-def _page(wanted: Wanted, candidates: Sequence[Any]) -> tuple[list[Hit], int | None]:
+def _page(wanted: SearchQuery, candidates: Sequence[Any]) -> tuple[list[Hit], int | None]:
     hits: list[Hit] = []
     for message in candidates:
         if snippet := wanted.snippet(_MARKDOWN.sub(" ", message.text)):
@@ -77,8 +79,8 @@ def _page(wanted: Wanted, candidates: Sequence[Any]) -> tuple[list[Hit], int | N
     return hits, candidates[-1].id if len(candidates) == CANDIDATES else None
 
 
-def asked_after(task: Any) -> list[int]:
+def later_questions(task: Any) -> list[int]:
     """When the next questions of a task's chat were asked, up to a page of them."""
     later = (EventRow.channel_id == task.channel_id, EventRow.id > task.first_event_id)
     questions = select(EventRow.id).where(*later, EventRow.kind == events.Kind.QUESTION)
-    return store.find(questions.order_by(EventRow.id).limit(transcript.PAGE))
+    return store.scalars(questions.order_by(EventRow.id).limit(transcript.PAGE))

@@ -10,22 +10,25 @@ from typing import Any
 
 from sqlalchemy import exists, func, select, update
 
-from webapp.core import clock, events, store, threads
-from webapp.core.events import MESSAGES, EventRow
-from webapp.core.search import text
+from webapp.core.chats import events
+from webapp.core.chats.events import MESSAGES, EventRow
+from webapp.core.chats.tasks import Task
 from webapp.core.search.tables import Entry, project_term
-from webapp.core.tasks import Task
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.process import threads
+from webapp.infra.text import tokenize
 
 BATCH = 100  # tasks
 PORTION = 50_000  # characters of terms in one transaction, which holds up SQLite's other writers
 
-TEXT = func.substr(EventRow.text, 1, text.MAX_TEXT).label("text")
+TEXT = func.substr(EventRow.text, 1, tokenize.MAX_TEXT).label("text")
 
 Entries = dict[str, list[dict[str, Any]]]  # by task
 
 
 def index_all() -> None:
-    for project_id in store.find(select(Task.project_id).where(Task.indexed_at.is_(None)).distinct()):
+    for project_id in store.scalars(select(Task.project_id).where(Task.indexed_at.is_(None)).distinct()):
         while catch_up(project_id):
             time.sleep(0.05)  # lets runs take their turn
 
@@ -38,7 +41,7 @@ def catch_up(project_id: str) -> bool:
     if not (due := store.rows(oldest.limit(BATCH + 1))):
         return False
     # Read after the tasks, so that those which had ended have all of their messages here.
-    wanted = (EventRow.task_id.in_([task_id for task_id, _ended in due[:BATCH]]), events.among(MESSAGES))
+    wanted = (EventRow.task_id.in_([task_id for task_id, _ended in due[:BATCH]]), events.kind_in(MESSAGES))
     messages = store.rows(select(EventRow.task_id, EventRow.id, TEXT).where(*wanted))
     entries = threads.run(_entries, project_id, messages)
     for portion in _portions(due[:BATCH], entries):
@@ -49,7 +52,7 @@ def catch_up(project_id: str) -> bool:
 def _entries(project_id: str, messages: Sequence[Any]) -> Entries:
     entries, project = defaultdict(list), project_term(project_id)
     for task_id, event_id, said in messages:
-        terms = " ".join((project, *text.terms_of(said)))
+        terms = " ".join((project, *tokenize.terms_of(said)))
         entries[task_id].append({"task_id": task_id, "event_id": event_id, "terms": terms})
     return entries
 
@@ -69,7 +72,7 @@ def _portions(due: Sequence[Any], entries: Entries) -> Iterator[dict[str, bool]]
 def _write(has_ended: dict[str, bool], entries: Entries) -> None:
     """Locking the tasks keeps them from being deleted meanwhile. Those that are busy stay due."""
     with store.transaction(durable=False) as opened:
-        held = store.find(select(Task.id).where(Task.id.in_(has_ended)).with_for_update(skip_locked=True))
+        held = store.scalars(select(Task.id).where(Task.id.in_(has_ended)).with_for_update(skip_locked=True))
         if rows := sorted((row for task_id in held for row in entries[task_id]), key=lambda row: row["event_id"]):
             opened.connection.execute(store.upsert(Entry).on_conflict_do_nothing(), rows)
         complete = Task.id.in_([task_id for task_id in held if has_ended[task_id]])

@@ -7,9 +7,9 @@ from sqlalchemy import DDL, ForeignKey, Index, Select, cast, column, event, lite
 from sqlalchemy.dialects.postgresql import TSQUERY
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core import database
-from webapp.core.columns import Base, Serial
-from webapp.core.search.text import Term
+from webapp.infra.db import database
+from webapp.infra.db.columns import Base, Serial
+from webapp.infra.text.tokenize import Term
 
 NEAR = 4000  # entries that are searched before all the older ones
 

@@ -4,21 +4,22 @@ from typing import NamedTuple
 
 from sqlalchemy import and_, delete, select
 
-from webapp.core import audit, store
-from webapp.core.access import Actor, Right
+from webapp.core.accounts import audit
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
 from webapp.core.usage.limits import DEFAULT_TASK_TOKENS, first_day_of_month, spent_of_budget
 from webapp.core.usage.tables import NO_AGENT, Budget
+from webapp.infra.db import store
 
 
-class Standing(NamedTuple):
+class BudgetStatus(NamedTuple):
     agent: str | None  # its name; None is the whole project
     monthly: float
     spent: float
 
 
-def standings(project_id: str) -> list[Standing]:
+def list_statuses(project_id: str) -> list[BudgetStatus]:
     """This month's budgets, the project's own first."""
     budgets = (
         select(Agent.name, Budget.monthly, spent_of_budget())
@@ -28,7 +29,7 @@ def standings(project_id: str) -> list[Standing]:
         .where((Budget.agent_id == NO_AGENT) | Agent.id.is_not(None))
         .order_by(Agent.name.nulls_first())
     )
-    return list(map(Standing._make, store.rows(budgets.params(since=first_day_of_month()))))
+    return list(map(BudgetStatus._make, store.rows(budgets.params(since=first_day_of_month()))))
 
 
 def task_tokens(project_id: str) -> int:
@@ -47,7 +48,7 @@ def set_for_project(actor: Actor, monthly: float | None, task_tokens: int | None
 def set_for_agent(actor: Actor, name: str, monthly: float | None) -> None:
     """None takes the agent's budget away."""
     actor.require(Right.WRITE_SYSTEM)
-    agent = roster.named(actor.project_id, name)
+    agent = roster.get_teammate_by_name(actor.project_id, name)
     with store.transaction():
         if monthly is None:
             store.execute(delete(Budget).filter_by(project_id=actor.project_id, agent_id=agent.id))

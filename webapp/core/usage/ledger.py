@@ -7,9 +7,10 @@ from typing import Any, Self
 
 from sqlalchemy import Select, bindparam, case, func, insert, select
 
-from webapp.core import clock, store
-from webapp.core.query import Query
 from webapp.core.usage.tables import NO_AGENT, AgentDayTotal, DayTotal, ModelCall, Price, cost_of, price_of
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.db.query import Query
 
 TOTALS = (DayTotal, AgentDayTotal)
 _KEY = ("project_id", "day", "agent_id", "provider", "model")

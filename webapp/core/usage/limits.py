@@ -5,11 +5,11 @@ from typing import Any
 from sqlalchemy import bindparam, case, func, or_, select, type_coerce
 from sqlalchemy.types import NullType
 
-from webapp.core import clock
-from webapp.core.errors import TooMany
-from webapp.core.i18n import _
-from webapp.core.query import Query
 from webapp.core.usage.tables import NO_AGENT, AgentDayTotal, Budget, Counted, DayTotal, Price, cost_of, price_of
+from webapp.infra import clock
+from webapp.infra.db.query import Query
+from webapp.infra.errors import TooMany
+from webapp.infra.text.i18n import _
 
 DEFAULT_TASK_TOKENS = 1_000_000
 

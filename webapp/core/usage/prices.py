@@ -5,10 +5,11 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 from sqlalchemy import delete, select, update
 
-from webapp.core import clock, store
-from webapp.core.access import Actor, Right
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.providers import MOCK, manage
 from webapp.core.usage.tables import FOR_EVER, DayTotal, Price
+from webapp.infra import clock
+from webapp.infra.db import store
 
 RECENT_DAYS = 62
 
@@ -28,12 +29,14 @@ def current(provider: str, model: str) -> Price | None:
     return store.first(select(Price).filter_by(provider=provider, model=model, until_day=FOR_EVER))
 
 
-def listing() -> list[tuple[str, str, Price | None]]:
+def list_all() -> list[tuple[str, str, Price | None]]:
     """Each model that has a price, is a default or was used lately. Those without a price come first."""
-    priced = {(price.provider, price.model): price for price in store.find(select(Price).filter_by(until_day=FOR_EVER))}
+    priced = {
+        (price.provider, price.model): price for price in store.scalars(select(Price).filter_by(until_day=FOR_EVER))
+    }
     since = clock.now() // clock.DAY - RECENT_DAYS
     used = store.rows(select(DayTotal.provider, DayTotal.model).where(DayTotal.day >= since).distinct())
-    defaults = ((provider.name, provider.default_model) for provider in manage.listing() if provider.default_model)
+    defaults = ((provider.name, provider.default_model) for provider in manage.list_all() if provider.default_model)
     models = sorted({*priced, *map(tuple, used), *defaults}, key=lambda key: (key in priced, key))
     return [(provider, model, priced.get((provider, model))) for provider, model in models if provider != MOCK]
 
@@ -51,9 +54,9 @@ def put(actor: Actor, provider: str, model: str, rates: Rates) -> None:
         amounts = {"input": rates.input, "output": rates.output, "cached": cached}
         new = store.upsert(Price).values(provider=provider, model=model, from_day=start, **amounts)
         store.execute(new.on_conflict_do_update(index_elements=["provider", "model", "from_day"], set_=amounts))
-        manage.record(actor, "price.changed", f"{provider} {model}")
+        manage.record_audit(actor, "price.changed", f"{provider} {model}")
 
 
 def providers() -> list[str]:
     """The providers whose models can have a price."""
-    return [provider.name for provider in manage.listing() if provider.name != MOCK]
+    return [provider.name for provider in manage.list_all() if provider.name != MOCK]

@@ -11,11 +11,12 @@ from typing import Any
 from sqlalchemy import func, select, tuple_
 from sqlalchemy.orm import aliased
 
-from webapp.core import clock, store
-from webapp.core.access import Actor, Right
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents.tables import Agent
 from webapp.core.usage.ledger import Total, sums
 from webapp.core.usage.tables import AgentDayTotal, DayTotal, ModelCall, Price, cost_of, price_of
+from webapp.infra import clock
+from webapp.infra.db import store
 
 BATCH = 1000
 _EPOCH = date(1970, 1, 1)
@@ -45,7 +46,7 @@ def _totals(statement: Any) -> list[Any]:
 def _by_agent(project_id: str, days: range) -> Any:
     """An agent's days at one price are added up first, so that prices and names are looked up for far fewer rows."""
     rows = AgentDayTotal
-    new_prices = store.find(select(Price.from_day).where(Price.from_day.between(days[1], days[-1])).distinct())
+    new_prices = store.scalars(select(Price.from_day).where(Price.from_day.between(days[1], days[-1])).distinct())
     key = (rows.agent_id, rows.provider, rows.model)
     counts = (func.sum(count).label(count.key) for count in (rows.calls, rows.input, rows.output, rows.cached))
     periods = (

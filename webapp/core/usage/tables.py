@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Double, Index, PrimaryKeyConstraint, and_
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core.columns import Base, InProject, Now, Serial
+from webapp.infra.db.columns import Base, InProject, Now, Serial
 
 NO_AGENT = ""  # a call that no agent made, or a budget for the whole project
 FOR_EVER = 2**31

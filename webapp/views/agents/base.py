@@ -2,17 +2,18 @@
 
 from flask import Flask, g, request
 
-from webapp.core.agents import memory_file, roster, versions
+from webapp.core.agents import roster, versions
 from webapp.core.agents.profile import Profile
 from webapp.core.agents.tables import Agent
+from webapp.core.authoring import memory_file
 from webapp.core.notify import channels
-from webapp.views.base import project_blueprint
+from webapp.views.common.base import project_blueprint
 
 bp = project_blueprint("agents")
 
 
 def agent_named(name: str) -> Agent:
-    return roster.row(g.project.id, name)
+    return roster.get_by_name(g.project.id, name)
 
 
 def seen() -> int | None:

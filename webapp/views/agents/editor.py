@@ -6,21 +6,23 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel, Field
 
-from webapp.core import providers, sites
-from webapp.core.access import Right
-from webapp.core.agents import drafts, folders, form, gallery, paths, reading, timetable
-from webapp.core.agents.attention import Surroundings
+from webapp.core import providers
+from webapp.core.accounts.access import Right
+from webapp.core.agents import folders, parse, paths, timetable
 from webapp.core.agents.profile import Profile
 from webapp.core.agents.tables import Agent
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _, translate
-from webapp.views import locale
+from webapp.core.authoring import drafts, form, gallery
+from webapp.core.authoring.warnings import ProjectResources
+from webapp.core.tools import sites
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _, translate
 from webapp.views.agents.base import agent_named, bp, destinations, missed, seen
-from webapp.views.base import done, go, needs, read_form, redisplay
+from webapp.views.common.base import needs, read_form, redirect_page, redirect_success, redisplay
+from webapp.web.middleware import locale
 
 
 class AgentForm(BaseModel):
-    title: str = Field("", max_length=reading.MAX_TITLE)
+    title: str = Field("", max_length=parse.MAX_TITLE)
     description: str = ""
     instructions: str = ""
     provider: str = ""
@@ -42,7 +44,7 @@ def new() -> str:
 @redisplay(new)
 def draft() -> Any:
     text = drafts.make(g.actor, request.form.get("wish", ""), zone=locale.zone())
-    return go(url_for(".review", draft=drafts.keep(g.project.id, text)))
+    return redirect_page(url_for(".review", draft=drafts.save(g.project.id, text)))
 
 
 @bp.get("/new-agent/review")
@@ -62,7 +64,7 @@ def create() -> Any:
     if not name and not values.title:
         raise Invalid(_("Fill this in."), field="title")
     agent = form.create(g.actor, name, values, _start() or form.BLANK)
-    return done(_("The agent is created."), url_for(".overview", name=agent.name))
+    return redirect_success(_("The agent is created."), url_for(".overview", name=agent.name))
 
 
 @bp.get("/agents/<name>/settings")
@@ -79,13 +81,13 @@ def edit(name: str) -> str:
 @redisplay(edit)
 def save(name: str) -> Any:
     form.update(g.actor, name, _values(), seen())
-    return done(_("The agent is saved."), url_for(".overview", name=name))
+    return redirect_success(_("The agent is saved."), url_for(".overview", name=name))
 
 
 def _start() -> bytes | None:
     """The AGENT.md that a new agent's form begins with. None for a draft that is no longer kept."""
     if "draft" in request.args:
-        return drafts.kept(g.project.id, request.args["draft"])
+        return drafts.find(g.project.id, request.args["draft"])
     if not (starter := gallery.STARTERS.get(key := request.args.get("starter", ""))):
         return form.BLANK
     schedule = {
@@ -97,12 +99,12 @@ def _start() -> bytes | None:
     }
     values = form.Values(translate(starter.title), translate(starter.description), starter.instructions)
     values.tools, values.schedules = list(starter.tools), [schedule] if starter.cron else []
-    return form.filled(form.BLANK, values, form.free_name(g.project.id, key))
+    return form.apply(form.BLANK, values, form.free_name(g.project.id, key))
 
 
 def _form_page(template: str, content: bytes, agent: Agent | None = None, **more: Any) -> str:
-    name, values, known = form.stated_name(content), form.values_of(content), Surroundings(g.project.id)
-    profile = reading.read(name, {paths.MAIN: content}).profile
+    name, values, known = form.stated_name(content), form.values_of(content), ProjectResources(g.project.id)
+    profile = parse.parse_folder(name, {paths.MAIN: content}).profile
     if content == form.BLANK:
         values.tools = list(form.EVERYDAY_TOOLS)
     return render_template(
@@ -125,7 +127,7 @@ def _sites(profile: Profile) -> dict[str, bool]:
     return sites.named_in(g.project.id, sites.text_of(Agent(profile=dataclasses.asdict(profile))))
 
 
-def _tool_groups(known: Surroundings, values: form.Values) -> dict[str, list[dict[str, Any]]]:
+def _tool_groups(known: ProjectResources, values: form.Values) -> dict[str, list[dict[str, Any]]]:
     """A tool that is not installed has a row too, so that saving does not drop it."""
     groups: dict[str, list[dict[str, Any]]] = {}
     for tool in known.tools:

@@ -5,14 +5,15 @@ from typing import Any
 
 from flask import Response, g, render_template, request, url_for
 
-from webapp.core import texts
-from webapp.core.access import Right
-from webapp.core.agents import browsing, folders, paths, reading, skills, versions
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
+from webapp.core.accounts.access import Right
+from webapp.core.agents import folders, parse, paths, skills, versions
+from webapp.core.authoring import browsing
+from webapp.infra.errors import Invalid
+from webapp.infra.text import texts
+from webapp.infra.text.i18n import _
 from webapp.views.agents.base import agent_named, missed, seen
-from webapp.views.base import done, needs, project_blueprint, redisplay
-from webapp.views.downloads import send_untrusted
+from webapp.views.common.base import needs, project_blueprint, redirect_success, redisplay
+from webapp.views.common.downloads import send_untrusted
 
 bp = project_blueprint("agent_files")
 
@@ -38,14 +39,14 @@ def index(name: str) -> str:
 @needs(Right.WRITE_AGENTS)
 @redisplay(index)
 def save(name: str) -> Any:
-    path, text = _asked_path(), texts.unix_lines(request.form.get("content", ""))
+    path, text = _asked_path(), texts.normalize_newlines(request.form.get("content", ""))
 
     def edit(files: folders.Files) -> folders.Files:
         line_end = "\r\n" if b"\r\n" in files.get(path, b"") else "\n"  # a browser does not keep them
         return files | {path: text.replace("\n", line_end).encode()}
 
     folders.change(g.actor, name, edit, seen=seen(), lenient=path != paths.MAIN)
-    return done(_("%(path)s is saved.", path=path), url_for(".index", name=name, path=path))
+    return redirect_success(_("%(path)s is saved.", path=path), url_for(".index", name=name, path=path))
 
 
 @bp.post("/agents/<name>/files/add")
@@ -62,7 +63,7 @@ def add(name: str) -> Any:
         return files | {path: files.get(path, skills.outline(path)) if content is None else content}
 
     folders.change(g.actor, name, edit, lenient=path != paths.MAIN)
-    return done(_("%(path)s is saved.", path=path), url_for(".index", name=name, path=path))
+    return redirect_success(_("%(path)s is saved.", path=path), url_for(".index", name=name, path=path))
 
 
 @bp.post("/agents/<name>/files/delete")
@@ -71,7 +72,7 @@ def delete(name: str) -> Any:
     path = _asked_path()
     folders.change(g.actor, name, lambda files: {p: files[p] for p in files if p != path}, seen=seen(), lenient=True)
     said = _("%(path)s is deleted. To bring it back, restore an earlier version.", path=path)
-    return done(said, url_for(".index", name=name))
+    return redirect_success(said, url_for(".index", name=name))
 
 
 @bp.get("/agent-files")
@@ -97,4 +98,4 @@ def _asked_path() -> str:
 
 
 def _shown(content: bytes) -> str | None:
-    return versions.text_of(content) if len(content) <= reading.MAX_MAIN_BYTES else None
+    return versions.text_of(content) if len(content) <= parse.MAX_MAIN_BYTES else None

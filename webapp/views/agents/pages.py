@@ -4,17 +4,19 @@ from typing import Any
 
 from flask import g, render_template, request, url_for
 
-from webapp.core import paging, sessions, store, tasks
-from webapp.core.access import Right
+from webapp.core.accounts.access import Right
 from webapp.core.agents import folders, roster
-from webapp.core.agents.attention import Surroundings
-from webapp.core.i18n import _
+from webapp.core.authoring.warnings import ProjectResources
+from webapp.core.chats import tasks
 from webapp.core.notify import kinds
 from webapp.core.schedules import registry
 from webapp.core.schedules.tables import Schedule
+from webapp.core.workspaces import sessions
+from webapp.infra.db import paging, store
+from webapp.infra.text.i18n import _
 from webapp.views import chats
 from webapp.views.agents.base import agent_named, bp, destinations
-from webapp.views.base import done, go, needs, page_number
+from webapp.views.common.base import needs, page_number, redirect_page, redirect_success
 
 
 @bp.get("/agents")
@@ -23,7 +25,7 @@ def index() -> str:
     archived, number = "archived" in request.args, min(max(page_number(), 1), 10_000)
     offset = (number - 1) * paging.SIZE
     agents, total = roster.search(g.project.id, request.args.get("q", ""), offset, paging.SIZE, archived=archived)
-    undo = roster.by_id(g.project.id, request.args["undo"]) if "undo" in request.args else None
+    undo = roster.get(g.project.id, request.args["undo"]) if "undo" in request.args else None
     return render_template(
         "agents/index.html",
         agents=agents,
@@ -32,7 +34,7 @@ def index() -> str:
         has_more=offset + len(agents) < total,
         archived=archived,
         undo=undo if undo and undo.archived_at else None,
-        warnings=Surroundings(g.project.id).warnings,
+        warnings=ProjectResources(g.project.id).warnings,
         busy=tasks.busy_agents(g.project.id),
     )
 
@@ -40,15 +42,15 @@ def index() -> str:
 @bp.get("/agents/<name>")
 @needs(Right.READ_AGENTS)
 def overview(name: str) -> str:
-    agent, known = agent_named(name), Surroundings(g.project.id)
+    agent, known = agent_named(name), ProjectResources(g.project.id)
     return render_template(
         "agents/overview.html",
         agent=agent,
         warnings=known.warnings(agent),
         model=known.model_of(agent),
         labels={tool.name: tool.label for tool in known.tools},
-        schedules=store.find(registry.listing(g.project.id).where(Schedule.agent_id == agent.id)),
-        destinations=destinations(roster.teammate(agent).profile),
+        schedules=store.scalars(registry.select_all(g.project.id).where(Schedule.agent_id == agent.id)),
+        destinations=destinations(roster.as_teammate(agent).profile),
         notify_kinds=kinds.available(),
     )
 
@@ -63,11 +65,11 @@ def console(name: str) -> str:
 @bp.post("/agents/<name>/archive")
 @needs(Right.WRITE_AGENTS)
 def archive(name: str) -> Any:
-    return go(url_for(".index", undo=folders.archive(g.actor, name).id))
+    return redirect_page(url_for(".index", undo=folders.archive(g.actor, name).id))
 
 
 @bp.post("/agent-archive/<agent_id>/restore")
 @needs(Right.WRITE_AGENTS)
 def unarchive(agent_id: str) -> Any:
     agent = folders.unarchive(g.actor, agent_id)
-    return done(_("The agent is back."), url_for(".overview", name=agent.name))
+    return redirect_success(_("The agent is back."), url_for(".overview", name=agent.name))

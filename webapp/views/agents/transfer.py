@@ -1,15 +1,13 @@
 """Importing and exporting agents in the browser."""
 
-import tempfile
-
 from flask import Response, g, render_template, request, send_file
 
-from webapp.core.access import Right
-from webapp.core.agents import bundles, transfer
-from webapp.core.config import settings
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
-from webapp.views.base import needs, project_blueprint, redisplay
+from webapp.core.accounts.access import Right
+from webapp.core.authoring import bundles, transfer
+from webapp.infra.errors import Invalid
+from webapp.infra.process.config import settings
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import needs, project_blueprint, redisplay
 
 bp = project_blueprint("agent_transfer")
 
@@ -28,14 +26,12 @@ def upload() -> str:
     sent = [(file.filename, file.stream) for _name, file in request.files.items(multi=True) if file.filename]
     if not sent:
         raise Invalid(_("Choose a zip, a file or a folder first."), field="file")
-    return index(transfer.bring_in(g.actor, bundles.from_uploads(sent)))
+    return index(transfer.import_bundle(g.actor, bundles.from_uploads(sent)))
 
 
 @bp.get("/agent-export")
 @needs(Right.READ_AGENTS)
 def export() -> Response:
     names = request.args.getlist("name")
-    tree = transfer.export(g.actor, names)
-    bundles.zipped(tree, packed := tempfile.TemporaryFile())  # noqa: SIM115  the response closes it
-    packed.seek(0)
+    packed = bundles.to_zip(transfer.export(g.actor, names))
     return send_file(packed, "application/zip", True, f"{names[0] if len(names) == 1 else 'agents'}.zip")

@@ -4,11 +4,11 @@ from typing import Any
 
 from flask import g, render_template, request, url_for
 
-from webapp.core.access import Right
+from webapp.core.accounts.access import Right
 from webapp.core.agents import versions
-from webapp.core.i18n import _
+from webapp.infra.text.i18n import _
 from webapp.views.agents.base import agent_named, seen
-from webapp.views.base import done, needs, page_number, project_blueprint
+from webapp.views.common.base import needs, page_number, project_blueprint, redirect_success
 
 bp = project_blueprint("agent_versions")
 
@@ -32,4 +32,4 @@ def index(name: str) -> str:
 def restore(name: str, number: int) -> Any:
     versions.restore(g.actor, name, number, seen=seen())
     said = _("Version %(number)s is restored. What it replaced is still in the list.", number=number)
-    return done(said, url_for(".index", name=name))
+    return redirect_success(said, url_for(".index", name=name))

@@ -4,9 +4,9 @@ from typing import Any
 
 from flask import Blueprint, g, render_template
 
-from webapp.actions.builds import visit
-from webapp.core import installation, projects
+from webapp.core.accounts import installation, projects
 from webapp.core.builds import milestones, templates
+from webapp.web.build_visits import visit
 
 
 def build_blueprint(name: str) -> Blueprint:
@@ -28,7 +28,7 @@ def render_page(name: str, **values: Any) -> str:
     listing, user = g.viewer.listing, g.viewer.user
     return render_template(
         f"builds/{name}.html",
-        template=templates.named(listing.build.template),
+        template=templates.get(listing.build.template),
         following=user and milestones.is_subscribed(user, listing.build.project_id),
         share_url=installation.public_url() + listing.path,
         is_loopback=installation.is_loopback(),

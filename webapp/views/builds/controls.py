@@ -5,14 +5,15 @@ from typing import Any, Literal
 from flask import g, render_template, url_for
 from pydantic import BaseModel
 
-from webapp.actions.guard import require_user
-from webapp.core import project_deletion
-from webapp.core.access import Right
-from webapp.core.builds import catalog, milestones, needs, runs, telegram
-from webapp.core.i18n import _
-from webapp.views.base import done, go, read_form, redisplay, signed_in
+from webapp.core.accounts.access import Right
+from webapp.core.admin import project_deletion
+from webapp.core.builds import catalog, milestones, needs, runs
+from webapp.core.messengers import telegram
+from webapp.infra.text.i18n import _
 from webapp.views.builds import watch
 from webapp.views.builds.base import build_blueprint, render_page
+from webapp.views.common.base import read_form, redirect_page, redirect_success, redisplay, signed_in
+from webapp.web.guards import require_user
 
 bp = build_blueprint("build_controls")
 
@@ -31,14 +32,14 @@ class Sharing(BaseModel):
 @redisplay(watch.show)
 def start() -> Any:
     runs.start(g.viewer.member(), g.viewer.build, read_form(FollowUp).message)
-    return go(g.viewer.listing.path)
+    return redirect_page(g.viewer.listing.path)
 
 
 @bp.post("/halt")
 @signed_in
 def stop() -> Any:
     runs.stop(g.viewer.member(), g.viewer.build)
-    return go(g.viewer.listing.path)
+    return redirect_page(g.viewer.listing.path)
 
 
 @bp.get("/needs")
@@ -52,7 +53,7 @@ def list_needs() -> str:
 @signed_in
 def allow_needs() -> Any:
     needs.allow(g.viewer.member(), g.viewer.build)
-    return done(_("Allowed, for this build only."), g.viewer.listing.path)
+    return redirect_success(_("Allowed, for this build only."), g.viewer.listing.path)
 
 
 @bp.post("/follow")
@@ -60,17 +61,17 @@ def allow_needs() -> Any:
 def follow() -> Any:
     milestones.subscribe(user := require_user(), g.viewer.build.project_id)
     if telegram.bot() and not telegram.is_linked(user):
-        return done(
+        return redirect_success(
             _("You follow this build. Link Telegram to get its news there too."), url_for("telegram_link.index")
         )
-    return done(_("You follow this build. Its news will reach your Inbox."), g.viewer.listing.path)
+    return redirect_success(_("You follow this build. Its news will reach your Inbox."), g.viewer.listing.path)
 
 
 @bp.post("/unfollow")
 @signed_in
 def unfollow() -> Any:
     milestones.unsubscribe(require_user(), g.viewer.build.project_id)
-    return done(_("You no longer follow this build."), g.viewer.listing.path)
+    return redirect_success(_("You no longer follow this build."), g.viewer.listing.path)
 
 
 @bp.get("/settings")
@@ -87,11 +88,11 @@ def save() -> Any:
     g.viewer.member().require(Right.MANAGE)
     form = read_form(Sharing)
     catalog.publish(g.viewer.member(), public=form.visibility == "public", listed=form.listed)
-    return done(_("The settings are saved."), url_for(".settings"))
+    return redirect_success(_("The settings are saved."), url_for(".settings"))
 
 
 @bp.post("/delete")
 @signed_in
 def delete() -> Any:
     project_deletion.delete_project(g.viewer.member())
-    return done(_("The build is deleted."), url_for("builds.index"))
+    return redirect_success(_("The build is deleted."), url_for("builds.index"))

@@ -6,10 +6,10 @@ from flask import Blueprint, render_template
 from flask_login import current_user
 from pydantic import BaseModel
 
-from webapp.actions.guard import require_user
-from webapp.core import installation
+from webapp.core.accounts import installation
 from webapp.core.builds import catalog, commits, templates
-from webapp.views.base import go, page_number, public, read_form, redisplay, signed_in
+from webapp.views.common.base import page_number, public, read_form, redirect_page, redisplay, signed_in
+from webapp.web.guards import require_user
 
 bp = Blueprint("builds", __name__, url_prefix="/builds")
 
@@ -26,13 +26,13 @@ class NewBuild(BaseModel):
 def index() -> str:
     if not current_user.is_authenticated:
         return showcase()
-    return _directory(catalog.of_user(require_user(), page_number()), own=True)
+    return _directory(catalog.page_for_user(require_user(), page_number()), own=True)
 
 
 @bp.get("/public")
 @public
 def showcase() -> str:
-    return _directory(catalog.showcase(page_number()), own=False)
+    return _directory(catalog.page_of_listed(page_number()), own=False)
 
 
 @bp.get("/new")
@@ -48,7 +48,9 @@ def new() -> str:
 def create() -> Any:
     installation.require_creator(user := require_user(), "builds")
     form = read_form(NewBuild)
-    return go(catalog.create(user, form.title, form.brief, form.template, public=form.visibility == "public").path)
+    return redirect_page(
+        catalog.create(user, form.title, form.brief, form.template, public=form.visibility == "public").path
+    )
 
 
 def _directory(page: Any, *, own: bool) -> str:

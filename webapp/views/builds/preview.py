@@ -10,14 +10,15 @@ from typing import Any
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from itsdangerous import BadSignature, Signer
 
-from webapp.actions.builds import visit
-from webapp.core import crypto, installation, sign_ins
+from webapp.core.accounts import installation, sign_ins
+from webapp.core.accounts.users import User
 from webapp.core.builds import catalog, commits, site
 from webapp.core.builds.privacy import Scrubber
-from webapp.core.errors import NotFound, Problem
-from webapp.core.i18n import _, translate
-from webapp.core.users import User
-from webapp.views.base import public
+from webapp.infra import crypto
+from webapp.infra.errors import NotFound, Problem
+from webapp.infra.text.i18n import _, translate
+from webapp.views.common.base import public
+from webapp.web.build_visits import visit
 
 bp = Blueprint("build_preview", __name__, url_prefix="/projects/<slug>/preview")
 
@@ -87,6 +88,6 @@ def _signer(slug: str) -> Signer:
 
 def _holder(slug: str, key: str) -> User | None:
     try:
-        return sign_ins.user_of(_signer(slug).unsign(key).decode())
+        return sign_ins.find_user(_signer(slug).unsign(key).decode())
     except BadSignature:
         return None

@@ -6,11 +6,11 @@ from typing import Any
 
 from flask import g
 
-from webapp.core import threads
-from webapp.core.builds import commits, diffs, history, pictures
-from webapp.views.base import page_number, public
+from webapp.core.builds import commits, diffs, history, screenshots
+from webapp.infra.process import threads
 from webapp.views.builds.base import build_blueprint, render_page
-from webapp.views.downloads import is_image, send_untrusted
+from webapp.views.common.base import page_number, public
+from webapp.views.common.downloads import is_image, send_untrusted
 
 bp = build_blueprint("build_record")
 
@@ -55,16 +55,16 @@ def change(sha: str) -> str:
     return render_page("change", commit=commit, changes=found, scrubbed=_scrubbed, tree=_tree())
 
 
-@bp.get("/screenshots")
+@bp.get("/screenshots", endpoint="screenshots")
 @public
-def screenshots() -> str:
-    return render_page("screenshots", page=pictures.page(g.viewer.build.project_id, page_number()))
+def list_screenshots() -> str:
+    return render_page("screenshots", page=screenshots.page(g.viewer.build.project_id, page_number()))
 
 
 @bp.get("/screenshots/<picture_id>.png")
 @public
 def screenshot(picture_id: str) -> Any:
-    return send_untrusted(pictures.open_file(g.viewer.build.project_id, picture_id), f"{picture_id}.png")
+    return send_untrusted(screenshots.open_file(g.viewer.build.project_id, picture_id), f"{picture_id}.png")
 
 
 def _scrubbed(text: str) -> str:

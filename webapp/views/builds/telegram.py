@@ -5,9 +5,9 @@ from typing import Any
 from flask import g, render_template, url_for
 from pydantic import BaseModel
 
-from webapp.core.builds import telegram
-from webapp.core.i18n import _
-from webapp.views.base import admin_blueprint, done, read_form, redisplay
+from webapp.core.messengers import telegram
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import admin_blueprint, read_form, redirect_success, redisplay
 
 bp = admin_blueprint("telegram")
 
@@ -27,10 +27,10 @@ def index() -> str:
 def save() -> Any:
     form = read_form(BotForm)
     bot = telegram.set_bot(g.actor, form.secret, form.url)
-    return done(_("The bot @%(name)s is connected.", name=bot.username), url_for(".index"))
+    return redirect_success(_("The bot @%(name)s is connected.", name=bot.username), url_for(".index"))
 
 
 @bp.post("/telegram/remove")
 def remove() -> Any:
     telegram.remove_bot(g.actor)
-    return done(_("The bot is disconnected."), url_for(".index"))
+    return redirect_success(_("The bot is disconnected."), url_for(".index"))

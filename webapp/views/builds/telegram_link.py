@@ -4,11 +4,11 @@ from typing import Any
 
 from flask import Blueprint, Response, render_template, url_for
 
-from webapp.actions.guard import require_user
-from webapp.core.builds import telegram
-from webapp.core.i18n import _
-from webapp.views import once
-from webapp.views.base import done, flash_conflict, signed_in
+from webapp.core.messengers import telegram
+from webapp.infra.text.i18n import _
+from webapp.views.common import once
+from webapp.views.common.base import flash_conflict, redirect_success, signed_in
+from webapp.web.guards import require_user
 
 bp = Blueprint("telegram_link", __name__, url_prefix="/account/telegram")
 
@@ -20,7 +20,7 @@ def index() -> str:
         "builds/telegram_link.html",
         bot=telegram.bot(),
         linked=telegram.is_linked(require_user()),
-        link=once.recall(),
+        link=once.pop(),
         minutes=telegram.LINK_MINUTES,
     )
 
@@ -36,7 +36,7 @@ def invite() -> Any:
 @signed_in
 def progress() -> Any:
     return (
-        done(_("Telegram is linked."), url_for(".index"))
+        redirect_success(_("Telegram is linked."), url_for(".index"))
         if telegram.is_linked(require_user())
         else Response(status=204)
     )
@@ -46,4 +46,4 @@ def progress() -> Any:
 @signed_in
 def unlink() -> Any:
     telegram.unlink(require_user())
-    return done(_("Telegram is unlinked."), url_for(".index"))
+    return redirect_success(_("Telegram is unlinked."), url_for(".index"))

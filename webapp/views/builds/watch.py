@@ -6,15 +6,15 @@ from typing import Any
 from flask import g, get_template_attribute, request, stream_with_context
 from flask_babel import get_locale
 
-from webapp.actions import streams
-from webapp.actions.builds import wants_page
-from webapp.core import channels, plans
-from webapp.core.access import Right
+from webapp.core.accounts.access import Right
 from webapp.core.builds import catalog, commits, feed, history, site
 from webapp.core.builds.feed import Entry
-from webapp.core.builds.scenes import Scene
-from webapp.views.base import public
+from webapp.core.builds.public_events import PublicEvent
+from webapp.core.chats import channels, plans
 from webapp.views.builds.base import build_blueprint, enter, render_page
+from webapp.views.common.base import public
+from webapp.web import streams
+from webapp.web.build_visits import wants_page
 
 bp = build_blueprint("build_watch")
 
@@ -31,7 +31,7 @@ def _page_for_browsers() -> str | None:
 @bp.get("/activity")
 @public
 def show() -> str:
-    cursor = channels.last_event_id(g.viewer.build.place.id)
+    cursor = channels.last_event_id(g.viewer.build.channel.id)
     g.viewer = _afresh()  # read after the cursor, so that the stream brings whatever this misses
     build, before = g.viewer.build, streams.cursor("before")
     entries, older = feed.page(build, before or cursor + 1)
@@ -79,12 +79,12 @@ def _frame(entry: Entry, language: str) -> bytes:
     return bytes(entry.rendered[language])
 
 
-def _update(entry: Entry, scene: Scene) -> str:
+def _update(entry: Entry, scene: PublicEvent) -> str:
     result = _result(scene.data["sha"]) if scene.name == "commit" else None
     return str(_part("update")(scene, _row(entry, scene), result))
 
 
-def _row(entry: Entry, scene: Scene) -> Any:
+def _row(entry: Entry, scene: PublicEvent) -> Any:
     if (key := f"{get_locale()} {scene.name}") not in entry.rendered:
         entry.rendered[key] = _part("row")(scene).strip()
     return entry.rendered[key]
@@ -96,12 +96,12 @@ def _result(sha: str | None) -> Any:
 
 
 def _waiting_plan() -> plans.Plan | None:
-    waiting = plans.waiting_in(g.viewer.build.place.id) if g.viewer.can(Right.READ) else []
+    waiting = plans.waiting_in(g.viewer.build.channel.id) if g.viewer.can(Right.READ) else []
     return next((plan for plan in waiting if plan.task_id == g.viewer.build.run_id), None)
 
 
 def _afresh() -> catalog.Viewer:
-    return g.viewer._replace(listing=catalog.of_project(g.viewer.build.project_id))
+    return g.viewer._replace(listing=catalog.get_by_project(g.viewer.build.project_id))
 
 
 def _part(name: str) -> Any:

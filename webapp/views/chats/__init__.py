@@ -1,4 +1,4 @@
-"""The chat of any channel. A page passes `chat=chats.show(place)`, and includes chat/_chat.html."""
+"""The chat of any channel. A page passes `chat=chats.show(channel)`, and includes chat/_chat.html."""
 
 from webapp.views.chats import reading, writing
 from webapp.views.chats.component import bp, show, url_of

@@ -8,16 +8,19 @@ from typing import Any
 from flask import g, url_for
 from itsdangerous import BadData, URLSafeSerializer
 
-from webapp.core import channels, crypto, providers, transcript, workspaces
-from webapp.core.access import Right
+from webapp.core import providers
+from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
-from webapp.core.channels import Place
-from webapp.core.config import settings
-from webapp.core.errors import NotFound
-from webapp.core.i18n import _
-from webapp.core.scopes import Scope
-from webapp.views.base import project_blueprint
+from webapp.core.chats import channels, transcript
+from webapp.core.chats.channels import ChannelRef
+from webapp.core.files.scopes import Scope
+from webapp.core.workspaces import workspaces
+from webapp.infra import crypto
+from webapp.infra.errors import NotFound
+from webapp.infra.process.config import settings
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import project_blueprint
 
 bp = project_blueprint("chats")
 
@@ -28,7 +31,7 @@ def _signer() -> URLSafeSerializer:
 
 @dataclass
 class Chat:
-    place: Place
+    channel: ChannelRef
     composer: bool = True
     task_id: str | None = None  # the only task that is shown
 
@@ -39,14 +42,14 @@ class Chat:
             key, scope, workspace_id, agent_id, composer, task_id = _signer().loads(token)
         except BadData:
             raise NotFound(_("There is no such chat.")) from None
-        place = Place(channels.id_of(g.project.id, key), key, Scope(g.project.id, scope), workspace_id, agent_id)
-        return cls(place, composer, task_id)
+        channel = ChannelRef(channels.id_of(g.project.id, key), key, Scope(g.project.id, scope), workspace_id, agent_id)
+        return cls(channel, composer, task_id)
 
     @cached_property
     def token(self) -> str:
-        place = self.place
+        channel = self.channel
         return _signer().dumps(
-            [place.key, place.scope.name, place.workspace_id, place.agent_id, self.composer, self.task_id]
+            [channel.key, channel.scope.name, channel.workspace_id, channel.agent_id, self.composer, self.task_id]
         )
 
     @property
@@ -55,18 +58,18 @@ class Chat:
 
     @property
     def is_group(self) -> bool:
-        return self.place.agent_id is None
+        return self.channel.agent_id is None
 
     def url(self, view: str, **values: Any) -> str:
         return url_for(f"chats.{view}", token=self.token, **values)
 
 
-def show(place: Place, *, composer: bool = True, task: Any = None) -> dict[str, Any]:
+def show(channel: ChannelRef, *, composer: bool = True, task: Any = None) -> dict[str, Any]:
     """With `task`, that task alone, live, and no box to write in."""
-    chat = Chat(place, composer and not task, task and task.id)
-    cursor = channels.last_event_id(place.id)  # read first, so that the stream repeats rather than misses
-    turns, more = (transcript.turns(place.id, [task.id]), False) if task else transcript.page(place.id, cursor + 1)
-    agent = _agent_of(place)
+    chat = Chat(channel, composer and not task, task and task.id)
+    cursor = channels.last_event_id(channel.id)  # read first, so that the stream repeats rather than misses
+    turns, more = (transcript.turns(channel.id, [task.id]), False) if task else transcript.page(channel.id, cursor + 1)
+    agent = _agent_of(channel)
     return {
         "chat": chat,
         "cursor": cursor,
@@ -74,7 +77,7 @@ def show(place: Place, *, composer: bool = True, task: Any = None) -> dict[str, 
         "more": more,
         "agent": agent,
         "demo": chat.composer and _is_demo(agent),
-        "plans_first": chat.composer and _plans_first(place, agent),
+        "plans_first": chat.composer and _plans_first(channel, agent),
         "upload_mb": settings().max_upload_mb,
     }
 
@@ -89,9 +92,9 @@ def url_of(task: Any) -> str:
     return url_for("workspaces.chat", **where)
 
 
-def _agent_of(place: Place) -> Teammate | None:
+def _agent_of(channel: ChannelRef) -> Teammate | None:
     with contextlib.suppress(NotFound):
-        return roster.get(place.project_id, place.agent_id) if place.agent_id else None
+        return roster.get_teammate(channel.project_id, channel.agent_id) if channel.agent_id else None
     return None
 
 
@@ -100,10 +103,10 @@ def _is_demo(agent: Teammate | None) -> bool:
     return chosen == providers.MOCK if chosen else providers.demo_is_default()
 
 
-def _plans_first(place: Place, agent: Teammate | None) -> bool:
+def _plans_first(channel: ChannelRef, agent: Teammate | None) -> bool:
     if agent and agent.profile.plan_mode:
         return True
-    if not place.workspace_id:
+    if not channel.workspace_id:
         return False
-    own = workspaces.get(place.project_id, place.workspace_id, deleted_too=True).plan_mode
+    own = workspaces.get(channel.project_id, channel.workspace_id, deleted_too=True).plan_mode
     return bool(g.project.plan_mode if own is None else own)

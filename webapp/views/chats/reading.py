@@ -7,18 +7,20 @@ from collections.abc import Iterator
 from flask import Response, current_app, g, get_template_attribute, render_template, request
 from sqlalchemy import func
 
-from webapp.actions import streams
-from webapp.core import live, projects, sign_ins, store, transcript
-from webapp.core.access import Right
+from webapp.core.accounts import projects, sign_ins
+from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
-from webapp.core.columns import storable
-from webapp.core.errors import NotFound
-from webapp.core.events import Event, Kind
-from webapp.core.tasks import FINAL, Status
-from webapp.core.words import Delta
-from webapp.views.base import needs
+from webapp.core.chats import live, transcript
+from webapp.core.chats.deltas import Delta
+from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.tasks import FINAL, Status
+from webapp.infra.db import store
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import NotFound
 from webapp.views.chats.component import Chat, bp
+from webapp.views.common.base import needs
+from webapp.web import streams
 
 # Each update draws its words or its turn afresh, so the larger that is, the longer the next one waits.
 BYTES_A_SECOND = 100_000
@@ -38,14 +40,14 @@ def stream(token: str) -> Response:
 @needs(Right.READ)
 def older(token: str) -> str:
     chat = Chat.named(token)
-    turns, more = transcript.page(chat.place.id, streams.cursor("before"))
+    turns, more = transcript.page(chat.channel.id, streams.cursor("before"))
     return render_template("chat/_turns.html", chat=chat, turns=turns, more=more)
 
 
 @bp.get("/chats/<token>/step")
 @needs(Right.READ)
 def details(token: str) -> str:
-    step = transcript.step(Chat.named(token).place.id, streams.cursor("event"), streams.cursor("result"))
+    step = transcript.step(Chat.named(token).channel.id, streams.cursor("event"), streams.cursor("result"))
     return render_template("chat/_details.html", step=step)
 
 
@@ -55,8 +57,8 @@ def names() -> str:
     """The shortest name comes first, so that one typed in full is the one that Enter picks."""
     typed = storable(request.args.get("q", "")[:100])
     fits = Agent.name.icontains(typed, autoescape=True) | Agent.title.icontains(typed, autoescape=True)
-    closest = roster.listing(g.project.id).where(fits).order_by(None).order_by(func.length(Agent.name), Agent.name)
-    agents = store.find(closest.limit(6))
+    closest = roster.select_all(g.project.id).where(fits).order_by(None).order_by(func.length(Agent.name), Agent.name)
+    agents = store.scalars(closest.limit(6))
     return render_template("chat/_names.html", agents=agents)
 
 
@@ -80,7 +82,7 @@ class _Surroundings(contextlib.ExitStack):
 
 def _frames(chat: Chat, surroundings: _Surroundings, after: int, polls: bool) -> Iterator[bytes]:
     actor, paid_at = surroundings.actor, 0.0
-    batches = live.follow(chat.place.id, after, deltas=True, allowed=lambda: sign_ins.still_allowed(actor))
+    batches = live.follow(chat.channel.id, after, with_deltas=True, allowed=lambda: sign_ins.still_allowed(actor))
     with contextlib.closing(batches), surroundings, contextlib.suppress(NotFound):  # the project may be deleted
         for batch in batches:
             surroundings.keep(bool(batch))
@@ -101,7 +103,7 @@ def _update(chat: Chat, batch: list[live.Item]) -> bytes:
     spoken = {item.call.task_id: item for item in batch if isinstance(item, Delta)}
     html = get_template_attribute("chat/_update.html", "draw_update")(
         chat=chat,
-        turns=transcript.turns(chat.place.id, changed) if changed else [],
+        turns=transcript.turns(chat.channel.id, changed) if changed else [],
         new={event.task_id for event in shown if event.kind == Kind.QUESTION},
         deltas=[
             delta for task_id, delta in spoken.items() if task_id not in changed and chat.task_id in (None, task_id)

@@ -10,14 +10,15 @@ from werkzeug import Response
 from webapp.actions import plans, tasks
 from webapp.actions.base import Uuid
 from webapp.actions.channels import GROUP
-from webapp.core import intake
-from webapp.core.access import Right
-from webapp.core.channels import Place
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
-from webapp.views import locale, uploads
-from webapp.views.base import go, needs, performs, read_form
+from webapp.core.accounts.access import Right
+from webapp.core.chats.channels import ChannelRef
+from webapp.core.workspaces import intake
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 from webapp.views.chats.component import Chat, bp
+from webapp.views.common import uploads
+from webapp.views.common.base import needs, performs, read_form, redirect_page
+from webapp.web.middleware import locale
 
 
 class Draft(BaseModel):
@@ -29,15 +30,15 @@ class Draft(BaseModel):
 @bp.post("/chats/<token>/messages")
 @needs(Right.WRITE)
 def send(token: str) -> Response:
-    place, draft = Chat.named(token).place, read_form(Draft)
+    channel, draft = Chat.named(token).channel, read_form(Draft)
     once = tasks.idempotency_key()
-    if not (once and intake.sent_under(g.actor, once)):  # a repeat would store its files again
-        with uploads.stored(place.scope, uploads.FOLDER) as paths:
-            _dispatch(place, draft, paths)
+    if not (once and intake.find_by_idempotency_key(g.actor, once)):  # a repeat would store its files again
+        with uploads.stored(channel.scope, uploads.FOLDER) as paths:
+            _dispatch(channel, draft, paths)
     return Response(status=204)
 
 
-def _dispatch(place: Place, draft: Draft, attachments: list[str]) -> None:
+def _dispatch(channel: ChannelRef, draft: Draft, attachments: list[str]) -> None:
     content = draft.content or ", ".join(map(posixpath.basename, attachments))
     if not content:
         raise Invalid(_("Write a message first."), field="content")
@@ -46,14 +47,14 @@ def _dispatch(place: Place, draft: Draft, attachments: list[str]) -> None:
         "attachments": attachments,
         "zone": locale.zone(),
     }
-    if place.workspace_id:
-        channel = f"agent:{place.agent_id}" if place.agent_id else GROUP
+    if channel.workspace_id:
+        name = f"agent:{channel.agent_id}" if channel.agent_id else GROUP
         form = tasks.NewTask(
-            workspace_id=place.workspace_id, channel=channel, content=content, reply_to=draft.reply_to, **details
+            workspace_id=channel.workspace_id, channel=name, content=content, reply_to=draft.reply_to, **details
         )
         tasks.create_task(g.actor, form)
     else:
-        intake.accept(g.actor, place, content, source="page", idempotency_key=tasks.idempotency_key(), **details)
+        intake.accept(g.actor, channel, content, source="page", idempotency_key=tasks.idempotency_key(), **details)
 
 
 @bp.post("/chats/tasks/<task_id>/stop")
@@ -66,7 +67,11 @@ def stop(_stopped: tasks.TaskView) -> Response:
 @performs(tasks.retry_task)
 def retry(again: tasks.TaskView) -> Response:
     """A pane that shows one task would never show the new one, so it asks to be taken there."""
-    return go(url_for("tasks.show", task_id=again["task_id"])) if "follow" in request.args else Response(status=204)
+    return (
+        redirect_page(url_for("tasks.show", task_id=again["task_id"]))
+        if "follow" in request.args
+        else Response(status=204)
+    )
 
 
 @bp.post("/chats/plans/<plan_id>")

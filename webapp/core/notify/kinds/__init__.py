@@ -2,10 +2,10 @@
 
 import functools
 
-from webapp.core.discovery import modules_in
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
 from webapp.core.notify.base import Kind
+from webapp.infra.errors import Invalid
+from webapp.infra.process.discovery import modules_in
+from webapp.infra.text.i18n import _
 
 
 @functools.cache
@@ -13,7 +13,7 @@ def available() -> dict[str, Kind]:
     return {module.__name__.rpartition(".")[2]: module.KIND for module in modules_in(__name__)}
 
 
-def named(name: str) -> Kind:
+def get(name: str) -> Kind:
     if kind := available().get(name):
         return kind
     raise Invalid(_("The type must be one of: %(types)s.", types=", ".join(available())), field="type")

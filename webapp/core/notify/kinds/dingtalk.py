@@ -2,9 +2,9 @@
 
 from urllib.parse import urlencode
 
-from webapp.core import clock
-from webapp.core.i18n import _
 from webapp.core.notify import base
+from webapp.infra import clock
+from webapp.infra.text.i18n import _
 
 BUSY, THROTTLED = -1, 130101
 

@@ -2,8 +2,8 @@
 
 import re
 
-from webapp.core.i18n import _
 from webapp.core.notify import base
+from webapp.infra.text.i18n import _
 
 NO_PREVIEWS = 4
 _LINK_OR_MARKUP = re.compile(r"(https?://[^\s<>\[\]()]+)|[\\*_~`|<>#\[\]]")
@@ -30,6 +30,6 @@ KIND = base.Kind(
     compose=compose,
     limit=2000,
     size=base.utf16_units,
-    disarm=lambda text: _LINK_OR_MARKUP.sub(lambda found: found[1] or "\\" + found[0], text),
+    escape=lambda text: _LINK_OR_MARKUP.sub(lambda found: found[1] or "\\" + found[0], text),
     fault=fault,
 )

@@ -9,17 +9,17 @@ from email.policy import SMTP
 from email.utils import formatdate
 from urllib.parse import unquote, urlsplit
 
-from webapp.core import hosts
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
 from webapp.core.notify import base
+from webapp.infra import hosts
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 MAX_RECIPIENTS = 20
 _PORTS = {"smtp": 587, "smtps": 465}
 _ADDRESS = re.compile(r"[\w+'-]+(\.[\w+'-]+)*@[\w-]+(\.[\w-]+)*", re.ASCII)
 
 
-def tidy(target: base.Target) -> base.Target:
+def normalize(target: base.Target) -> base.Target:
     target = _with_server(target)
     recipients = re.findall(r"[^\s,;，；]+", target.to)
     if not 0 < len(recipients) <= MAX_RECIPIENTS or not all(map(_ADDRESS.fullmatch, recipients)):
@@ -39,7 +39,7 @@ def _with_server(target: base.Target) -> base.Target:
         if scheme in _PORTS:
             return replace(
                 target,
-                url=f"{scheme}://{hosts.join(hosts.name_of(server.hostname or ''), server.port or _PORTS[scheme])}",
+                url=f"{scheme}://{hosts.join(hosts.normalize(server.hostname or ''), server.port or _PORTS[scheme])}",
                 user=unquote(server.username or "") or target.user,
                 secret=unquote(server.password or "") or target.secret,
             )
@@ -69,5 +69,5 @@ KIND = base.Kind(
     ),
     compose=compose,
     limit=256_000,
-    tidy=tidy,
+    normalize=normalize,
 )

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from webapp.core import clock
-from webapp.core.i18n import _
 from webapp.core.notify import base
+from webapp.infra import clock
+from webapp.infra.text.i18n import _
 
 THROTTLED = 11232
 
@@ -26,6 +26,6 @@ KIND = base.Kind(
     ),
     compose=compose,
     limit=19_500,  # the whole body may have 20 KB
-    disarm=base.without_tags,
+    escape=base.without_tags,
     fault=lambda body: base.coded_fault(body, "code", "msg", (THROTTLED,)),
 )

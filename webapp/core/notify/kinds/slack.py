@@ -2,8 +2,8 @@
 
 import html
 
-from webapp.core.i18n import _
 from webapp.core.notify import base
+from webapp.infra.text.i18n import _
 
 PLAIN = {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
 
@@ -14,6 +14,6 @@ KIND = base.Kind(
     compose=lambda target, notice: base.Post(target.url, {"text": notice.text} | PLAIN),
     limit=30_000,
     size=base.utf16_units,
-    disarm=lambda text: html.escape(text, quote=False),
+    escape=lambda text: html.escape(text, quote=False),
     fault=lambda body: None if body.strip() == "ok" or base.fields_of(body).get("ok") is True else base.Fault(body),
 )

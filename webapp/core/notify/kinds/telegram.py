@@ -4,15 +4,15 @@ import re
 from dataclasses import replace
 from urllib.parse import parse_qs
 
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
 from webapp.core.notify import base
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 SERVER = "https://api.telegram.org"
 _WHOLE_ADDRESS = re.compile(r"(.+?)/bot(\d+:[\w-]+)[^?]*\??(.*)")
 
 
-def tidy(target: base.Target) -> base.Target:
+def normalize(target: base.Target) -> base.Target:
     """The token and the chat may also come in the address of a `sendMessage` call."""
     if whole := _WHOLE_ADDRESS.fullmatch(target.url):
         chat = parse_qs(whole[3]).get("chat_id", [target.to])[0]
@@ -32,7 +32,7 @@ def fault(body: str) -> base.Fault | None:
         case {"ok": True}:
             return None
         case {"description": str(text), "parameters": {"retry_after": int(wait)}}:
-            return base.Fault(text, passing=True, wait=wait)
+            return base.Fault(text, transient=True, wait=wait)
         case {"parameters": {"migrate_to_chat_id": int(chat)}}:
             return base.Fault(_("The group has a new chat id, %(chat)s. Enter that one.", chat=chat))
         case answer:
@@ -50,7 +50,7 @@ KIND = base.Kind(
     compose=compose,
     limit=4096,
     size=base.utf16_units,
-    disarm=lambda text: re.sub(r"(?<![A-Za-z0-9/])@(?=\w)", "@\u2060", text),  # an unseen joiner stops the ping
+    escape=lambda text: re.sub(r"(?<![A-Za-z0-9/])@(?=\w)", "@\u2060", text),  # an unseen joiner stops the ping
     fault=fault,
-    tidy=tidy,
+    normalize=normalize,
 )

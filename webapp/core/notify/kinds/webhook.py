@@ -4,10 +4,10 @@ import base64
 
 import orjson
 
-from webapp.core import clock
-from webapp.core.errors import Invalid
-from webapp.core.i18n import _
 from webapp.core.notify import base
+from webapp.infra import clock
+from webapp.infra.errors import Invalid
+from webapp.infra.text.i18n import _
 
 _ENCODED = "whsec_"
 
@@ -30,7 +30,7 @@ def fault(body: str) -> base.Fault | None:
     return base.Fault(body) if failed else None
 
 
-def tidy(target: base.Target) -> base.Target:
+def normalize(target: base.Target) -> base.Target:
     _key(target.secret)
     return base.web_target(target)
 
@@ -54,5 +54,5 @@ KIND = base.Kind(
     compose=compose,
     limit=256_000,
     fault=fault,
-    tidy=tidy,
+    normalize=normalize,
 )

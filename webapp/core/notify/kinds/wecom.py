@@ -1,7 +1,7 @@
 """A group robot in WeCom."""
 
-from webapp.core.i18n import _
 from webapp.core.notify import base
+from webapp.infra.text.i18n import _
 
 BUSY, THROTTLED = -1, 45009
 
@@ -12,6 +12,6 @@ KIND = base.Kind(
     compose=lambda target, notice: base.Post(target.url, {"msgtype": "text", "text": {"content": notice.text}}),
     limit=2048,
     size=lambda text: len(text.encode()),
-    disarm=base.without_tags,
+    escape=base.without_tags,
     fault=lambda body: base.coded_fault(body, "errcode", "errmsg", (BUSY, THROTTLED)),
 )

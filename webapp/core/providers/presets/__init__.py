@@ -4,8 +4,8 @@ import functools
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from webapp.core.discovery import modules_in
-from webapp.core.i18n import _
+from webapp.infra.process.discovery import modules_in
+from webapp.infra.text.i18n import _
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Preset:
     rank: int = 100  # its place on that page
 
 
-OTHER = Preset("custom", _("Another service"), hint=_("Any OpenAI-compatible address, such as vLLM or llama.cpp."))
+GENERIC = Preset("custom", _("Another service"), hint=_("Any OpenAI-compatible address, such as vLLM or llama.cpp."))
 _OLLAMA_PORT = 11434
 
 
@@ -38,17 +38,17 @@ def _known() -> list[Preset]:
 
 
 def offered() -> list[Preset]:
-    return [*(preset for preset in _known() if preset.offered), OTHER]
+    return [*(preset for preset in _known() if preset.offered), GENERIC]
 
 
-def named(name: str) -> Preset:
-    return next((preset for preset in _known() if preset.name == name), OTHER)
+def for_name(name: str) -> Preset:
+    return next((preset for preset in _known() if preset.name == name), GENERIC)
 
 
 @functools.lru_cache(maxsize=256)
-def at(address: str) -> Preset:
+def for_url(address: str) -> Preset:
     """The service at this address, or `OTHER`."""
     parts = urlsplit(address)
     if parts.port == _OLLAMA_PORT:
-        return named("ollama")
-    return next((preset for preset in _known() if urlsplit(preset.base_url).netloc == parts.netloc), OTHER)
+        return for_name("ollama")
+    return next((preset for preset in _known() if urlsplit(preset.base_url).netloc == parts.netloc), GENERIC)

@@ -1,5 +1,5 @@
-from webapp.core.i18n import _
 from webapp.core.providers.presets import Preset
+from webapp.infra.text.i18n import _
 
 PRESET = Preset(
     name="openrouter",

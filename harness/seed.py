@@ -1,0 +1,27 @@
+"""Functions that give an installation its first users, projects and keys."""
+
+from webapp.core.accounts import keys, members, users
+from webapp.core.accounts.access import KEY_RIGHTS, Actor
+from webapp.core.admin import project_creation, setup
+
+EMAIL, PASSWORD = "admin@example.com", "a long test passphrase 42"
+
+
+def set_up():
+    """The administrator, and the first project's id."""
+    return setup.complete(users.draft(EMAIL, PASSWORD), "Main").id
+
+
+def add_project(name):
+    return project_creation.create_project(users.get_by_email(EMAIL), name).id
+
+
+def add_key(project_id, permissions=KEY_RIGHTS):
+    return keys.create(Actor.command_line(project_id), "Test key", permissions)[1]
+
+
+def add_user(email, project_id=None, role="member"):
+    user = users.add(Actor.system(""), users.draft(email, PASSWORD))
+    if project_id:
+        members.join(user, project_id, role)
+    return user

@@ -1,0 +1,54 @@
+"""Empty installations for tests that run in this process. The schema is made once for each database."""
+
+import contextlib
+import shutil
+
+from webapp import runtime
+from webapp.infra.db import database, upgrade
+from webapp.infra.db.columns import Base
+from webapp.infra.process.config import Settings
+from webapp.infra.redis import bus
+
+
+@contextlib.contextmanager
+def started(settings):
+    app = runtime.start(settings)
+    engine = database.engine()
+    try:
+        yield app
+    finally:
+        engine.dispose()
+        bus.client().connection_pool.disconnect()
+
+
+class SqliteTemplate:
+    def __init__(self, folder):
+        self.file = folder / "template.db"
+        with started(Settings(data=folder)):
+            upgrade.upgrade()
+            with database.engine().connect() as connection:
+                connection.exec_driver_sql("VACUUM INTO :file", {"file": str(self.file)})
+
+    def fresh(self, folder):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        shutil.copy(self.file, folder / database.SQLITE_FILE)
+        return Settings(data=folder)
+
+
+class ReusedPostgres:
+    """Deleting rows is many times quicker than copying a template database."""
+
+    def __init__(self, folder, url):
+        self.url = url
+        with started(Settings(data=folder, database_url=url)):
+            upgrade.upgrade()
+
+    def fresh(self, folder):
+        return Settings(data=folder, database_url=self.url)
+
+    @staticmethod
+    def empty():
+        deletes = "".join(f'DELETE FROM "{table}";' for table in Base.metadata.tables)
+        restart = "SELECT setval(oid, 1, false) FROM pg_class WHERE relkind = 'S'"
+        with database.transaction() as opened:
+            opened.connection.exec_driver_sql(f"SET LOCAL session_replication_role = replica; {deletes} {restart}")

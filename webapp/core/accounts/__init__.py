@@ -1,0 +1,1 @@
+"""Users, projects and API keys, and what each may do."""

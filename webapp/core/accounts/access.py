@@ -1,0 +1,72 @@
+"""Who is acting in a project, and what they may do there."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from webapp.infra.errors import Forbidden
+from webapp.infra.redis import bus
+from webapp.infra.text.i18n import _
+
+
+class Right(StrEnum):
+    READ = "tasks:read"
+    WRITE = "tasks:write"
+    READ_AGENTS = "employees:read"
+    WRITE_AGENTS = "employees:write"
+    READ_SYSTEM = "system:read"
+    WRITE_SYSTEM = "system:write"
+    MANAGE = "project:manage"  # members, keys, secrets, notify channels and publishing; no key has it
+
+
+class Role(StrEnum):
+    VIEWER = "viewer"
+    MEMBER = "member"
+    OWNER = "owner"
+
+
+SYSTEM_RIGHTS = frozenset({Right.READ_SYSTEM, Right.WRITE_SYSTEM})
+KEY_RIGHTS = frozenset(Right) - {Right.MANAGE}
+ROLE_RIGHTS = {
+    Role.VIEWER: frozenset({Right.READ, Right.READ_AGENTS}),
+    Role.MEMBER: KEY_RIGHTS - SYSTEM_RIGHTS,
+    Role.OWNER: frozenset(Right) - SYSTEM_RIGHTS,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    """A signed-in person (`user_id`), a key (`key_id`), or with neither, Crewhall itself."""
+
+    project_id: str
+    name: str
+    rights: frozenset[Right]
+    user_id: int | None = None
+    key_id: str | None = None
+    role: str = Role.MEMBER
+    sign_in: str | None = None  # which of a person's sign-ins this is
+    generation: int = 0  # which of a key's secrets was shown
+
+    @classmethod
+    def system(cls, project_id: str) -> "Actor":
+        return cls(project_id, "Crewhall", frozenset(Right), role=Role.OWNER)
+
+    @classmethod
+    def command_line(cls, project_id: str = "") -> "Actor":
+        return cls(project_id, "Command line", frozenset(Right), role=Role.OWNER)
+
+    def can(self, right: str) -> bool:
+        return right in self.rights
+
+    def require(self, right: Right) -> None:
+        if right in self.rights:
+            return
+        if self.key_id:
+            raise Forbidden(_("This key lacks the permission %(permission)s.", permission=right.value))
+        if right in SYSTEM_RIGHTS:
+            raise Forbidden(_("Only an administrator can do this."))
+        raise Forbidden(_("Your role in this project does not allow this. Ask an owner of the project."))
+
+
+def announce_change() -> None:
+    """Someone lost access: every open stream checks its reader again."""
+    bus.publish("access", {})

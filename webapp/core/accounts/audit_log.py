@@ -1,0 +1,30 @@
+"""Reading the audit rows, of one project or of the whole installation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from webapp.core.accounts.access import Actor, Right
+from webapp.core.accounts.audit import AuditEntry
+from webapp.core.accounts.projects import Project
+from webapp.core.accounts.users import User
+from webapp.infra.db import paging, store
+
+
+def page(actor: Actor, noun: str | None, before: int | None) -> tuple[Sequence[Row[Any]], int | None]:
+    """Rows of an entry, its user's e-mail address and its project's name, newest first; and the next `before`."""
+    actor.require(Right.MANAGE if actor.project_id else Right.READ_SYSTEM)
+    listed = (
+        select(AuditEntry, User.email, Project.name)
+        .outerjoin(User, User.id == AuditEntry.user_id)
+        .outerjoin(Project, Project.id == AuditEntry.project_id)
+    )
+    if actor.project_id:
+        listed = listed.where(AuditEntry.project_id == actor.project_id)
+    if noun:
+        listed = listed.where(AuditEntry.noun == noun)
+    if before:
+        listed = listed.where(AuditEntry.id < before)
+    rows = store.rows(listed.order_by(AuditEntry.id.desc()).limit(paging.SIZE + 1))
+    return rows[: paging.SIZE], rows[-2][0].id if len(rows) > paging.SIZE else None

@@ -1,0 +1,93 @@
+"""Links that let one person join a project, with a new account if they have none."""
+
+from sqlalchemy import ForeignKey, Index, delete, select
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core.accounts import audit, installation, members, users
+from webapp.core.accounts.access import Actor, Right, Role
+from webapp.core.accounts.users import User
+from webapp.infra import clock, random_tokens
+from webapp.infra.db import store
+from webapp.infra.db.columns import Base, InProject, Uuid
+from webapp.infra.errors import Conflict, Gone
+from webapp.infra.text import names
+from webapp.infra.text.i18n import _
+
+LIFETIME = 7 * clock.DAY
+MAX_OPEN = 100
+
+
+class Invitation(Base):
+    __tablename__ = "invitations"
+    __table_args__ = (Index(None, "project_id", "expires_at"),)
+
+    id: Mapped[Uuid]
+    project_id: Mapped[InProject]
+    token_hash: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[str]
+    note: Mapped[str]  # whom it is meant for
+    issued_by: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    expires_at: Mapped[int]
+
+
+def create(actor: Actor, role: Role, note: str = "") -> str:
+    """The link, which cannot be read again."""
+    token, now = random_tokens.generate(), clock.now()
+    invitation = Invitation(
+        project_id=actor.project_id,
+        token_hash=random_tokens.digest(token),
+        role=role,
+        note=note and names.validate(note, "note"),
+        issued_by=actor.user_id,
+        expires_at=now + LIFETIME,
+    )
+    with store.transaction():
+        if len(list_open(actor)) >= MAX_OPEN:
+            raise Conflict(_("This project has %(limit)s unused invitations. Cancel some first.", limit=MAX_OPEN))
+        store.execute(delete(Invitation).where(Invitation.project_id == actor.project_id, Invitation.expires_at < now))
+        store.save(invitation)
+        audit.record(actor, "invitation.created", _describe(invitation))
+    return f"{installation.public_url()}/join?token={token}"
+
+
+def list_open(actor: Actor) -> list[Invitation]:
+    actor.require(Right.MANAGE)
+    unexpired = select(Invitation).where(Invitation.project_id == actor.project_id, Invitation.expires_at > clock.now())
+    return store.scalars(unexpired.order_by(Invitation.expires_at.desc()))
+
+
+def cancel(actor: Actor, invitation_id: str) -> None:
+    actor.require(Right.MANAGE)
+    with store.transaction():
+        invitation = store.get(Invitation, invitation_id)
+        if invitation and invitation.project_id == actor.project_id:
+            store.remove(invitation)
+            audit.record(actor, "invitation.cancelled", _describe(invitation))
+
+
+def cancel_issued(user_id: int, project_id: str | None = None) -> None:
+    """Someone who may no longer invite must not be able to let themselves back in."""
+    issued = delete(Invitation).where(Invitation.issued_by == user_id)
+    store.execute(issued.where(Invitation.project_id == project_id) if project_id else issued)
+
+
+def get_by_token(token: str) -> Invitation:
+    matching = select(Invitation).where(Invitation.token_hash == random_tokens.digest(token))
+    if invitation := store.first(matching.where(Invitation.expires_at > clock.now()).with_for_update()):
+        return invitation
+    raise Gone(_("This invitation has been used, was cancelled or has expired. Ask for a new link."))
+
+
+def accept(token: str, user: User) -> str:
+    """Use the link up, and return the project's id. `user` may be a draft. A member keeps their role, and the link."""
+    with store.transaction():
+        invitation = get_by_token(token)
+        if user.id is None:
+            users.add(Actor.system(invitation.project_id), user)
+        if members.join(user, invitation.project_id, Role(invitation.role)):
+            store.remove(invitation)
+    return invitation.project_id
+
+
+def _describe(invitation: Invitation) -> str:
+    return f"{invitation.note or invitation.id[:8]} ({invitation.role})"

@@ -1,0 +1,158 @@
+"""Keys, with which programs act in a project."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, Select, bindparam, select, update
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core.accounts import access, audit
+from webapp.core.accounts.access import KEY_RIGHTS, Actor, Right
+from webapp.core.accounts.users import User
+from webapp.infra import clock, random_tokens
+from webapp.infra.db import paging, store
+from webapp.infra.db.columns import Base, InProject, Now, Uuid
+from webapp.infra.db.query import Query
+from webapp.infra.errors import Invalid, NotFound, Unauthorized
+from webapp.infra.text import names
+from webapp.infra.text.i18n import _
+
+USE_NOTED_EVERY = 60 * clock.SECOND
+
+
+class Key(Base):
+    """A revoked key keeps its row, which its tasks name."""
+
+    __tablename__ = "keys"
+    __table_args__ = (Index(None, "project_id", "created_at"),)
+
+    id: Mapped[Uuid]
+    project_id: Mapped[InProject]
+    name: Mapped[str]
+    secret_hash: Mapped[str] = mapped_column(unique=True)
+    ending: Mapped[str]  # the secret's last characters, to tell keys apart
+    rights: Mapped[list[str]]
+    generation: Mapped[int] = mapped_column(default=1)
+    issued_by: Mapped[int | None] = mapped_column(ForeignKey("users.id"), index=True)
+    last_used_at: Mapped[int | None]
+    revoked_at: Mapped[int | None]
+    created_at: Mapped[Now]
+
+
+def _live(*columns: Any) -> Select[Any]:
+    return select(*columns).where(Key.revoked_at.is_(None))
+
+
+_FACTS = (Key.id, Key.project_id, Key.name, Key.rights, Key.generation, Key.last_used_at)
+_BY_SECRET = Query(lambda: _live(*_FACTS).where(Key.secret_hash == bindparam("hash")))
+_BY_ID = Query(lambda: _live(*_FACTS).where(Key.id == bindparam("key_id")))
+_NOTE_USE = Query(lambda: update(Key).where(Key.id == bindparam("key_id")).values(last_used_at=bindparam("now")))
+
+
+def authenticate(secret: str) -> Actor:
+    return _use(_BY_SECRET.first(hash=random_tokens.digest(secret.strip())))
+
+
+def actor_of(key_id: str, generation: int) -> Actor:
+    """For a token, which names a key and the `Actor.generation` of the secret that it was exchanged for."""
+    row = _BY_ID.first(key_id=key_id)
+    return _use(row if row and row.generation == generation else None)
+
+
+def _use(row: Any) -> Actor:
+    if row is None:
+        raise Unauthorized(_("This key is wrong, or it was revoked or rotated."))
+    if (now := clock.now()) - (row.last_used_at or 0) > USE_NOTED_EVERY:
+        with store.transaction(durable=False):
+            _NOTE_USE.run(key_id=row.id, now=now)
+    return Actor(row.project_id, row.name, frozenset(map(Right, row.rights)), key_id=row.id, generation=row.generation)
+
+
+def create(actor: Actor, name: str, permissions: Iterable[str]) -> tuple[Key, str]:
+    """The key, and its secret, which cannot be read again."""
+    actor.require(Right.MANAGE)
+    key = Key(project_id=actor.project_id, name=names.validate(name), rights=_grantable(actor, permissions))
+    with store.transaction():
+        secret = _issue(actor, key)
+        audit.record(actor, "key.created", key.name)
+    return key, secret
+
+
+def rotate(actor: Actor, key_id: str) -> tuple[Key, str]:
+    with store.transaction():
+        key = get(actor, key_id)
+        _grantable(actor, key.rights)  # whoever rotates a key holds it afterwards
+        key.generation += 1
+        secret = _issue(actor, key)
+        audit.record(actor, "key.rotated", key.name)
+        access.announce_change()
+    return key, secret
+
+
+def change(actor: Actor, key_id: str, name: str, permissions: Iterable[str]) -> None:
+    with store.transaction():
+        key = get(actor, key_id)
+        _grantable(actor, key.rights)
+        key.name, key.rights = names.validate(name), _grantable(actor, permissions)
+        store.save(key)
+        audit.record(actor, "key.changed", f"{key.name} ({', '.join(key.rights)})")
+        access.announce_change()
+
+
+def revoke(actor: Actor, key_id: str) -> None:
+    with store.transaction():
+        _revoke(actor, get(actor, key_id))
+
+
+def revoke_issued(actor: Actor, user_id: int, project_id: str | None = None, kept: Iterable[str] = ()) -> None:
+    """End the keys that a person issued, here or everywhere, that allow more than the rights that they have `kept`."""
+    issued = _live(Key).where(Key.issued_by == user_id)
+    for key in store.scalars(issued.where(Key.project_id == project_id) if project_id else issued):
+        if not set(key.rights).issubset(kept):
+            _revoke(replace(actor, project_id=key.project_id), key)
+
+
+def page(actor: Actor, number: int) -> paging.Page:
+    """Rows of a key and the name of its issuer, newest first."""
+    actor.require(Right.MANAGE)
+    listed = _live(Key, User.name).outerjoin(User).where(Key.project_id == actor.project_id)
+    return paging.page(listed.order_by(Key.created_at.desc()), number)
+
+
+def get(actor: Actor, key_id: str) -> Key:
+    actor.require(Right.MANAGE)
+    found = store.first(_live(Key).where(Key.id == key_id, Key.project_id == actor.project_id).with_for_update())
+    if found is None:
+        raise NotFound(_("This key does not exist, or it was revoked."))
+    return found
+
+
+def _issue(actor: Actor, key: Key) -> str:
+    secret = f"proj_{key.project_id}_{random_tokens.generate()}"
+    key.secret_hash, key.ending, key.issued_by = random_tokens.digest(secret), secret[-4:], actor.user_id
+    store.save(key)
+    return secret
+
+
+def _revoke(actor: Actor, key: Key) -> None:
+    key.revoked_at = clock.now()
+    store.save(key)
+    audit.record(actor, "key.revoked", key.name)
+    access.announce_change()
+
+
+def _grantable(actor: Actor, permissions: Iterable[str]) -> list[str]:
+    wanted = set(permissions)
+    if not wanted:
+        raise Invalid(_("Choose at least one permission."), field="permissions")
+    if unknown := wanted - KEY_RIGHTS:
+        message = _(
+            "%(name)s is not a permission. Choose from: %(choices)s.",
+            name=min(unknown),
+            choices=", ".join(sorted(KEY_RIGHTS)),
+        )
+        raise Invalid(message, field="permissions")
+    for permission in wanted:
+        actor.require(Right(permission))
+    return [right.value for right in Right if right in wanted]

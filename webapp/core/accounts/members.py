@@ -1,0 +1,87 @@
+"""Who belongs to a project, and in which role."""
+
+from sqlalchemy import ForeignKey, PrimaryKeyConstraint, bindparam, select
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core.accounts import audit
+from webapp.core.accounts.access import ROLE_RIGHTS, Actor, Right, Role
+from webapp.core.accounts.projects import Project
+from webapp.core.accounts.users import User
+from webapp.infra.db import paging, store
+from webapp.infra.db.columns import Base, InProject, Now
+from webapp.infra.db.query import Query
+from webapp.infra.errors import NotFound
+from webapp.infra.text import names
+from webapp.infra.text.i18n import _
+
+
+class Member(Base):
+    __tablename__ = "members"
+    __table_args__ = (PrimaryKeyConstraint("project_id", "user_id"),)
+
+    project_id: Mapped[InProject]
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
+    role: Mapped[str]
+    created_at: Mapped[Now]
+
+
+_ROLE = Query(
+    lambda: (
+        select(Project.id, Member.role)
+        .outerjoin(Member, (Member.project_id == Project.id) & (Member.user_id == bindparam("user_id")))
+        .where(Project.id == bindparam("project_id"))
+    )
+)
+
+
+def actor_for(user: User, project_id: str) -> Actor:
+    """An administrator acts as an owner of every project. To anyone else outside it, a project does not exist."""
+    row = _ROLE.first(user_id=user.id, project_id=project_id.lower())
+    if row is None or not user.is_active or not (row.role or user.is_admin):
+        raise NotFound(_("This project does not exist, or you are not one of its members."))
+    role = Role.OWNER if user.is_admin else Role(row.role)
+    rights = frozenset(Right) if user.is_admin else ROLE_RIGHTS[role]
+    return Actor(row.id, user.name, rights, user.id, role=role, sign_in=user.sign_in)
+
+
+def projects_of(user: User) -> list[Project]:
+    return store.scalars(select(Project).join(Member).where(Member.user_id == user.id).order_by(Project.name))
+
+
+def visible_to(user: User, number: int) -> paging.Page:
+    """Rows of a project and the person's role in it. An administrator also sees the others, after their own."""
+    theirs = (Member.project_id == Project.id) & (Member.user_id == user.id)
+    listed = select(Project, Member.role).join(Member, theirs, isouter=user.is_admin)
+    return paging.page(listed.order_by(Member.role.is_(None), Project.name, Project.id), number)
+
+
+def last_project_of(user: User) -> Project | None:
+    """Where the person was last, or else any project of theirs."""
+    theirs = select(Project).join(Member).where(Member.user_id == user.id)
+    return store.first(theirs.order_by(Project.id != (user.last_project_id or ""), Member.created_at))
+
+
+def join(user: User, project_id: str, role: Role) -> bool:
+    """False if the person was a member already."""
+    adding = store.upsert(Member).values(project_id=project_id, user_id=user.id, role=role).on_conflict_do_nothing()
+    with store.transaction():
+        if joined := bool(store.execute(adding)):
+            audit.record(actor_for(user, project_id), "member.added", f"{user.email} ({role})")
+    return joined
+
+
+def create_project(owner: User, name: str) -> Project:
+    """An empty project, with its first owner."""
+    project = Project(name=names.validate(name))
+    with store.transaction():
+        store.save(project)
+        join(owner, project.id, Role.OWNER)
+        audit.record(actor_for(owner, project.id), "project.created", project.name)
+    return project
+
+
+def page(actor: Actor, number: int) -> paging.Page:
+    """Rows of a user and their role."""
+    actor.require(Right.READ)
+    listed = select(User, Member.role).join(Member).where(Member.project_id == actor.project_id)
+    return paging.page(listed.order_by(User.name, User.id), number)

@@ -1,0 +1,52 @@
+"""Passwords are kept as Argon2 hashes, made in a thread so that other requests go on meanwhile."""
+
+import functools
+import unicodedata
+from typing import TYPE_CHECKING
+
+from webapp.infra.db.columns import storable
+from webapp.infra.errors import Invalid
+from webapp.infra.process import threads
+from webapp.infra.text.i18n import _
+
+if TYPE_CHECKING:
+    from argon2 import PasswordHasher
+
+MIN_LENGTH, MAX_LENGTH = 10, 1000
+
+
+def make_hash(password: str) -> str:
+    if len(password) < MIN_LENGTH:
+        raise Invalid(_("Choose a password of at least %(limit)s characters.", limit=MIN_LENGTH), field="password")
+    if len(password) > MAX_LENGTH:
+        raise Invalid(_("Use at most %(limit)s characters.", limit=MAX_LENGTH), field="password")
+    return threads.run(_hasher().hash, _normal(password))
+
+
+def matches(password_hash: str | None, password: str) -> bool:
+    """Without a hash it takes as long as with one, so that timing does not tell who has an account."""
+    return len(password) <= MAX_LENGTH and threads.run(_verify, password_hash, password)
+
+
+def _verify(password_hash: str | None, password: str) -> bool:
+    from argon2.exceptions import VerificationError
+
+    if password_hash is None:
+        _hasher().hash(_normal(password))
+        return False
+    try:
+        return _hasher().verify(password_hash, _normal(password))
+    except VerificationError:
+        return False
+
+
+def _normal(password: str) -> str:
+    """Keyboards differ in how they spell an accented or full-width letter."""
+    return unicodedata.normalize("NFKC", storable(password))
+
+
+@functools.cache
+def _hasher() -> "PasswordHasher":
+    from argon2 import PasswordHasher
+
+    return PasswordHasher(time_cost=2, memory_cost=19_456, parallelism=1)  # the settings that OWASP recommends

@@ -1,0 +1,46 @@
+"""Projects, the unit of access."""
+
+from sqlalchemy import bindparam, select
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core.accounts import audit
+from webapp.core.accounts.access import Actor, Right
+from webapp.infra.db import store
+from webapp.infra.db.columns import Base, Now, Uuid
+from webapp.infra.db.query import Query
+from webapp.infra.errors import NotFound
+from webapp.infra.text import names
+from webapp.infra.text.i18n import _
+
+
+class Project(Base):
+    __tablename__ = "projects"
+
+    id: Mapped[Uuid]
+    name: Mapped[str]
+    plan_mode: Mapped[bool] = mapped_column(default=False)
+    is_public: Mapped[bool] = mapped_column(default=False)  # a build that strangers may watch
+    created_at: Mapped[Now]
+
+
+_IS_PUBLIC = Query(lambda: select(Project.is_public).where(Project.id == bindparam("project_id")))
+
+
+def get(project_id: str) -> Project:
+    if project := store.get(Project, project_id.lower()):
+        return project
+    raise NotFound(_("This project does not exist, or you are not one of its members."))
+
+
+def is_public(project_id: str) -> bool:
+    project = _IS_PUBLIC.first(project_id=project_id)
+    return bool(project and project.is_public)
+
+
+def change(actor: Actor, name: str, plan_mode: bool) -> None:
+    actor.require(Right.MANAGE)
+    with store.transaction():
+        project = get(actor.project_id)
+        project.name, project.plan_mode = names.validate(name), plan_mode
+        store.save(project)
+        audit.record(actor, "project.changed", project.name)

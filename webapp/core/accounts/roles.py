@@ -1,0 +1,104 @@
+"""Changing what a person may do. What they handed out, keys and invitations, never outlasts their own rights."""
+
+from sqlalchemy import select
+
+from webapp.core.accounts import access, audit, invitations, keys, sign_ins, users
+from webapp.core.accounts.access import ROLE_RIGHTS, Actor, Right, Role
+from webapp.core.accounts.members import Member
+from webapp.core.accounts.projects import Project
+from webapp.core.accounts.users import User
+from webapp.infra import clock
+from webapp.infra.db import store
+from webapp.infra.errors import Conflict, NotFound
+from webapp.infra.text.i18n import _
+
+
+def change(actor: Actor, user_id: int, role: Role) -> None:
+    actor.require(Right.MANAGE)
+    with store.transaction():
+        member, user = _member(actor, user_id, stays_owner=role == Role.OWNER)
+        member.role = role
+        store.save(member)
+        audit.record(actor, "member.changed", f"{user.email} ({role})")
+        if role != Role.OWNER and not user.is_admin:
+            _withdraw(actor, user, actor.project_id, ROLE_RIGHTS[role])
+
+
+def remove_member(actor: Actor, user_id: int) -> None:
+    """Owners remove anyone, and everyone may leave."""
+    if user_id != actor.user_id:
+        actor.require(Right.MANAGE)
+    with store.transaction():
+        member, user = _member(actor, user_id, stays_owner=False)
+        store.remove(member)
+        audit.record(actor, "member.removed", user.email)
+        _withdraw(actor, user, actor.project_id)
+
+
+def set_admin(actor: Actor, user_id: int, is_admin: bool) -> None:
+    with store.transaction():
+        user = _user(actor, user_id, stays_admin=is_admin)
+        if user.is_admin == is_admin:
+            return
+        user.is_admin = is_admin
+        store.save(user)
+        audit.record(actor, "user.promoted" if is_admin else "user.demoted", user.email)
+        if not is_admin:
+            roles = {row.project_id: row.role for row in store.scalars(select(Member).where(Member.user_id == user.id))}
+            for project_id in _projects_with_grants(user):
+                kept = ROLE_RIGHTS[Role(roles[project_id])] if project_id in roles else frozenset()
+                _withdraw(actor, user, project_id, kept)
+            access.announce_change()
+
+
+def disable(actor: Actor, user_id: int) -> None:
+    with store.transaction():
+        user = _user(actor, user_id, stays_admin=False)
+        user.disabled_at = clock.now()
+        store.save(user)
+        audit.record(actor, "user.disabled", user.email)
+        sign_ins.end_all(user.id)
+        _withdraw(actor, user, None)
+
+
+def enable(actor: Actor, user_id: int) -> None:
+    with store.transaction():
+        user = _user(actor, user_id, stays_admin=True)
+        user.disabled_at = None
+        store.save(user)
+        audit.record(actor, "user.enabled", user.email)
+
+
+def _withdraw(actor: Actor, user: User, project_id: str | None, kept: frozenset[Right] = frozenset()) -> None:
+    keys.revoke_issued(actor, user.id, project_id, kept)
+    if Right.MANAGE not in kept:
+        invitations.cancel_issued(user.id, project_id)
+    access.announce_change()
+
+
+def _projects_with_grants(user: User) -> list[str]:
+    tables = (keys.Key, invitations.Invitation)
+    with_keys, with_invitations = (select(table.project_id).where(table.issued_by == user.id) for table in tables)
+    return [row[0] for row in store.rows(with_keys.union(with_invitations))]
+
+
+def _member(actor: Actor, user_id: int, *, stays_owner: bool) -> tuple[Member, User]:
+    # The project's row is locked, so that two owners cannot each remove the other.
+    store.first(select(Project.id).where(Project.id == actor.project_id).with_for_update(key_share=True))
+    user = users.get(user_id)
+    member = store.get(Member, (actor.project_id, user.id))
+    if member is None:
+        raise NotFound(_("This person is not a member of the project."))
+    owners = select(User.id).join(Member).where(Member.project_id == actor.project_id, Member.role == Role.OWNER)
+    another = owners.where(User.id != user_id, User.disabled_at.is_(None))
+    if member.role == Role.OWNER and not stays_owner and store.first(another) is None:
+        raise Conflict(_("A project needs an owner. Make someone else an owner first."))
+    return member, user
+
+
+def _user(actor: Actor, user_id: int, *, stays_admin: bool) -> User:
+    actor.require(Right.WRITE_SYSTEM)
+    active = select(User.id).where(User.is_admin, User.disabled_at.is_(None))
+    if store.scalars(active.order_by(User.id).with_for_update(key_share=True)) == [user_id] and not stays_admin:
+        raise Conflict(_("Crewhall needs an administrator. Make someone else an administrator first."))
+    return users.get(user_id)

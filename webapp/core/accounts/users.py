@@ -1,0 +1,106 @@
+"""People who can sign in."""
+
+import re
+
+from sqlalchemy import select, update
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core.accounts import audit, passwords
+from webapp.core.accounts.access import SYSTEM_RIGHTS, Actor, Right
+from webapp.infra.db import paging, store
+from webapp.infra.db.columns import Base, Now, Serial
+from webapp.infra.errors import Conflict, Invalid, NotFound
+from webapp.infra.text import names
+from webapp.infra.text.i18n import _
+
+_EMAIL = re.compile(r"[^@\s]{1,64}@[^@\s]{1,189}")
+
+
+class User(Base):
+    __tablename__ = "users"
+    __allow_unmapped__ = True
+
+    id: Mapped[Serial]
+    email: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    password_hash: Mapped[str]
+    is_admin: Mapped[bool] = mapped_column(default=False)
+    language: Mapped[str | None]
+    zone: Mapped[str | None]
+    last_project_id: Mapped[str | None]
+    disabled_at: Mapped[int | None]
+    created_at: Mapped[Now]
+
+    sign_in: str | None = None  # the sign-in that this request came with
+
+    # What Flask-Login asks of a user.
+    is_authenticated, is_anonymous = True, False
+
+    @property
+    def is_active(self) -> bool:
+        return self.disabled_at is None
+
+    def get_id(self) -> str | None:
+        return self.sign_in
+
+
+def actor_of(user: User) -> Actor:
+    """The user as they act on the installation, outside any project."""
+    return Actor("", user.name, SYSTEM_RIGHTS if user.is_admin else frozenset(), user.id, sign_in=user.sign_in)
+
+
+def draft(email: str, password: str, name: str = "", *, is_admin: bool = False) -> User:
+    """A checked user who is not stored yet. Hashing is slow, so call this before a transaction opens."""
+    email = normalize_email(email)
+    if not (_EMAIL.fullmatch(email) and email.isprintable()):
+        raise Invalid(_("Enter an e-mail address, such as name@example.com."), field="email")
+    name = names.validate(name.strip() or email.partition("@")[0])
+    return User(email=email, name=name, password_hash=passwords.make_hash(password), is_admin=is_admin)
+
+
+def add(actor: Actor, user: User) -> User:
+    actor.require(Right.WRITE_SYSTEM)
+    with store.transaction():
+        try:
+            store.save(user)
+        except IntegrityError:
+            raise Conflict(_("There is already an account for %(email)s.", email=user.email), field="email") from None
+        audit.record(actor, "user.added", user.email)
+    return user
+
+
+def get(user_id: int) -> User:
+    if user_id < 2**63 and (user := store.get(User, user_id)):
+        return user
+    raise NotFound(_("There is no such user."))
+
+
+def find_by_email(email: str) -> User | None:
+    return store.first(select(User).where(User.email == normalize_email(email)))
+
+
+def get_by_email(email: str) -> User:
+    if user := find_by_email(email):
+        return user
+    raise NotFound(_("There is no account for %(email)s.", email=email), field="email")
+
+
+def page(actor: Actor, search: str, number: int) -> paging.Page:
+    actor.require(Right.READ_SYSTEM)
+    matching = User.email.icontains(search, autoescape=True) | User.name.icontains(search, autoescape=True)
+    return paging.page(select(User).where(matching).order_by(User.email), number)
+
+
+def any_exist() -> bool:
+    return store.first(select(User.id)) is not None
+
+
+def record_visit(user: User, project_id: str) -> None:
+    if user.last_project_id != project_id:
+        with store.transaction(durable=False):
+            store.execute(update(User).where(User.id == user.id).values(last_project_id=project_id))
+
+
+def normalize_email(email: str) -> str:
+    return email.strip().lower()

@@ -1,0 +1,1 @@
+"""Running an installation: set-up, projects, health, retention and backups."""

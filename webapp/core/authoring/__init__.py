@@ -1,0 +1,1 @@
+"""Writing agents: the form, drafts, starters, import and export."""

@@ -1,0 +1,34 @@
+"""Changes to an agent from people who never see its AGENT.md."""
+
+from collections.abc import Callable
+from typing import Any
+
+from webapp.core.accounts.access import Actor
+from webapp.core.agents import folders, parse, paths, rewriting, timetable
+from webapp.core.agents.tables import Agent
+from webapp.infra.errors import Invalid
+from webapp.infra.process import threads
+
+
+def change_main(actor: Actor, name: str, edit: Callable[[bytes], bytes], *, seen: int | None = None) -> Agent:
+    """Save what `edit` makes of AGENT.md. A fault that came in with an import does not stand in the way."""
+
+    def edited(before: folders.Files) -> folders.Files:
+        after = before | {paths.MAIN: edit(before[paths.MAIN])}
+        known, faults = (parse.parse_folder(name, {paths.MAIN: files[paths.MAIN]}).faults for files in (before, after))
+        if fault := next((fault for fault in faults if fault not in known), None):
+            raise Invalid(fault, field="schedules")
+        return after
+
+    return folders.change(actor, name, lambda files: threads.run(edited, files), seen=seen, lenient=True)
+
+
+def set_schedule(actor: Actor, name: str, schedule_id: str | None, entry: dict[str, Any] | None) -> str:
+    """Change the given fields of a schedule, add one (with no id), or remove one (with no entry). Returns its id."""
+    ids: list[str] = []
+
+    def edit(settings: dict[str, Any]) -> None:
+        ids.append(timetable.write(settings, schedule_id, entry))
+
+    change_main(actor, name, lambda content: rewriting.rewrite(content, edit))
+    return ids[-1]

@@ -1,0 +1,107 @@
+"""The part of an AGENT.md that the form shows, and how a filled form goes back into the file."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from webapp.core.accounts.access import Actor
+from webapp.core.agents import folders, parse, paths, rewriting, roster, timetable
+from webapp.core.agents.section import Section, put
+from webapp.core.agents.tables import Agent
+from webapp.core.authoring import editing
+from webapp.infra.text.names import first_unused
+
+BLANK = b"---\n---\n"
+EVERYDAY_TOOLS = ("current_time", "save_memory", "recall_memory", "read_file", "write_file", "edit_file", "list_dir")
+SCHEDULE_FIELDS = ("cron", "zone", "message", "workspace")
+
+_PLAIN = {
+    "title": ("title",),
+    "description": ("description",),
+    "tools": parse.TOOLS,
+    "ask_first": ("ask_first",),
+    "plan_mode": ("plan_mode",),
+}
+
+
+@dataclass(slots=True)
+class Values:
+    title: str = ""
+    description: str = ""
+    instructions: str = ""
+    provider: str = ""
+    model: str = ""
+    tools: list[str] = field(default_factory=list)
+    ask_first: list[str] = field(default_factory=list)
+    plan_mode: bool = False
+    schedules: list[dict[str, str]] = field(default_factory=list)  # `id`, empty for a new one, and SCHEDULE_FIELDS
+
+
+def stated_name(content: bytes) -> str:
+    return Section(parse.document_of(content).settings()).text("name")
+
+
+def values_of(content: bytes) -> Values:
+    """Schedules that cannot run are among them, so that the form can mend them."""
+    read = parse.parse_folder(stated_name(content), {paths.MAIN: content})
+    written = map(Section, timetable.raw_entries(Section(parse.document_of(content).settings())))
+    return Values(
+        instructions=read.body,
+        provider=read.profile.provider or "",
+        model=read.profile.model or "",
+        schedules=[{key: each.text(*timetable.SPELLINGS[key]) for key in ("id", *SCHEDULE_FIELDS)} for each in written],
+        **{name: getattr(read.profile, name) for name in _PLAIN},
+    )
+
+
+def apply(content: bytes, values: Values, name: str | None = None) -> bytes:
+    """Only what differs from the file is written, so the rest keeps its spelling."""
+    old = values_of(content)
+
+    def edit(settings: dict[str, Any]) -> None:
+        if name:
+            put(settings, ("name",), name)
+        for attribute, names in _PLAIN.items():
+            before, after = getattr(old, attribute), getattr(values, attribute)
+            if isinstance(after, list):
+                after = sorted(set(after), key=[*before, *after].index)
+            if after != before:
+                put(settings, names, after or None)
+        if (values.provider, values.model) != (old.provider, old.model):
+            _put_model(settings, values)
+        _put_schedules(settings, old.schedules, values.schedules)
+
+    return rewriting.rewrite(content, edit, None if values.instructions == old.instructions else values.instructions)
+
+
+def create(actor: Actor, name: str, values: Values, start: bytes = BLANK) -> Agent:
+    """Without a name, the agent gets a free one that resembles its title."""
+    name = name or free_name(actor.project_id, values.title)
+    paths.check_name(name)
+    return folders.create(actor, name, {paths.MAIN: apply(start, values, name)})
+
+
+def update(actor: Actor, name: str, values: Values, seen: int | None) -> Agent:
+    return editing.change_main(actor, name, lambda content: apply(content, values), seen=seen)
+
+
+def free_name(project_id: str, words: str) -> str:
+    return first_unused(paths.slugify(words), lambda name: roster.find_by_name(project_id, name))
+
+
+def _put_model(settings: dict[str, Any], values: Values) -> None:
+    provider = Section(settings).section("provider", shorthand="name").settings
+    put(provider, ("name",), values.provider or None)
+    put(provider, ("model",), values.model or None)
+    put(settings, ("model",), None)
+    put(settings, ("provider",), provider or None)
+
+
+def _put_schedules(settings: dict[str, Any], before: list[dict[str, str]], after: list[dict[str, str]]) -> None:
+    known = {schedule["id"]: schedule for schedule in before}
+    for schedule in after:
+        old = known.pop(schedule["id"], {"id": ""} | dict.fromkeys(SCHEDULE_FIELDS, ""))
+        changes = {key: schedule[key] for key in SCHEDULE_FIELDS if schedule[key] != old[key]}
+        if changes and changes != ({} if old["zone"] else {"zone": "UTC"}):
+            timetable.write(settings, old["id"] or None, changes)
+    for removed in known:
+        timetable.write(settings, removed, None)

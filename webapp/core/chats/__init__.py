@@ -1,0 +1,1 @@
+"""Conversations: channels, their event logs, tasks, plans and memory."""

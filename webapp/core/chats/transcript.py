@@ -1,0 +1,133 @@
+"""A channel's log as people read it: one turn for each task, folded from the task's events."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, zip_longest
+from typing import Any
+
+from sqlalchemy import bindparam, case, func, select
+
+from webapp.core.chats import deltas, events
+from webapp.core.chats.channels import Channel
+from webapp.core.chats.events import Event, EventRow, Kind
+from webapp.core.chats.tasks import ACTIVE, Status
+from webapp.infra.db.query import Query
+from webapp.infra.errors import NotFound
+from webapp.infra.text.i18n import _
+
+PAGE = 20
+QUESTION_SHOWN = 4000  # characters; the rest is read on demand
+_SHOWN_AS_THEY_ARE = (Kind.ROUTE, Kind.HAND_OFF, Kind.HAND_BACK, Kind.PROGRESS, Kind.ANSWER)
+
+
+@dataclass
+class Step:
+    """`result` is a tool call's response, or the newest state of a plan."""
+
+    event: Event
+    result: Event | None = None
+
+
+@dataclass
+class Turn:
+    question: Event
+    status: Event
+    steps: list[Step] = field(default_factory=list)
+    speaker: Event | None = None  # an event of the agent that answers
+    open_call: Event | None = None
+    words: str = ""  # of the open call, so far
+    files: dict[str, int] = field(default_factory=dict)  # each path, and the event that last changed it
+    demo: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.question.task_id
+
+    @property
+    def question_is_cut(self) -> bool:
+        return len(self.question.text) > QUESTION_SHOWN
+
+    @property
+    def state(self) -> str:
+        return str(self.status.data["status"])
+
+    @property
+    def active(self) -> bool:
+        return self.state in ACTIVE
+
+
+def page(channel_id: str, before: int) -> tuple[list[Turn], bool]:
+    """The newest turns that began before a cursor, oldest first, and whether older ones remain."""
+    questions, more = events.page(channel_id, before=before, limit=PAGE, kinds=[Kind.QUESTION])
+    return turns(channel_id, [question.task_id for question in questions]), more
+
+
+_SLOTS = [f"task_{number}" for number in range(PAGE)]
+
+
+def _shown_events() -> Any:
+    shortened = {Kind.TOOL_RESPONSE.value: "", Kind.QUESTION.value: func.substr(EventRow.text, 1, QUESTION_SHOWN + 1)}
+    text = case(shortened, value=EventRow.kind, else_=EventRow.text)
+    columns = [text if column.name == "text" else column for column in events.COLUMNS]
+    floor = select(Channel.floor).where(Channel.id == bindparam("channel_id")).scalar_subquery()
+    wanted = EventRow.task_id.in_([bindparam(slot) for slot in _SLOTS])
+    return select(*columns).where(wanted, EventRow.id > floor).order_by(EventRow.task_id, EventRow.id)
+
+
+_SHOWN_EVENTS = Query(_shown_events, Event)
+
+
+def turns(channel_id: str, task_ids: Sequence[str]) -> list[Turn]:
+    """Tools' results and the ends of long questions are left out, for `step` to read. So are deleted turns."""
+    pages = (dict(zip_longest(_SLOTS, task_ids[start : start + PAGE])) for start in range(0, len(task_ids), PAGE))
+    found = (event for slots in pages for event in _SHOWN_EVENTS.all(channel_id=channel_id, **slots))
+    logs = groupby(found, key=lambda event: event.task_id)
+    folded = sorted((_fold(log) for _task_id, log in logs), key=lambda turn: turn.question.id)
+    for turn in folded:
+        if turn.open_call:
+            turn.words = deltas.so_far(channel_id, turn.open_call.id)
+    return folded
+
+
+def step(channel_id: str, event_id: int, result_id: int) -> Step:
+    """One step with all of its text. A `result_id` of 0 stands for no result."""
+    return Step(_event(channel_id, event_id), _event(channel_id, result_id) if result_id else None)
+
+
+def _event(channel_id: str, event_id: int) -> Event:
+    found = events.since(channel_id, event_id - 1, 1)
+    if not found or found[0].id != event_id:
+        raise NotFound(_("This step is no longer in the chat."))
+    return found[0]
+
+
+def _fold(log: Iterable[Event]) -> Turn:
+    question, *rest = log
+    turn = Turn(question, events.draft(question.task_id, Kind.STATUS, status=Status.PENDING.value))
+    begun: dict[Any, Step] = {}  # tool calls and plans, which later events complete
+    for event in rest:
+        kind, data = event.kind, event.data
+        turn.demo |= bool(data.get("demo"))
+        turn.open_call = event if kind == Kind.LLM_REQUEST and "purpose" not in data else None
+        if event.agent_id and not turn.speaker and "thread" not in data:
+            turn.speaker = event
+        if kind == Kind.STATUS:
+            turn.status = event
+        elif kind == Kind.PLAN:
+            _step_for(turn, begun, data["plan"]["id"], event).result = event
+        elif kind == Kind.TOOL_CALL and not data.get("control"):
+            _step_for(turn, begun, data["ref"], event)
+        elif kind == Kind.TOOL_RESPONSE and not data.get("control"):
+            if data["ref"] in begun:
+                begun[data["ref"]].result = event
+            turn.files |= dict.fromkeys(data.get("files", ()), event.id)
+        elif kind in _SHOWN_AS_THEY_ARE or (kind == Kind.LLM_RESPONSE and "purpose" not in data):
+            turn.steps.append(Step(event))
+    return turn
+
+
+def _step_for(turn: Turn, begun: dict[Any, Step], key: Any, event: Event) -> Step:
+    if key not in begun:
+        begun[key] = Step(event)
+        turn.steps.append(begun[key])
+    return begun[key]

@@ -1,0 +1,1 @@
+"""Chat apps that people link to their accounts."""

@@ -1,0 +1,192 @@
+"""A project's secrets. An agent writes `${NAME}`; the value goes only to the secret's own sites, and never back."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote, urlsplit
+
+from sqlalchemy import bindparam, delete, func, select
+from sqlalchemy.orm import Mapped, mapped_column
+
+from webapp.core.accounts import audit
+from webapp.core.accounts.access import Actor, Right
+from webapp.core.agents.profile import PLACEHOLDER
+from webapp.core.agents.tables import Agent
+from webapp.infra import clock, crypto, hosts
+from webapp.infra.db import store
+from webapp.infra.db.columns import Base, InProject, Now, storable
+from webapp.infra.db.query import Query
+from webapp.infra.errors import Forbidden, Invalid, NotFound, Unavailable
+from webapp.infra.text.i18n import _
+
+MAX_SECRETS = 200
+MAX_SITES = 20
+MIN_LENGTH, MAX_LENGTH = 4, 8000  # hiding a shorter value would garble ordinary text
+
+
+class Secret(Base):
+    __tablename__ = "secrets"
+
+    project_id: Mapped[InProject] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    encrypted: Mapped[str]
+    sites: Mapped[list[str]]
+    updated_at: Mapped[Now]
+
+
+_OF_PROJECT = Query(
+    lambda: select(Secret.name, Secret.encrypted, Secret.sites).where(Secret.project_id == bindparam("project_id"))
+)
+
+
+def list_all(actor: Actor) -> list[Secret]:
+    actor.require(Right.READ_AGENTS)
+    return store.scalars(select(Secret).where(Secret.project_id == actor.project_id).order_by(Secret.name))
+
+
+def _undefined(project_id: str, names: Iterable[str]) -> list[str]:
+    return sorted(set(names) - {row.name for row in _OF_PROJECT.all(project_id=project_id)})
+
+
+def list_missing(actor: Actor) -> list[str]:
+    """The secrets that the project's agents name, and that do not exist yet."""
+    actor.require(Right.READ_AGENTS)
+    named = store.scalars(select(Agent.secrets).filter_by(project_id=actor.project_id, archived_at=None))
+    return _undefined(actor.project_id, (name for names in named for name in names))
+
+
+def save(actor: Actor, name: str, value: str, sites: str, *, replace: bool = False) -> None:
+    """A blank value keeps the stored one, unless it would then go to a further site."""
+    actor.require(Right.MANAGE)
+    name, value, patterns = _checked_name(name), value.strip(), _checked_sites(sites)
+    with store.transaction():
+        secret = store.get(Secret, (actor.project_id, name))
+        if secret and not replace:
+            raise Invalid(_("There is already a secret named %(name)s.", name=name), field="name")
+        if secret and not value and not set(patterns) <= set(secret.sites):
+            raise Invalid(_("Enter the value again to send it to another site."), field="value")
+        if not secret:
+            held = store.first(select(func.count()).where(Secret.project_id == actor.project_id)) or 0
+            if held >= MAX_SECRETS:
+                raise Invalid(_("A project holds at most %(count)s secrets.", count=MAX_SECRETS))
+            secret = Secret(project_id=actor.project_id, name=name)
+        if value or not secret.encrypted:
+            secret.encrypted = crypto.encrypt(_checked_value(value))
+        secret.sites, secret.updated_at = patterns, clock.now()
+        store.save(secret)
+        audit.record(actor, "secret.saved", name)
+
+
+def remove(actor: Actor, name: str) -> None:
+    actor.require(Right.MANAGE)
+    with store.transaction():
+        if not store.execute(delete(Secret).filter_by(project_id=actor.project_id, name=name)):
+            raise NotFound(_("There is no secret named %(name)s.", name=name))
+        audit.record(actor, "secret.deleted", name)
+
+
+class Vault:
+    """A project's secrets, read once."""
+
+    def __init__(self, project_id: str) -> None:
+        self._rows = {row.name: row for row in _OF_PROJECT.all(project_id=project_id)}
+
+    def fill_url(self, url: str) -> str:
+        """A placeholder may stand for the start of the address, or for something after its host."""
+        url = url.strip()
+        leading = PLACEHOLDER.match(url)
+        start, rest = (self._value(leading[1]), url[leading.end() :]) if leading else ("", url)
+        filled = start + PLACEHOLDER.sub(lambda found: quote(self._value(found[1]), safe=":/"), rest)
+        for name in PLACEHOLDER.findall(url):
+            self._require_site(name, start + rest)
+            self._require_site(name, filled)
+        return filled
+
+    def fill(self, text: str, url: str) -> str:
+        """Text that is about to be sent to this filled address."""
+        for name in PLACEHOLDER.findall(text):
+            self._require_site(name, url)
+        return PLACEHOLDER.sub(lambda found: self._value(found[1]), text)
+
+    def mask(self, text: str) -> str:
+        for form, placeholder in self._forms():
+            text = text.replace(form, placeholder)
+        return text
+
+    def mask_stream(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        forms = [(form.encode(), placeholder.encode()) for form, placeholder in self._forms()]
+        held, reach = b"", max((len(form) for form, _placeholder in forms), default=0)
+        for piece in pieces:
+            held += piece
+            for form, placeholder in forms:
+                held = held.replace(form, placeholder)
+            cut = max(len(held) - reach, 0)  # the rest may be the start of a secret
+            yield held[:cut]
+            held = held[cut:]
+        yield held
+
+    def _forms(self) -> list[tuple[str, str]]:
+        """Each value as a server may quote it, longest first."""
+        found: dict[str, str] = {}
+        for name in self._rows:
+            try:
+                value = self._value(name)
+            except Unavailable:  # what cannot be read cannot have been sent
+                continue
+            escaped, encoded = json.dumps(value)[1:-1], base64.b64encode(value.encode()).decode().rstrip("=")
+            forms = (value, escaped, escaped.replace("/", r"\/"), encoded, quote(value, ""), quote(value, ":/"))
+            found |= dict.fromkeys(forms, f"${{{name}}}")
+        return sorted(found.items(), key=lambda pair: -len(pair[0]))
+
+    def _value(self, name: str) -> str:
+        if name not in self._rows:
+            raise NotFound(_("There is no secret named %(name)s. An owner can add it under Secrets.", name=name))
+        return crypto.decrypt(self._rows[name].encrypted)
+
+    def _require_site(self, name: str, url: str) -> None:
+        self._value(name)
+        if not _may_receive(sites := self._rows[name].sites, url):
+            raise Forbidden(
+                _("The secret %(name)s may go only to %(sites)s, over https.", name=name, sites=", ".join(sites))
+            )
+
+
+def _may_receive(sites: list[str], url: str) -> bool:
+    try:
+        link = urlsplit(url)
+        host, port = hosts.normalize(link.hostname or ""), link.port or (443 if link.scheme == "https" else 80)
+    except ValueError:
+        return False
+    # Plain HTTP shows the value to the network, so it takes a site that was named with its port or by its address.
+    deliberate = hosts.join(host, port) in sites or host == "localhost" or hosts.parse_ip(host) is not None
+    one_reading = "\\" not in link.netloc  # parsers disagree about where a backslash ends the host
+    return one_reading and hosts.matches(sites, host, port) and (link.scheme == "https" or deliberate)
+
+
+def _checked_name(name: str) -> str:
+    name = name.strip().removeprefix("${").removesuffix("}")
+    if not re.fullmatch(r"\w{1,64}", name, re.ASCII):
+        raise Invalid(_("A name has up to 64 Latin letters, digits or _, such as WEATHER_KEY."), field="name")
+    return name
+
+
+def _checked_value(value: str) -> str:
+    if not MIN_LENGTH <= len(value) <= MAX_LENGTH or storable(value) != value or len(value.splitlines()) > 1:
+        raise Invalid(
+            _("Enter one line of %(least)s to %(most)s characters.", least=MIN_LENGTH, most=MAX_LENGTH), field="value"
+        )
+    return value
+
+
+def _checked_sites(text: str) -> list[str]:
+    try:
+        patterns = list(dict.fromkeys(map(hosts.parse_pattern, re.findall(r"[^\s,;，、]+", text))))
+    except Invalid as error:
+        raise Invalid(error.message, field="sites") from None
+    if not 0 < len(patterns) <= MAX_SITES or any(found.partition(":")[0] == hosts.ANY for found in patterns):
+        raise Invalid(
+            _("Name 1 to %(count)s sites that may receive this secret, such as api.example.com.", count=MAX_SITES),
+            field="sites",
+        )
+    return patterns

@@ -1,0 +1,26 @@
+"""Every signal's receivers, in the order in which they run.
+
+They run inside the sender's transaction, so they only read and write rows.
+"""
+
+from webapp.core.agents import folders, roster
+from webapp.core.builds import milestones, runs
+from webapp.core.chats import plans, tasks
+from webapp.core.inbox import access_requests, inbox
+from webapp.core.notify import outbox
+from webapp.core.providers import manage
+from webapp.core.schedules import firing, registry
+from webapp.core.tools import whitelist
+from webapp.core.workspaces import sessions
+
+
+def connect() -> None:
+    manage.removing.connect(roster.require_provider_unused)
+    folders.saved.connect(registry.sync_with_agent, access_requests.ask_for_agent)
+    whitelist.entry_added.connect(access_requests.allow_matching)
+    plans.proposed.connect(inbox.add_plan, milestones.planned)
+    plans.answered.connect(inbox.resolve_plan)
+    tasks.ended.connect(
+        plans.cancel_pending, inbox.add_failure, sessions.count_turn, firing.record_end, runs.record_end
+    )
+    inbox.item_added.connect(outbox.forward_inbox_item)

@@ -1,0 +1,1 @@
+"""Where work is submitted: workspaces, sessions, and the intake of tasks."""

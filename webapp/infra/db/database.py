@@ -1,0 +1,181 @@
+"""The engine, its connections and its transactions.
+
+A connection is held only for one read or one transaction, so a greenlet that waits never holds one.
+"""
+
+import contextlib
+import functools
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+import gevent
+from flask import Flask
+from flask_sqlalchemy import SQLAlchemy
+from gevent.threadpool import ThreadPool
+from sqlalchemy import URL, Connection, Engine, event, make_url
+
+from webapp.infra.db.columns import Base
+from webapp.infra.process.config import Settings
+
+SQLITE_FILE = "crewhall.db"
+LOCK_WAIT_SECONDS = 30
+_POSTGRES_OPTIONS = {
+    "pool_size": 10,
+    "max_overflow": 0,
+    # A process that freezes inside a transaction would otherwise keep its row locks for ever.
+    "connect_args": {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=10s"},
+}
+
+_sync = getattr(os, "fdatasync", os.fsync)  # macOS has only the second
+db = SQLAlchemy(metadata=Base.metadata)
+
+
+@dataclass(slots=True)
+class Transaction:
+    connection: Connection
+    after_commit: list[Callable[[], object]] = field(default_factory=list)
+
+
+current: ContextVar[Transaction | None] = ContextVar("transaction", default=None)
+
+
+class _Postgres:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    @contextlib.contextmanager
+    def begin(self, durable: bool) -> Iterator[Connection]:
+        with self.engine.connect() as connection, connection.begin():
+            try:
+                driver(connection).execute("BEGIN" if durable else "BEGIN; SET LOCAL synchronous_commit = off")
+                yield connection
+            except BaseException as error:
+                if not isinstance(error, Exception):  # a greenlet that is killed may leave a query half sent
+                    connection.invalidate()
+                raise
+
+    def reach_disk(self) -> None:
+        """The commit has."""
+
+
+@functools.cache
+def _sync_threads(hub: Any) -> ThreadPool:
+    """Apart from the hub's own pool, where slow work would hold up every commit."""
+    return ThreadPool(4, hub)
+
+
+class _Sqlite:
+    """One writer for the process. It sleeps while another process writes: SQLite's own wait stalls greenlets."""
+
+    def __init__(self, engine: Engine) -> None:
+        event.listen(engine, "connect", self._prepare)
+        self.engine, self.lock = engine, threading.Lock()
+        self.writer: Connection | None = None
+
+    @staticmethod
+    def _prepare(connection: sqlite3.Connection, _record: object) -> None:
+        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON; PRAGMA synchronous=FULL")
+
+    @contextlib.contextmanager
+    def begin(self, durable: bool) -> Iterator[Connection]:
+        with self.lock:
+            if self.writer is None or self.writer.invalidated:
+                self.writer = self.engine.connect()
+                tuning = "PRAGMA busy_timeout=0; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=4000"
+                driver(self.writer).executescript(tuning)
+            self._take_write_lock(driver(self.writer))
+            with self.writer.begin():
+                yield self.writer
+
+    def reach_disk(self) -> None:
+        """The one step that `synchronous=FULL` adds, but in a thread and after the write lock is free again."""
+        _sync_threads(gevent.get_hub()).apply(self._sync_log)
+
+    def _sync_log(self) -> None:
+        with open(f"{self.engine.url.database}-wal", "rb", buffering=0) as log:  # noqa: PTH123
+            _sync(log.fileno())
+
+    @staticmethod
+    def _take_write_lock(connection: sqlite3.Connection) -> None:
+        started = time.monotonic()
+        while True:
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                waited = time.monotonic() - started
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > LOCK_WAIT_SECONDS:
+                    raise
+            time.sleep(min(0.0005 + waited / 10, 0.05))
+
+
+_backend: _Postgres | _Sqlite
+
+
+def url_of(settings: Settings) -> URL:
+    if not settings.database_url:
+        return URL.create("sqlite", database=str(settings.data / SQLITE_FILE))
+    url = make_url(settings.database_url)
+    return url.set(drivername="postgresql+psycopg") if url.drivername.startswith("postgres") else url
+
+
+def connect(app: Flask, settings: Settings) -> None:
+    global _backend
+    url = url_of(settings)
+    sqlite = url.drivername == "sqlite"
+    # Transactions begin explicitly, so that a lone read costs one round trip and holds no snapshot.
+    options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_use_lifo": True, "pool_reset_on_return": None}
+    options["hide_parameters"] = True  # errors go to the log, and parameters hold what people wrote
+    options |= {"paramstyle": "named", "max_overflow": -1} if sqlite else _POSTGRES_OPTIONS
+    app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=options)
+    db.init_app(app)
+    with app.app_context():
+        _backend = _Sqlite(db.engine) if sqlite else _Postgres(db.engine)
+
+
+def engine() -> Engine:
+    return _backend.engine
+
+
+def is_sqlite() -> bool:
+    return isinstance(_backend, _Sqlite)
+
+
+def driver(connection: Connection) -> Any:
+    return connection.connection.dbapi_connection
+
+
+@contextlib.contextmanager
+def transaction(*, durable: bool = True) -> Iterator[Transaction]:
+    """Commit everything in the block together, or join the transaction that is already open.
+
+    Keep it short and call no service inside: SQLite has one writer at a time. A transaction that is not
+    `durable` survives the death of any process, but the last ones before a power cut may be undone.
+    """
+    if opened := current.get():
+        yield opened
+        return
+    with _backend.begin(durable) as connection:
+        token = current.set(opened := Transaction(connection))
+        try:
+            yield opened
+        finally:
+            current.reset(token)
+    for action in opened.after_commit:
+        action()
+    if durable:
+        _backend.reach_disk()
+
+
+def after_commit(action: Callable[[], object]) -> None:
+    """Run this once the open transaction has committed, or now if none is open."""
+    if opened := current.get():
+        opened.after_commit.append(action)
+    else:
+        action()

@@ -1,0 +1,97 @@
+"""Reading and writing through SQLAlchemy. Objects come back detached: change them, then `save` them."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Executable, Select, delete, func, select, tuple_
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session, class_mapper
+
+from webapp.infra.db import database
+from webapp.infra.db.columns import Base
+from webapp.infra.db.database import after_commit, transaction
+
+__all__ = ["after_commit", "transaction"]
+
+BATCH = 250
+
+T = TypeVar("T")
+Model = TypeVar("Model", bound=Base)
+
+
+@contextlib.contextmanager
+def _reading() -> Iterator[Connection]:
+    if opened := database.current.get():
+        yield opened.connection
+    else:
+        with database.engine().connect() as connection:
+            yield connection
+
+
+def _session(connection: Connection) -> Session:
+    return Session(connection, join_transaction_mode="rollback_only", expire_on_commit=False)
+
+
+def get(model: type[Model], key: Any) -> Model | None:
+    with _reading() as connection, _session(connection) as session:
+        return session.get(model, key)
+
+
+def rows(statement: Executable) -> Sequence[Any]:
+    """Whole rows, which may hold objects. Use it inside a transaction for a write that returns rows."""
+    with _reading() as connection, _session(connection) as session:
+        return session.execute(statement).all()
+
+
+def scalars(statement: Select[T]) -> list[T]:
+    """The first thing in each row: an object or a value."""
+    return [row[0] for row in rows(statement)]
+
+
+def first(statement: Select[T]) -> T | None:
+    return next(iter(scalars(statement.limit(1))), None)
+
+
+def save(*objects: Base) -> None:
+    """Insert new objects, and write the changed attributes of loaded ones."""
+    with transaction() as opened, _session(opened.connection) as session:
+        session.add_all(objects)
+        session.flush()
+
+
+def remove(stored: Base) -> None:
+    with transaction() as opened, _session(opened.connection) as session:
+        session.delete(stored)
+        session.flush()
+
+
+def execute(statement: Executable) -> int:
+    """Run an insert, update or delete, and say how many rows it touched."""
+    with transaction() as opened:
+        return opened.connection.execute(statement, execution_options={"preserve_rowcount": True}).rowcount
+
+
+def delete_in_batches(model: type[Base], *conditions: Any) -> None:
+    """For many rows, outside a transaction: a single statement would keep SQLite's other writers waiting."""
+    key = class_mapper(model).primary_key
+    batch = delete(model).where(tuple_(*key).in_(select(*key).where(*conditions).limit(BATCH).correlate(None)))
+    while True:
+        started = time.monotonic()
+        with transaction(durable=False):
+            deleted = execute(batch)
+        time.sleep((time.monotonic() - started) / 2)  # others get a third of the time
+        if deleted < BATCH:
+            return
+
+
+def advisory_lock(name: str) -> None:
+    """Until the open transaction ends, keep out others that give the same name. SQLite's one writer already does."""
+    if not database.is_sqlite():
+        rows(select(func.pg_advisory_xact_lock(func.hashtext(name))))
+
+
+def upsert(model: type[Base]) -> Any:
+    """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return sqlite.insert(model) if database.is_sqlite() else postgresql.insert(model)

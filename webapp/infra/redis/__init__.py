@@ -1,0 +1,1 @@
+"""Redis: publish and subscribe, the job queue, and rate limits."""

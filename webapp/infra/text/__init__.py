@@ -1,0 +1,1 @@
+"""Text: translation, validation messages, diffs and search terms."""

@@ -1,0 +1,18 @@
+"""Small repairs to text from people, models and files."""
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def normalize_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def truncate(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def join_surrogates(text: str) -> str:
+    """JSON may write an emoji as two escapes. This makes one character of them, and replaces a half that is alone."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

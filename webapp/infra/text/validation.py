@@ -1,0 +1,39 @@
+"""Pydantic's reasons for refusing a value, as sentences that can be translated."""
+
+from pydantic_core import ErrorDetails
+
+from webapp.infra.text.i18n import _
+
+_LIMITS = {
+    "string_too_long": _("Use at most %(limit)s characters."),
+    "string_too_short": _("Use at least %(limit)s characters."),
+    "too_long": _("Give at most %(limit)s entries."),
+    "greater_than_equal": _("Enter %(limit)s or more."),
+    "greater_than": _("Enter more than %(limit)s."),
+    "less_than_equal": _("Enter %(limit)s or less."),
+}
+_SHAPES = {  # by how the type of the error begins
+    ("missing",): _("Fill this in."),
+    ("int_",): _("Enter a whole number."),
+    ("float_", "decimal_", "finite_"): _("Enter a number."),
+    ("string_type",): _("This must be text."),
+    ("bool_",): _("This must be true or false."),
+    ("list_",): _("This must be a list."),
+    ("dict_", "model_"): _("This must be an object."),
+}
+
+
+def explain(error: ErrorDetails) -> str:
+    kind, context = error["type"], error.get("ctx", {})
+    if kind == "value_error":
+        return next(iter(context["error"].args), error["msg"])
+    if kind in ("literal_error", "enum"):
+        return _("Choose one of: %(choices)s.", choices=context["expected"].replace("' or '", "', '"))
+    if context.get("min_length") == 1:
+        return _("Fill this in.")
+    if kind in _LIMITS:
+        limit = next(context[name] for name in ("max_length", "min_length", "ge", "gt", "le") if name in context)
+        return _(_LIMITS[kind].template, limit=limit)
+    return next(
+        (words for starts, words in _SHAPES.items() if kind.startswith(starts)), _("This value cannot be used here.")
+    )

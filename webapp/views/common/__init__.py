@@ -1,0 +1,1 @@
+"""Helpers for the pages. No module here has routes."""

@@ -1,0 +1,51 @@
+"""A refusal or a fault, as a page. Under htmx, the page's script shows its message as a toast."""
+
+from flask import current_app, make_response, render_template, request, url_for
+from flask_login import current_user
+from flask_wtf.csrf import CSRFError
+from werkzeug import Response
+
+from webapp.infra.errors import Forbidden, Problem, Unauthorized
+from webapp.infra.text.i18n import _
+from webapp.views.common.base import is_local, redirect_page
+
+TITLES = {
+    403: _("You cannot do that"),
+    404: _("Not found"),
+    410: _("No longer available"),
+    429: _("Please wait a moment"),
+    500: _("Something went wrong"),
+}
+
+
+def render_problem(problem: Problem) -> Response:
+    if isinstance(problem.__cause__, CSRFError):
+        problem = Forbidden(_("This page is out of date, or your browser refuses cookies. Reload it and try again."))
+        if not current_user.is_authenticated and not _is_public():
+            return redirect_page(_sign_in_url())
+    if isinstance(problem, Unauthorized):
+        return redirect_page(_sign_in_url())
+    title = TITLES.get(problem.status, _("That did not work"))
+    sign_in = _sign_in_url() if problem.status == 403 and not current_user.is_authenticated else None
+    page = render_template(
+        "errors/problem.html", title=title, message=problem.message, back=_came_from(), sign_in=sign_in
+    )
+    return make_response(page, problem.status)
+
+
+def _is_public() -> bool:
+    return getattr(current_app.view_functions.get(request.endpoint or ""), "access", None) == "public"
+
+
+def _sign_in_url() -> str:
+    """Afterwards the person returns to the page that they asked for, or sent a form from."""
+    asked_for_page = request.method == "GET" and "HX-Request" not in request.headers
+    page = request.script_root + request.full_path.rstrip("?") if asked_for_page else _came_from()
+    return url_for("auth.login", next=None if page == url_for("projects.start") else page)
+
+
+def _came_from() -> str | None:
+    """The page of this site that made the request."""
+    address = request.headers.get("HX-Current-URL") or request.referrer or ""
+    page = address.removeprefix(request.host_url.rstrip("/"))
+    return page if page != address and is_local(page) else None

@@ -1,0 +1,56 @@
+"""Files that people add to a working folder."""
+
+import contextlib
+import itertools
+import posixpath
+from collections.abc import Iterator
+from pathlib import PureWindowsPath
+
+from flask import Flask, request
+from flask_login import current_user
+
+from webapp.core import files
+from webapp.core.files.scopes import Scope
+from webapp.infra.errors import TooLarge
+from webapp.infra.process.config import settings
+from webapp.infra.text.i18n import _
+
+FOLDER = "uploads"
+MAX_FILES = 20
+ENDPOINTS = ("chats.send", "files.upload", "agent_files.add", "agent_transfer.upload")
+
+
+@contextlib.contextmanager
+def stored(scope: Scope, folder: str) -> Iterator[list[str]]:
+    """Saves the request's files under names that are free, and takes them back if what follows fails."""
+    sent = [upload for upload in request.files.getlist("files") if upload.filename]
+    if len(sent) > MAX_FILES:
+        raise TooLarge(_("Add at most %(count)s files at a time.", count=MAX_FILES))
+    paths: list[str] = []
+    try:
+        for upload in sent:
+            path = _free_path(scope, folder, upload.filename or "")
+            files.write(scope, path, files.chunks(upload.stream))
+            paths.append(path)
+        yield paths
+    except Exception:
+        for path in paths:
+            files.delete(scope, path)
+        raise
+
+
+def _free_path(scope: Scope, folder: str, filename: str) -> str:
+    name = " ".join(PureWindowsPath(filename).name.split())  # which splits at both kinds of slash
+    stem, suffix = posixpath.splitext(name if name.strip(".") else "file")
+    numbers = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    paths = (posixpath.join(folder, f"{stem}{number}{suffix}") for number in numbers)
+    return files.clean(next(path for path in paths if not files.find(scope, path)))
+
+
+def init_app(app: Flask) -> None:
+    @app.url_value_preprocessor  # runs before the CSRF check, which reads the form
+    def raise_limit(endpoint: str | None, _values: object) -> None:
+        if endpoint in ENDPOINTS and current_user.is_authenticated:
+            request.max_content_length = settings().max_upload_mb * files.MB
+            request.max_form_memory_size = 2 * files.MB
+            request.max_form_parts = 20_000  # an imported folder has a part for each file

@@ -1,0 +1,1 @@
+"""What pages and APIs share: middleware, access rules and event streams."""
