@@ -33,18 +33,18 @@ SOAK_PAUSE = 0.5
 PAGES = ("", "tasks", "inbox", "agents", "schedules", "usage")
 
 
-class Finding(NamedTuple):
+class Measurement(NamedTuple):
     name: str
     value: float
     unit: str
-    most: float | None = None
+    limit: float | None = None
 
     @property
     def missed(self) -> bool:
-        return self.most is not None and self.value > self.most
+        return self.limit is not None and self.value > self.limit
 
     def __str__(self) -> str:
-        target = "" if self.most is None else f" (at most {self.most:g})"
+        target = "" if self.limit is None else f" (at most {self.limit:g})"
         return f"{self.name}: {self.value:.2f} {self.unit}{target}{' MISSED' * self.missed}"
 
 
@@ -56,7 +56,7 @@ def open_files(hall: Hall) -> int:
     return sum(process.num_fds() for process in hall.processes())
 
 
-def cpu_share(hall: Hall) -> float:
+def idle_cpu_percent(hall: Hall) -> float:
     def used() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in hall.processes())
 
@@ -71,26 +71,26 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def start_up(hall: Hall) -> Iterator[Finding]:
+def start_up(hall: Hall) -> Iterator[Measurement]:
     helps = [seconds(lambda: subprocess.run([*CREWHALL, "--help"], capture_output=True, check=True)) for _ in range(9)]
-    yield Finding("crewhall --help, median of 9", statistics.median(helps), "s", 0.2)
+    yield Measurement("crewhall --help, median of 9", statistics.median(helps), "s", 0.2)
     starts = []
     for _start in range(5):
         hall.stop()
         starts.append(seconds(hall.start))
-    yield Finding("A warm serve until it answers, median of 5", statistics.median(starts), "s", 2)
+    yield Measurement("A warm serve until it answers, median of 5", statistics.median(starts), "s", 2)
 
 
-def idling(hall: Hall) -> Iterator[Finding]:
-    """After some use, since a process loads its templates and libraries only then."""
+def idling(hall: Hall) -> Iterator[Measurement]:
+    """Measure after some use, because a process loads its templates and libraries lazily."""
     visit = Visitor(hall)
     for _round in range(2 * len(PAGES)):
         visit()
-    yield Finding("Idle CPU", cpu_share(hall), "% of a core", 1)
-    yield Finding("Idle memory", memory(hall), "MB", 250)
+    yield Measurement("Idle CPU", idle_cpu_percent(hall), "% of a core", 1)
+    yield Measurement("Idle memory", memory(hall), "MB", 250)
 
 
-def streams(hall: Hall, count: int, kind: str) -> Iterator[Finding]:
+def streams(hall: Hall, count: int, kind: str) -> Iterator[Measurement]:
     """Each stream of the API follows a workspace of its own. Those of browsers share one chat."""
     hall.stop()  # so that memory which earlier streams freed does not hide the cost
     visitor, project = Visitor(hall.start()), hall.main
@@ -105,15 +105,17 @@ def streams(hall: Hall, count: int, kind: str) -> Iterator[Finding]:
         return f"GET {path} HTTP/1.1\r\nAuthorization: {project.bearer['Authorization']}"
 
     before, files_before = memory(hall), open_files(hall)
-    with contextlib.ExitStack() as held:
+    with contextlib.ExitStack() as stack:
         for _stream in range(count):
-            reader = held.enter_context(socket.create_connection(("127.0.0.1", hall.port), timeout=60))
+            reader = stack.enter_context(socket.create_connection(("127.0.0.1", hall.port), timeout=60))
             reader.sendall(f"{request()}\r\nHost: 127.0.0.1:{hall.port}\r\n\r\n".encode())
             if not (head := reader.recv(65536)).startswith(b"HTTP/1.1 200"):
                 sys.exit(f"A stream was refused: {head[:300]!r}")
-        yield Finding(f"CPU with {count} idle {kind} streams", cpu_share(hall), "% of a core")
+        yield Measurement(f"CPU with {count} idle {kind} streams", idle_cpu_percent(hall), "% of a core")
         assert open_files(hall) >= files_before + count - 10, "streams have closed"
-        yield Finding(f"More memory with {count} idle {kind} streams", memory(hall) - before, "MB", 150 * count / 5000)
+        yield Measurement(
+            f"More memory with {count} idle {kind} streams", memory(hall) - before, "MB", 150 * count / 5000
+        )
     until(lambda: open_files(hall) < files_before + 50)
 
 
@@ -135,7 +137,7 @@ class Visitor:
         self.page(next(self.pages))
 
 
-def soak(hall: Hall, length: int) -> Iterator[Finding]:
+def soak(hall: Hall, length: int) -> Iterator[Measurement]:
     """Compares the last fifth with the second. In the first, caches fill."""
     visit, readings, started = Visitor(hall), [], time.monotonic()
     while time.monotonic() - started < length:
@@ -145,26 +147,26 @@ def soak(hall: Hall, length: int) -> Iterator[Finding]:
     size = len(readings) // 5
     fifths = [readings[size * number :][:size] for number in range(5)]
     megabytes, files = ([statistics.median(each[column] for each in fifth) for fifth in fifths] for column in (0, 1))
-    yield Finding(f"Soak of {length} s", len(readings), "rounds")
-    yield Finding(
+    yield Measurement(f"Soak of {length} s", len(readings), "rounds")
+    yield Measurement(
         f"Growth in memory (fifths: {[round(mb, 1) for mb in megabytes]})", megabytes[4] - megabytes[1], "MB", 2
     )
-    yield Finding(f"Growth in open files (fifths: {files})", files[4] - files[1], "files", 0)
+    yield Measurement(f"Growth in open files (fifths: {files})", files[4] - files[1], "files", 0)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--streams", type=int, default=5000, help="0 leaves them out")
     parser.add_argument("--soak", type=int, default=600, help="seconds; 0 leaves it out")
-    given, missed = parser.parse_args(), False
+    arguments, missed = parser.parse_args(), False
     allow_many_connections()
     with tempfile.TemporaryDirectory() as folder, Model() as model, Hall(Path(folder), model) as hall:
         parts = [start_up(hall.start().set_up()), idling(hall)]
-        parts += [soak(hall, given.soak)] if given.soak else []
-        parts += [streams(hall, given.streams, kind) for kind in ("API", "browser") if given.streams]
-        for finding in itertools.chain(*parts):
-            missed |= finding.missed
-            print(finding, flush=True)
+        parts += [soak(hall, arguments.soak)] if arguments.soak else []
+        parts += [streams(hall, arguments.streams, kind) for kind in ("API", "browser") if arguments.streams]
+        for measurement in itertools.chain(*parts):
+            missed |= measurement.missed
+            print(measurement, flush=True)
     print(f"Load average of the last five minutes: {os.getloadavg()[1]:.1f}")
     sys.exit(missed)
 

@@ -75,19 +75,22 @@ def measure(hall: Hall, count: int, steps: int, pause: float) -> dict[str, float
     viewers = [connect(hall.port) for _viewer in range(count)]
     owner.post(f"/projects/{SLUG}/start").raise_for_status()
     received = [timed_ids(arrivals) for arrivals in watch(viewers)]
-    logged = []  # a latecomer reads the run from the database, which is the record
+    logged = []  # a late viewer replays the run from the database, which gives the reference list
     with owner.stream("GET", f"/projects/{SLUG}/stream") as replay:
         for line in replay.iter_lines():
             logged += map(int, EVENT_ID.findall(line.encode() + b"\n"))
             if DONE.decode() in line:
                 break
     delays = [(at - number / 1e6) * 1000 for events in received for number, at in events]
-    cuts = statistics.quantiles(delays, n=100)
+    percentiles = statistics.quantiles(delays, n=100)
     return {
         "viewers": count,
         "events": len(logged),
         "complete_and_in_order": sum([number for number, _at in events] == logged for events in received),
-        **{name: round(ms, 1) for name, ms in (("p50_ms", cuts[49]), ("p95_ms", cuts[94]), ("max_ms", max(delays)))},
+        **{
+            name: round(ms, 1)
+            for name, ms in (("p50_ms", percentiles[49]), ("p95_ms", percentiles[94]), ("max_ms", max(delays)))
+        },
     }
 
 
@@ -96,13 +99,13 @@ def main() -> None:
     parser.add_argument("--viewers", type=int, default=1000)
     parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--pause", type=float, default=0.5, help="seconds that the model thinks before each step")
-    given = parser.parse_args()
-    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    arguments = parser.parse_args()
+    hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard_limit, hard_limit))
     with tempfile.TemporaryDirectory() as folder, Model() as model, Hall(Path(folder), model) as hall:
-        result = measure(hall.start().set_up(), given.viewers, given.steps, given.pause)
+        result = measure(hall.start().set_up(), arguments.viewers, arguments.steps, arguments.pause)
     print(json.dumps(result))
-    sys.exit(result["complete_and_in_order"] != given.viewers or result["p95_ms"] >= 250)
+    sys.exit(result["complete_and_in_order"] != arguments.viewers or result["p95_ms"] >= 250)
 
 
 if __name__ == "__main__":

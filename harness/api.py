@@ -12,7 +12,7 @@ from harness.waiting import unique, until
 from webapp.infra.db.columns import new_id
 
 FINAL = ("completed", "failed", "cancelled")
-_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # left to itself, each client would load every certificate
+_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # shared, because each client would otherwise load every CA certificate
 
 
 def http_client(base_url="", **options):

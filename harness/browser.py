@@ -33,11 +33,11 @@ class Browsing:
         return context.new_page()
 
     def expect_error(self, pattern):
-        """This test means to cause console errors that match."""
+        """Allow console errors that match this pattern."""
         self.expected.append(pattern)
 
     def take_errors(self):
-        """Those since the last call that were not expected."""
+        """Return and clear the unexpected console errors."""
         errors, self.errors = self.errors, []
         return [text for text in errors if not any(re.search(pattern, text) for pattern in self.expected)]
 

@@ -44,9 +44,10 @@ def named(events, name):
 
 
 def make_private(slug):
-    """This and `inbox_of` are for `hall.inside`."""
+    """Make a build private. Call it through `hall.inside`."""
     catalog.publish(Actor.system(catalog.get(slug).build.project_id), public=False, listed=False)
 
 
 def inbox_of(email):
+    """Return the titles in a user's inbox. Call it through `hall.inside`."""
     return [str(item.title) for item in store.scalars(inbox.select_rows(users.actor_of(users.get_by_email(email))))]

@@ -114,7 +114,7 @@ class Hall(contextlib.AbstractContextManager):
         return self._clients[-1]
 
     def key(self, project_id, permissions=KEY_RIGHTS):
-        """The project, through a new key with these permissions."""
+        """Return a client for the project that uses a new key with these permissions."""
         return Project(self, project_id, self.inside(seed.add_key, project_id, permissions))
 
     def new_project(self):

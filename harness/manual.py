@@ -13,7 +13,7 @@ def examples(page, language):
 
 
 def pasted(page, hall, folder, **variables):
-    """The lines that a page's shell example prints."""
+    """Run a page's shell example, and return the lines that it prints."""
     (example,) = examples(page, "sh")
     jq = programs.on_path("jq") or programs.from_conda_forge("jq", "jq")
     path = f"{os.environ['PATH']}{os.pathsep}{jq.parent}"

@@ -25,14 +25,14 @@ def proxy(folder, upstream_port):
     )
     site = re.sub("/etc/ssl/crewhall|/var/log/nginx", str(folder), site)
     scratch = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    alone = "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}"
+    main_config = "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}"
     if os.geteuid() == 0:  # the default group of conda-forge's build does not exist on Debian
-        alone += " user root root;"
-    (folder / "nginx.conf").write_text(f"{alone} http {{ access_log off; {scratch}\n{site} }}")
+        main_config += " user root root;"
+    (folder / "nginx.conf").write_text(f"{main_config} http {{ access_log off; {scratch}\n{site} }}")
     nginx = programs.on_path("nginx", "/usr/sbin/nginx") or programs.from_conda_forge("nginx", "nginx")
     process = guard.spawn([nginx, "-p", folder, "-c", folder / "nginx.conf", "-e", "stderr"])
     try:
-        until(lambda: _listens(port))
+        until(lambda: _is_listening(port))
         trust = ssl.create_default_context(cafile=folder / "fullchain.pem")
         with http_client(f"https://127.0.0.1:{port}", verify=trust) as client:
             yield client
@@ -40,6 +40,6 @@ def proxy(folder, upstream_port):
         guard.kill(process)
 
 
-def _listens(port):
+def _is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,4 +1,4 @@
-"""A webhook on 127.0.0.1 that keeps what it gets, and answers as it is told."""
+"""A webhook server on 127.0.0.1 that records requests and sends preset responses."""
 
 import contextlib
 import json

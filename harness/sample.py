@@ -1,4 +1,4 @@
-"""A project that a small team has used for a while. Its scripts are in the agents' instructions, out of sight."""
+"""A sample project with realistic history. Model scripts are in the agents' instructions, so chats do not show them."""
 
 import io
 import json
@@ -54,7 +54,7 @@ def _add_agent(actor, name, title, description, tools, *steps, **more):
     folders.save(actor, name, {"AGENT.md": f"---\n{lines}---\n\n{script(*steps, note=description)}\n"})
 
 
-def _found_team(project_id):
+def _create_team(project_id):
     profile.change_profile(users.get_by_email(EMAIL), "You", None, None)
     actor = _owner(project_id)
     projects.change(actor, "Sales team", plan_mode=False)
@@ -79,14 +79,14 @@ def _say(project_id, workspace_id, text, *attachments):
 def group_chat(hall):
     """One agent has read a spreadsheet, and another waits for approval. Returns the workspace's id."""
     project = hall.main
-    workspace = hall.inside(_found_team, project.id)
+    workspace = hall.inside(_create_team, project.id)
     hall.inside(_say, project.id, workspace, "@analyst Which regions missed their target?", SHEET)
     hall.inside(_say, project.id, workspace, "@writer Turn that into a brief for Monday’s meeting.")
     assert project.plans("work-group", workspace, wait=60)
     return workspace
 
 
-def _furnish(project_id, workspace_id, site):
+def _add_resources(project_id, workspace_id, site):
     actor, scope = _owner(project_id), workspaces.get(project_id, workspace_id).scope
     morning = {"id": "morning", "name": "Morning digest", "cron": "0 8 * * MON-FRI", "message": "Send the digest."}
     news = (call("fetch_webpage", url=f"{site}/text"), write("digest.md", NOTES), {"say": NOTES})
@@ -105,7 +105,7 @@ def everything(hall):
     """Something for every page to show. Returns the links that people are sent: an invitation, a reset, a build."""
     project, workspace = hall.main, group_chat(hall)
     build = RemoteBuild(hall, hall.sign_in(), *SITE)
-    links = hall.inside(_furnish, project.id, workspace, hall.model.url)
+    links = hall.inside(_add_resources, project.id, workspace, hall.model.url)
     data(project.v1.post("/schedules/morning/run"))
     data(project.v1.post("/agents/analyst/session/messages", json={"content": script({"say": NOTES})}))
     helper = project.agent("write_file", "fetch_webpage", name="helper")

@@ -48,7 +48,7 @@ class Redis(_Server):
 
 
 class Postgres(_Server):
-    """`durable=False` skips every fsync, which only a power cut could tell."""
+    """`durable=False` skips every fsync, which matters only in a power cut."""
 
     def __init__(self, *, durable=False):
         super().__init__()
@@ -65,7 +65,7 @@ class Postgres(_Server):
         command = [self.programs / "postgres", "-D", "data", "-k", self.folder, "-h", "", "-N", "200"]
         with (self.folder / "log").open("a") as log:
             self.process = guard.spawn([*command, *([] if self.durable else ["-F"])], stderr=log, **self.as_user)
-        until(self._answers)
+        until(self._is_ready)
 
     def stop(self):
         self.process.send_signal(signal.SIGQUIT)
@@ -82,7 +82,7 @@ class Postgres(_Server):
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
-    def _answers(self):
+    def _is_ready(self):
         assert self.process.poll() is None, (self.folder / "log").read_text()
         with contextlib.suppress(psycopg.OperationalError), psycopg.connect(self.url("postgres")):
             return True

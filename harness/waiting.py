@@ -1,3 +1,5 @@
+"""Helpers for polling, free ports and unique names."""
+
 import socket
 import time
 import uuid

@@ -21,26 +21,31 @@ SETTLE_SECONDS = 90
 
 def run(database: str, tasks: int, fault_count: int, seed: int, longest_freeze: float = 16) -> tuple[dict, str]:
     """The counts, of which `lost`, `doubled` and `stuck` must be 0, and the server's log."""
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="crewhall-chaos-")))
         model = stack.enter_context(Model())
         postgres = stack.enter_context(Postgres(durable=True)) if database == "postgres" else None
         storage = {"database_url": postgres.new_database()} if postgres else {}
         hall = stack.enter_context(Hall(folder, model, workers=2, **storage)).start().set_up()
-        plan = faults.plan(dice, fault_count, longest_freeze, with_postgres=bool(postgres))
-        load, started = Load(hall, dice, tasks), time.monotonic()
+        plan = faults.plan(rng, fault_count, longest_freeze, with_postgres=bool(postgres))
+        load, started = Load(hall, rng, tasks), time.monotonic()
         with ThreadPoolExecutor(12) as threads, contextlib.closing(load):
             clients = [threads.submit(load.approve), threads.submit(load.follow)]
             sending = []
             for number, fault in enumerate(plan):
                 sending += [threads.submit(load.send, order) for order in load.orders[number :: len(plan)]]
-                fault.strike(hall, postgres)
+                fault.inject(hall, postgres)
             for sent in sending:
                 sent.result()
             load.stop_schedules()
             load.wait_until_idle(SETTLE_SECONDS)
         for client in clients:
             client.result()
-        about = {"database": database, "seed": seed, "faults": len(plan), "seconds": round(time.monotonic() - started)}
-        return about | audit.count(hall, load), hall.log()
+        summary = {
+            "database": database,
+            "seed": seed,
+            "faults": len(plan),
+            "seconds": round(time.monotonic() - started),
+        }
+        return summary | audit.count(hall, load), hall.log()

@@ -1,3 +1,5 @@
+"""The command line of the chaos test: `python -m bench.chaos`."""
+
 import json
 import sys
 

@@ -1,4 +1,4 @@
-"""Holds what the outside world received against what the database says happened."""
+"""Compares the side effects that were received with what the database recorded."""
 
 import json
 from collections import Counter
@@ -37,7 +37,10 @@ def read_database() -> tuple[dict, int]:
 
 
 def count(hall, load) -> dict[str, int]:
-    """A post that was under way when its worker died may have arrived or not: it must be reported, not repeated."""
+    """Count lost, duplicated and stuck work.
+
+    A POST that was in flight when its worker died may or may not have arrived, so it must be reported and not repeated.
+    """
     tasks, doubled_slots = hall.inside(read_database)
     received = Counter(json.loads(post["body"]) for post in hall.model.sunk(""))
     made = Counter(task["note"] for task in tasks.values())

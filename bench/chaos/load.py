@@ -30,31 +30,31 @@ class Order:
 
 
 class Load:
-    def __init__(self, hall, dice: random.Random, count: int) -> None:
+    def __init__(self, hall, rng: random.Random, count: int) -> None:
         self.project, self.sink, self.done = hall.main, f"{hall.model.url}/sink", threading.Event()
         self.project.allow("http", f"127.0.0.1:{hall.model.port}")
         self.plain = self.project.agent("http_post")
-        careful = self.project.agent("http_post", more="ask_first: [http_post]")
-        ticks = [{"id": name, "cron": "*/2 * * * * *", "message": self._posting(name, dice)} for name in SCHEDULES]
-        self.timed = self.project.agent("http_post", more=f"schedules: {json.dumps(ticks)}")
-        self.shared = [_workspace(dice) for _ in range(max(1, count // 100))]  # where tasks queue behind each other
+        needs_approval = self.project.agent("http_post", more="ask_first: [http_post]")
+        ticks = [{"id": name, "cron": "*/2 * * * * *", "message": self._post_script(name, rng)} for name in SCHEDULES]
+        self.scheduled = self.project.agent("http_post", more=f"schedules: {json.dumps(ticks)}")
+        self.shared = [_workspace(rng) for _ in range(max(1, count // 100))]  # where tasks queue behind each other
         self.orders, self.endings_seen = [], []
         for number in range(count):
-            note, agent = f"order-{number:06}", careful if number % 5 == 4 else self.plain
-            workspace = dice.choice(self.shared) if number % 4 == 0 else _workspace(dice)
-            self.orders.append(Order(note, agent.channel, workspace, self._posting(note, dice)))
+            note, agent = f"order-{number:06}", needs_approval if number % 5 == 4 else self.plain
+            workspace = rng.choice(self.shared) if number % 4 == 0 else _workspace(rng)
+            self.orders.append(Order(note, agent.channel, workspace, self._post_script(note, rng)))
 
-    def _posting(self, note, dice):
-        post = call("http_post", url=f"{self.sink}?wait={dice.uniform(0, 0.3):.2f}", body=f'"{note}"')
-        return script(post | {"wait": dice.uniform(0, 0.4)}, {"words": 10, "gap": dice.uniform(0, 0.05)}, note=note)
+    def _post_script(self, note, rng):
+        post = call("http_post", url=f"{self.sink}?wait={rng.uniform(0, 0.3):.2f}", body=f'"{note}"')
+        return script(post | {"wait": rng.uniform(0, 0.4)}, {"words": 10, "gap": rng.uniform(0, 0.05)}, note=note)
 
     def close(self):
         self.done.set()
 
     def send(self, order: Order) -> None:
         body = {"content": order.content, "channel": order.channel, "workspace_id": order.workspace}
-        once = {"Idempotency-Key": order.note}
-        order.task_id = data(_insist(self.project.api.post, "/tasks", json=body, headers=once))["task_id"]
+        idempotency = {"Idempotency-Key": order.note}
+        order.task_id = data(_retry(self.project.api.post, "/tasks", json=body, headers=idempotency))["task_id"]
 
     def approve(self) -> None:
         api, orders = self.project.api, {order.content: order for order in self.orders}
@@ -62,8 +62,8 @@ class Load:
             for task in self._tasks("planning"):
                 order = orders[task["content"]]
                 where = {"channel": order.channel, "workspace_id": order.workspace}
-                for plan in data(_insist(api.get, "/plans/pending", params=where))["plans"]:
-                    _insist(self.project.decide, plan, order.workspace)  # a repeat is refused, which is fine
+                for plan in data(_retry(api.get, "/plans/pending", params=where))["plans"]:
+                    _retry(self.project.decide, plan, order.workspace)  # a repeat is refused, which is fine
 
     def follow(self) -> None:
         """Watches one channel throughout, reconnecting with the last id that it saw."""
@@ -83,7 +83,7 @@ class Load:
 
     def stop_schedules(self) -> None:
         for name in SCHEDULES:
-            data(_insist(self.project.v1.put, f"/schedules/{self.timed.name}:{name}", json={"enabled": False}))
+            data(_retry(self.project.v1.put, f"/schedules/{self.scheduled.name}:{name}", json={"enabled": False}))
 
     def wait_until_idle(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -94,14 +94,14 @@ class Load:
             time.sleep(0.3)
 
     def _tasks(self, status):
-        return data(_insist(self.project.api.get, "/tasks", params={"status": status, "limit": 100}))["tasks"]
+        return data(_retry(self.project.api.get, "/tasks", params={"status": status, "limit": 100}))["tasks"]
 
 
-def _workspace(dice):
-    return str(uuid.UUID(int=dice.getrandbits(128), version=4))
+def _workspace(rng):
+    return str(uuid.UUID(int=rng.getrandbits(128), version=4))
 
 
-def _insist(request, *arguments, **options):
+def _retry(request, *arguments, **options):
     deadline = time.monotonic() + ACKNOWLEDGE_SECONDS
     while time.monotonic() < deadline:
         with contextlib.suppress(httpx.TransportError):

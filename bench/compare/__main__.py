@@ -45,7 +45,7 @@ async def time_system(system: System, loads: list[str], model_url: str, folder: 
     connections = {"connector": aiohttp.TCPConnector(limit=0), "cookie_jar": aiohttp.DummyCookieJar()}
     with running(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as server:
         async with aiohttp.ClientSession(f"http://127.0.0.1:{port}", raise_for_status=True, **connections) as http:
-            await until_ready(http, system.ready)
+            await until_ready(http, system.health_path)
             await system.prepare(http, model_url)
             for clients in (1, 8):  # warm up
                 await measure(system, http, server, LOADS["single"]._replace(clients=clients, runs=2))

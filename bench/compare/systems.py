@@ -1,4 +1,4 @@
-"""How each system is started and asked for a run. Crewhall appears once for each way in."""
+"""How each system is started and given a run. Crewhall appears once for each of its interfaces."""
 
 import html
 import json
@@ -38,7 +38,7 @@ async def events(response: ClientResponse) -> AsyncIterator[tuple[str, bytes]]:
 
 
 class System:
-    ready: str
+    health_path: str
 
     def command(self, port: int, folder: Path, environment: dict[str, str]) -> list[Any]:
         raise NotImplementedError
@@ -55,7 +55,7 @@ class System:
 
 
 class Agno(System):
-    ready = "/health"
+    health_path = "/health"
 
     def command(self, port: int, folder: Path, environment: dict[str, str]) -> list[Any]:
         environment["AGNO_TELEMETRY"] = "false"
@@ -73,8 +73,8 @@ class Agno(System):
 class TasksApi(System):
     """A private chat through the tasks API, with a new stream for each run."""
 
-    ready = "/api/v1/health"
-    greeting = ""
+    health_path = "/api/v1/health"
+    mention = ""
 
     def command(self, port: int, folder: Path, environment: dict[str, str]) -> list[Any]:
         self.password = uuid.uuid4().hex
@@ -108,7 +108,7 @@ class TasksApi(System):
         ) as stream:
             async for name, data in events(stream):
                 if name == "connected":
-                    task_id = (await self.call(http, f"{self.api}/tasks", where | {"content": self.greeting + text}))[
+                    task_id = (await self.call(http, f"{self.api}/tasks", where | {"content": self.mention + text}))[
                         "task_id"
                     ]
                 elif name == "delta":
@@ -121,7 +121,7 @@ class TasksApi(System):
 class GroupChat(TasksApi):
     """The agent is named, since the coordinator's pick would be a third model call."""
 
-    greeting, channel = "@bench ", "work-group"
+    mention, channel = "@bench ", "work-group"
 
 
 class ManagementApi(TasksApi):
@@ -162,7 +162,7 @@ class Browser(TasksApi):
         }
 
     async def run(self, http: ClientSession, conversation: Any, text: str, expected: str) -> bool:
-        headers, whole = conversation["headers"], False
+        headers, is_complete = conversation["headers"], False
         if "events" not in conversation:  # a page keeps its stream open from one message to the next
             conversation["events"] = events(await http.get(conversation["stream"], headers=headers))
         form = MultipartWriter("form-data")
@@ -170,10 +170,10 @@ class Browser(TasksApi):
         async with http.post(conversation["send"], data=form, headers=headers):
             pass
         async for name, data in conversation["events"]:
-            whole = whole or expected.encode() in data
+            is_complete = is_complete or expected.encode() in data
             if name == "settled":
                 break
-        return whole
+        return is_complete
 
 
 SYSTEMS = {

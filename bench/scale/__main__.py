@@ -24,7 +24,7 @@ from harness.servers import Postgres
 Line = Figure | routes.Refused | str
 
 
-def run(database: str, given: argparse.Namespace) -> Iterator[Line]:
+def run(database: str, arguments: argparse.Namespace) -> Iterator[Line]:
     with contextlib.ExitStack() as stack:
         folder, model = stack.enter_context(tempfile.TemporaryDirectory()), stack.enter_context(Model())
         postgres = stack.enter_context(Postgres(durable=True)) if database == "postgres" else None
@@ -35,24 +35,26 @@ def run(database: str, given: argparse.Namespace) -> Iterator[Line]:
 
         sites = [Site(new_hall().start().set_up()) for _size in range(2)]
         for site, share in zip(sites, (0.1, 1), strict=True):
-            site.fill(Size().times(given.scale * share))
+            site.fill(Size().times(arguments.scale * share))
             yield f"{database}: {site.make(things.row_counts)}"
         yield figures.HEADING
-        yield from measure(sites, new_hall, given)
+        yield from measure(sites, new_hall, arguments)
 
 
-def measure(sites: list[Site], new_hall: Callable[[], Hall], given: argparse.Namespace) -> Iterator[Line]:
-    wanted = [route for route in sites[0].hall.inside(routes.listed) if given.only in f"{route.method} {route.rule}"]
-    with routes.counting(sites[0]) as small, routes.counting(sites[1]) as large:
+def measure(sites: list[Site], new_hall: Callable[[], Hall], arguments: argparse.Namespace) -> Iterator[Line]:
+    wanted = [
+        route for route in sites[0].hall.inside(routes.list_routes) if arguments.only in f"{route.method} {route.rule}"
+    ]
+    with routes.counting_server(sites[0]) as small, routes.counting_server(sites[1]) as large:
         counters = dict(zip(sites, (small, large), strict=True))
-        yield from _routes([route for route in wanted if route.method == "GET"], counters, given.samples)
-        if given.only in "turns":
+        yield from _routes([route for route in wanted if route.method == "GET"], counters, arguments.samples)
+        if arguments.only in "turns":
             yield from turns.measure(sites)
-        yield from _routes([route for route in wanted if route.method != "GET"], counters, given.samples)
-    for name in commands.listed() if given.only in "commands" else ():
+        yield from _routes([route for route in wanted if route.method != "GET"], counters, arguments.samples)
+    for name in commands.list_commands() if arguments.only in "commands" else ():
         reason = commands.SKIPPED.get(name)
         yield f"Skipped crewhall {name}: {reason}." if reason else commands.measure(name, sites, new_hall)
-    if given.only in "deletions":
+    if arguments.only in "deletions":
         yield from turns.deletions(sites[1])
 
 
@@ -74,10 +76,10 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=30, help="timed calls of each read, at each size")
     parser.add_argument("--scale", type=float, default=1, help="multiplies both sizes")
     parser.add_argument("--only", default="", help="a part of `METHOD /address`, or turns, commands or deletions")
-    given, refused = parser.parse_args(), False
-    for database in [given.database] if given.database else ["sqlite", "postgres"]:
+    arguments, refused = parser.parse_args(), False
+    for database in [arguments.database] if arguments.database else ["sqlite", "postgres"]:
         measured = []
-        for line in run(database, given):
+        for line in run(database, arguments):
             refused |= (failed := isinstance(line, routes.Refused))
             measured += [line] if isinstance(line, Figure) else []
             print(f"FAILED: {line}" if failed else line, flush=True)

@@ -12,7 +12,7 @@ Row = dict[str, Any]
 
 
 def read(table: str, column: str, value: str) -> list[Row]:
-    """Without the ids that the database hands out, so that the rows can be inserted again."""
+    """Read rows without their autoincrement ids, so that they can be inserted again."""
     serial = getattr(Base.metadata.tables[table].autoincrement_column, "name", None)
     found = store.rows(text(f"SELECT * FROM {table} WHERE {column} = :value ORDER BY id").params(value=value))
     return [{name: cell for name, cell in row._mapping.items() if name != serial} for row in found]
@@ -20,15 +20,15 @@ def read(table: str, column: str, value: str) -> list[Row]:
 
 class Loader:
     def __init__(self) -> None:
-        self.waiting: defaultdict[str, list[Row]] = defaultdict(list)
+        self.pending: defaultdict[str, list[Row]] = defaultdict(list)
 
     def add(self, table: str, /, **row: Any) -> None:
-        self.waiting[table].append(row)
+        self.pending[table].append(row)
 
     def flush(self) -> None:
         with store.transaction(durable=False) as opened:
             for table in Base.metadata.sorted_tables:
-                if rows := self.waiting.pop(table.name, None):
+                if rows := self.pending.pop(table.name, None):
                     _insert(database.driver(opened.connection), table.name, rows)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import click
 
-from bench.scale.figures import Figure, in_turns
+from bench.scale.figures import Figure, interleave
 from bench.scale.site import Site
 from harness.hall import CREWHALL, Hall
 from harness.servers import guard
@@ -30,15 +30,17 @@ GROWS = {"export": "agents", "backup": "rows", "restore": "rows"}
 SKIPPED = {"setup": "it works only until the first account exists"}
 
 
-def listed(group: click.Group = main) -> Iterator[str]:
+def list_commands(group: click.Group = main) -> Iterator[str]:
     context = click.Context(group)
     for name in group.list_commands(context):
         command = group.get_command(context, name)
-        yield from (f"{name} {inner}" for inner in listed(command)) if isinstance(command, click.Group) else [name]
+        yield from (
+            (f"{name} {inner}" for inner in list_commands(command)) if isinstance(command, click.Group) else [name]
+        )
 
 
 def measure(name: str, sites: Sequence[Site], new_hall: Callable[[], Hall]) -> Figure:
-    def once(site: Site, _number: int) -> float:
+    def measure_once(site: Site, _number: int) -> float:
         hall = site.hall
         arguments = shlex.split(ARGUMENTS.get(name, "").format(n=unique("n"), **site.ids))
         if name == "serve":
@@ -56,7 +58,7 @@ def measure(name: str, sites: Sequence[Site], new_hall: Callable[[], Hall]) -> F
             hall.command(*name.split(), *arguments)
         return (time.perf_counter() - started) * 1000
 
-    timings = in_turns(sites, once, 1 if name in GROWS else 2)
+    timings = interleave(sites, measure_once, 1 if name in GROWS else 2)
     return Figure("command", f"crewhall {name}", *timings, grows=GROWS.get(name, ""))
 
 

@@ -20,20 +20,20 @@ from webapp.infra.db import database  # noqa: E402
 statements: list[str] = []
 
 
-class _NotingCursor(psycopg.Cursor):
+class _RecordingCursor(psycopg.Cursor):
     def execute(self, query: Any, *values: Any, **options: Any) -> Any:
         statements.append(str(query))
         return super().execute(query, *values, **options)
 
 
-def _listen(connection: Any, *_more: Any) -> None:
+def _trace_statements(connection: Any, *_more: Any) -> None:
     if database.is_sqlite():
         connection.set_trace_callback(statements.append)
     else:
-        connection.cursor_factory = _NotingCursor
+        connection.cursor_factory = _RecordingCursor
 
 
-def _tell(response: Any) -> Any:
+def _add_query_count(response: Any) -> Any:
     counted = [sql for sql in statements if sql.startswith(("SELECT", "WITH", "INSERT", "UPDATE", "DELETE"))]
     response.headers["X-Queries"] = str(len(counted))
     return response
@@ -41,7 +41,7 @@ def _tell(response: Any) -> Any:
 
 if __name__ == "__main__":
     app = create_app()
-    event.listen(database.engine(), "checkout", _listen)
+    event.listen(database.engine(), "checkout", _trace_statements)
     app.before_request_funcs[None].insert(0, statements.clear)
-    app.after_request(_tell)
+    app.after_request(_add_query_count)
     WSGIServer(("127.0.0.1", int(sys.argv[1])), app, log=None).serve_forever()

@@ -1,4 +1,4 @@
-"""Seeded text of the length and shape that chats hold. No two pieces are alike, so no cache is flattered."""
+"""Seeded text with the length and shape of chat messages. Texts differ, so that caches get no unrealistic hits."""
 
 import itertools
 import random
@@ -8,15 +8,15 @@ _SYLLABLES = [consonant + vowel for consonant in "bdklmnprst" for vowel in "aeio
 
 
 class Prose:
-    def __init__(self, chance: random.Random) -> None:
-        self.chance = chance
-        vocabulary = _COMMON.split() + ["".join(chance.choices(_SYLLABLES, k=3)) for _word in range(20_000)]
+    def __init__(self, rng: random.Random) -> None:
+        self.rng = rng
+        vocabulary = _COMMON.split() + ["".join(rng.choices(_SYLLABLES, k=3)) for _word in range(20_000)]
         zipf = list(itertools.accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
-        self.supply = chance.choices(vocabulary, cum_weights=zipf, k=300_000)
+        self.corpus = rng.choices(vocabulary, cum_weights=zipf, k=300_000)
 
     def words(self, count: int) -> str:
-        start = self.chance.randrange(len(self.supply) - count)
-        return " ".join(self.supply[start : start + count])
+        start = self.rng.randrange(len(self.corpus) - count)
+        return " ".join(self.corpus[start : start + count])
 
     def question(self) -> str:
         return f"{self.words(20).capitalize()}?"

@@ -1,4 +1,4 @@
-"""What each route needs beyond its address. A route that is not named here is called bare.
+"""What each route needs beyond its address. A route that is not named here is called without arguments.
 
 Text is filled from the site's ids, and `{n}` is a word that is new each time. A route that then refuses the call fails
 the benchmark, so a new route cannot go unmeasured without notice.
@@ -23,15 +23,15 @@ class Call(NamedTuple):
     json: Mapping[str, Any] | None = None
     file: tuple[str, str, str] | None = None  # field, name and content
     headers: Mapping[str, str] = {}
-    new: Callable[[Site], Ids] | None = None  # makes, before each call, what the call uses up
-    grows: str = ""  # what it returns more of at the larger size, by contract
+    new: Callable[[Site], Ids] | None = None  # runs before each call, to create what the call consumes
+    grows: str = ""  # what the response is expected to grow with
 
 
-def made(maker: Any) -> Callable[[Site], Ids]:
+def created_by(maker: Any) -> Callable[[Site], Ids]:
     return lambda site: site.make(maker)
 
 
-def as_newcomer(site: Site) -> Ids:
+def as_new_user(site: Site) -> Ids:
     return {"headers": site.browser(site.make(things.person)["email"])}
 
 
@@ -40,7 +40,7 @@ def with_slug(site: Site) -> Ids:
     return claim
 
 
-def each(endpoints: str, *calls: Call) -> dict[str, tuple[Call, ...]]:
+def for_endpoints(endpoints: str, *calls: Call) -> dict[str, tuple[Call, ...]]:
     return dict.fromkeys(endpoints.split(), calls)
 
 
@@ -54,7 +54,7 @@ HOOK, PROVIDER = {"name": "{channel_name}"}, {"name": "scripted"}
 MESSAGE = {"content": "Hello"}
 SCHEDULE = {"agent": "{name}", "message": "Report {n}", "cron": "0 8 1 1 *"}
 CREDENTIALS = {"email": EMAIL, "password": PASSWORD}
-AGENT, WORKSPACE, PERSON, BUILD = map(made, (things.agent, things.workspace, things.person, things.build))
+AGENT, WORKSPACE, PERSON, BUILD = map(created_by, (things.agent, things.workspace, things.person, things.build))
 
 SKIPPED = {
     **dict.fromkeys(("setup.index", "setup.complete"), "it exists only until the first account does"),
@@ -64,136 +64,156 @@ SKIPPED = {
 }
 
 READS = {
-    **each("agents_api.index workspace_api.tree agent_transfer.export", Call(grows="agents")),
-    **each("schedules.new usage.limits", Call(grows="agents, as choices")),
-    **each("schedules_api.index", Call(grows="schedules")),
-    **each("tasks_api.list_workspaces", Call(grows="workspaces"), Call("a page", {"limit": 50})),
-    **each("usage.export", Call(at={"month": LAST_MONTH}, grows="model calls")),
-    **each("usage.index", Call(), Call("a whole month", {"month": LAST_MONTH})),
-    **each("workspaces.chat workspaces.settings tasks_api.get_workspace", Call(), Call("long chat", LONG)),
-    **each("workspaces.private", Call(at=LONG)),
-    **each("tasks_api.channel_logs tasks_api.channel_stream tasks_api.pending_plans", Call(at=LONG_CHAT)),
-    **each("tasks.index tasks_api.list_tasks", Call(), Call("failed", {"status": "failed"}), Call("long chat", LONG)),
-    **each("plans.index tasks_api.list_plans", Call(), Call("past", {"state": "past"})),
-    **each("home.index", Call(), Call("a week", {"days": 7})),
-    **each("inbox.index", Call(), Call("one kind", {"kind": "access"})),
-    **each("audit.index admin.audit", Call(), Call("a rare kind", {"kind": "project"})),
-    **each("search.index", Call("a common word", {"q": "invoice"}), Call("no match", {"q": "xylophone"})),
-    **each("agents.index", Call(), Call("search", {"q": "agent"})),
-    **each("jump.options", Call(), Call("a common word", {"q": "report"}), Call("no match", {"q": "xylophone"})),
-    **each("chats.names", Call(at={"q": "agent"})),
-    **each("chats.stream", Call(at={"after": 2**61})),
-    **each("chats.older", Call(at={"before": 2**61})),
-    **each("chats.details", Call(at={"event": "{event}"})),
-    **each("files.content files.preview", Call(at=NOTES)),
-    **each("workspace_api.read agent_files.download", Call(at=AGENT_NOTES)),
-    **each("agent_files.browse", Call(), Call("agents", {"path": "agents"}), Call("a file", AGENT_NOTES)),
-    **each("sessions.show", Call(at={"id": "{session_id}"})),
-    **each("schedules_api.executions", Call(at={"name": "{schedule}"})),
-    **each("schedule_picker.preview", Call(at={"cron": "0 8 * * *", "zone": "UTC"})),
-    **each("notify.edit notify_api.show", Call(at=HOOK)),
-    **each("notify.new", Call(at={"kind": "webhook"})),
-    **each("providers.edit providers_api.show providers_api.models", Call(at=PROVIDER)),
-    **each("providers.new", Call(at={"preset": "ollama"})),
-    **each("prices.edit", Call(at=PRICE)),
-    **each("whitelist.asked", Call(at={"id": "{request_id}"}, headers=PARTIAL)),
-    **each("join.index", Call(at={"token": "{invitation}"})),
-    **each("auth.password", Call(at={"token": "{reset}"})),
-    **each("builds_api.show", Call("page"), Call("JSON", headers={"Accept": "application/json"})),
-    **each("build_record.files build_record.raw", Call(at={"path": "index.html"})),
-    **each("build_preview.serve", Call(at={"key": "site", "path": "index.html"})),
-    **each("static", Call(at={"filename": "vendor/lucide-1.94.0/icons.svg"})),
+    **for_endpoints("agents_api.index workspace_api.tree agent_transfer.export", Call(grows="agents")),
+    **for_endpoints("schedules.new usage.limits", Call(grows="agents, as choices")),
+    **for_endpoints("schedules_api.index", Call(grows="schedules")),
+    **for_endpoints("tasks_api.list_workspaces", Call(grows="workspaces"), Call("a page", {"limit": 50})),
+    **for_endpoints("usage.export", Call(at={"month": LAST_MONTH}, grows="model calls")),
+    **for_endpoints("usage.index", Call(), Call("a whole month", {"month": LAST_MONTH})),
+    **for_endpoints("workspaces.chat workspaces.settings tasks_api.get_workspace", Call(), Call("long chat", LONG)),
+    **for_endpoints("workspaces.private", Call(at=LONG)),
+    **for_endpoints("tasks_api.channel_logs tasks_api.channel_stream tasks_api.pending_plans", Call(at=LONG_CHAT)),
+    **for_endpoints(
+        "tasks.index tasks_api.list_tasks", Call(), Call("failed", {"status": "failed"}), Call("long chat", LONG)
+    ),
+    **for_endpoints("plans.index tasks_api.list_plans", Call(), Call("past", {"state": "past"})),
+    **for_endpoints("home.index", Call(), Call("a week", {"days": 7})),
+    **for_endpoints("inbox.index", Call(), Call("one kind", {"kind": "access"})),
+    **for_endpoints("audit.index admin.audit", Call(), Call("a rare kind", {"kind": "project"})),
+    **for_endpoints("search.index", Call("a common word", {"q": "invoice"}), Call("no match", {"q": "xylophone"})),
+    **for_endpoints("agents.index", Call(), Call("search", {"q": "agent"})),
+    **for_endpoints(
+        "jump.options", Call(), Call("a common word", {"q": "report"}), Call("no match", {"q": "xylophone"})
+    ),
+    **for_endpoints("chats.names", Call(at={"q": "agent"})),
+    **for_endpoints("chats.stream", Call(at={"after": 2**61})),
+    **for_endpoints("chats.older", Call(at={"before": 2**61})),
+    **for_endpoints("chats.details", Call(at={"event": "{event}"})),
+    **for_endpoints("files.content files.preview", Call(at=NOTES)),
+    **for_endpoints("workspace_api.read agent_files.download", Call(at=AGENT_NOTES)),
+    **for_endpoints("agent_files.browse", Call(), Call("agents", {"path": "agents"}), Call("a file", AGENT_NOTES)),
+    **for_endpoints("sessions.show", Call(at={"id": "{session_id}"})),
+    **for_endpoints("schedules_api.executions", Call(at={"name": "{schedule}"})),
+    **for_endpoints("schedule_picker.preview", Call(at={"cron": "0 8 * * *", "zone": "UTC"})),
+    **for_endpoints("notify.edit notify_api.show", Call(at=HOOK)),
+    **for_endpoints("notify.new", Call(at={"kind": "webhook"})),
+    **for_endpoints("providers.edit providers_api.show providers_api.models", Call(at=PROVIDER)),
+    **for_endpoints("providers.new", Call(at={"preset": "ollama"})),
+    **for_endpoints("prices.edit", Call(at=PRICE)),
+    **for_endpoints("whitelist.asked", Call(at={"id": "{request_id}"}, headers=PARTIAL)),
+    **for_endpoints("join.index", Call(at={"token": "{invitation}"})),
+    **for_endpoints("auth.password", Call(at={"token": "{reset}"})),
+    **for_endpoints("builds_api.show", Call("page"), Call("JSON", headers={"Accept": "application/json"})),
+    **for_endpoints("build_record.files build_record.raw", Call(at={"path": "index.html"})),
+    **for_endpoints("build_preview.serve", Call(at={"key": "site", "path": "index.html"})),
+    **for_endpoints("static", Call(at={"filename": "vendor/lucide-1.94.0/icons.svg"})),
 }
 
 WRITES = {
-    **each("account.save", Call(form={"name": "admin"})),
-    **each("account.change_password", Call(form={"current": PASSWORD, "password": PASSWORD * 2}, new=as_newcomer)),
-    **each("auth.logout members.leave", Call(new=as_newcomer)),
-    **each("auth.submit_login", Call(form=CREDENTIALS)),
-    **each("auth_api.login", Call(json=CREDENTIALS)),
-    **each("auth.choose_password", Call(at={"token": "{reset}"}, form={"password": PASSWORD * 2}, new=PERSON)),
-    **each("join.accept", Call(at={"token": "{invitation}"})),
-    **each("key_exchange.exchange_key", Call(json={"key": "{secret}"})),
-    **each("admin.save", Call(form={"projects": "everyone", "builds": "everyone"})),
-    **each("users.add", Call(form={"email": "{n}@example.com"})),
-    **each("users.promote users.demote users.disable users.enable members.remove", Call(new=PERSON)),
-    **each("members.invite members.change_role", Call(form={"role": "viewer"})),
-    **each("members.cancel_invitation", Call(new=made(things.invitation))),
-    **each("keys.create keys.save", Call(form={"name": "{n}", "permissions": Right.READ})),
-    **each("keys.revoke keys.rotate", Call(new=made(things.key))),
-    **each("projects.create project_settings.save workspaces.create workspaces.update", Call(form={"name": "Main"})),
-    **each("project_settings.delete", Call(form={"confirmation": "Spare"}, new=made(things.project))),
-    **each("prices.change", Call(at=PRICE, form={"input": 1, "output": 4})),
-    **each("usage.set_limits", Call(form={"monthly": 100_000})),
-    **each("usage.set_agent_budget", Call(form={"agent": "{name}", "agent_monthly": 1000})),
-    **each(
-        "providers.create providers.change",
-        Call(at={"preset": "ollama"}, form={"name": "{n}", "base_url": "{model}/v1"}, new=made(things.provider)),
+    **for_endpoints("account.save", Call(form={"name": "admin"})),
+    **for_endpoints(
+        "account.change_password", Call(form={"current": PASSWORD, "password": PASSWORD * 2}, new=as_new_user)
     ),
-    **each("providers_api.create", Call(json={"name": "{n}", "baseUrl": "{model}/v1"})),
-    **each("providers.make_default providers.test providers_api.test providers_api.change", Call(at=PROVIDER, json={})),
-    **each("providers.delete providers_api.delete", Call(new=made(things.provider))),
-    **each("agents.create", Call(form={"title": "{n}", "instructions": "Help."})),
-    **each("agents.save", Call(form={"title": "{n}", "instructions": "Help."}, new=AGENT)),
-    **each("agents.archive agents_api.archive schedules.delete agent_versions.restore", Call(new=AGENT)),
-    **each("agents.unarchive", Call(new=made(things.archived_agent))),
-    **each("agent_files.save", Call(at=NOTES, form={"content": "{n}"})),
-    **each("agent_files.add", Call(form={"path": "{n}.md"})),
-    **each("agent_files.delete", Call(at=NOTES, new=AGENT)),
-    **each("agent_transfer.upload", Call(file=("file", "AGENT.md", "---\nname: {n}\n---\nHelp."))),
-    **each("agents_api.create tasks_api.create_workspace tasks_api.update_workspace", Call(json={"name": "{n}"})),
-    **each("agents_api.update", Call(json={"agentMarkdown": "{agent_md}{n}"}, new=AGENT)),
-    **each("agents_api.save_files", Call(json={"files": {"AGENT.md": "{agent_md}{n}"}}, new=AGENT)),
-    **each("workspace_api.write", Call(json=AGENT_NOTES | {"content": "{n}"})),
-    **each("sessions_api.invoke sessions_api.send sessions_api.send_to_console", Call(json=MESSAGE)),
-    **each("sessions_api.create", Call(json={"profile": "{name}", "userId": "{n}"})),
-    **each("sessions_api.archive", Call(new=made(things.session))),
-    **each("sessions.archive", Call(at={"id": "{session_id}"}, form={"archived": "1"}, new=made(things.session))),
-    **each("schedules.create schedules.save", Call(form=SCHEDULE, new=AGENT)),
-    **each("schedules.switch", Call(new=AGENT)),
-    **each("schedules_api.switch", Call(at={"name": "{schedule}"}, json={"enabled": True}, grows="schedules")),
-    **each("schedules_api.run", Call(at={"name": "{schedule}"})),
-    **each("notify.create", Call(at={"kind": "webhook"}, form={"name": "{n}", "url": "{model}/sink/"})),
-    **each("notify.save", Call(at=HOOK, form={"url": "{model}/sink/"})),
-    **each("notify.test notify.allow notify_api.test notify_api.change", Call(at=HOOK, json={})),
-    **each("notify_api.create", Call(json={"name": "{n}", "type": "webhook", "url": "{model}/sink/"})),
-    **each("notify.delete notify_api.delete", Call(new=made(things.notify_channel))),
-    **each("secrets.save", Call(form={"name": "{n}", "value": "a secret value", "sites": "crewhall.test"})),
-    **each("secrets.delete", Call(new=made(things.secret))),
-    **each("whitelist.add", Call(at={"kind": "shell"}, form={"value": "{n}"})),
-    **each("whitelist.allow_site", Call(form={"value": "{n}.test"})),
-    **each("whitelist.remove", Call(at={"kind": "http"}, form={"value": "{site}"}, new=made(things.allowed_site))),
-    **each("whitelist_api.add", Call(at={"name": "http"}, json={"value": "{n}.test"})),
-    **each("whitelist_api.remove", Call(at={"name": "http", "value": "{site}"}, new=made(things.allowed_site))),
-    **each("whitelist.answer", Call(form={"allow": "true"}, new=made(things.request))),
-    **each("mcp.create mcp.save", Call(form={"name": "{n}", "url": "{model}/sink/"})),
-    **each("mcp.add_pasted", Call(form={"text": '{{"mcpServers": {{"{n}": {{"url": "{model}/sink/"}}}}}}'})),
-    **each("mcp.remove", Call(new=made(things.server))),
-    **each("chats.send", Call(form=MESSAGE)),
-    **each("tasks_api.create_task", Call(json=MESSAGE | LONG_CHAT)),
-    **each("chats.stop tasks_api.cancel_task", Call(new=Site.waiting_task)),
-    **each("chats.retry tasks_api.retry_task", Call(new=Site.failed_task)),
-    **each("chats.decide", Call(form={"confirm": "true"}, new=Site.waiting_task)),
-    **each(
+    **for_endpoints("auth.logout members.leave", Call(new=as_new_user)),
+    **for_endpoints("auth.submit_login", Call(form=CREDENTIALS)),
+    **for_endpoints("auth_api.login", Call(json=CREDENTIALS)),
+    **for_endpoints("auth.choose_password", Call(at={"token": "{reset}"}, form={"password": PASSWORD * 2}, new=PERSON)),
+    **for_endpoints("join.accept", Call(at={"token": "{invitation}"})),
+    **for_endpoints("key_exchange.exchange_key", Call(json={"key": "{secret}"})),
+    **for_endpoints("admin.save", Call(form={"projects": "everyone", "builds": "everyone"})),
+    **for_endpoints("users.add", Call(form={"email": "{n}@example.com"})),
+    **for_endpoints("users.promote users.demote users.disable users.enable members.remove", Call(new=PERSON)),
+    **for_endpoints("members.invite members.change_role", Call(form={"role": "viewer"})),
+    **for_endpoints("members.cancel_invitation", Call(new=created_by(things.invitation))),
+    **for_endpoints("keys.create keys.save", Call(form={"name": "{n}", "permissions": Right.READ})),
+    **for_endpoints("keys.revoke keys.rotate", Call(new=created_by(things.key))),
+    **for_endpoints(
+        "projects.create project_settings.save workspaces.create workspaces.update", Call(form={"name": "Main"})
+    ),
+    **for_endpoints("project_settings.delete", Call(form={"confirmation": "Spare"}, new=created_by(things.project))),
+    **for_endpoints("prices.change", Call(at=PRICE, form={"input": 1, "output": 4})),
+    **for_endpoints("usage.set_limits", Call(form={"monthly": 100_000})),
+    **for_endpoints("usage.set_agent_budget", Call(form={"agent": "{name}", "agent_monthly": 1000})),
+    **for_endpoints(
+        "providers.create providers.change",
+        Call(at={"preset": "ollama"}, form={"name": "{n}", "base_url": "{model}/v1"}, new=created_by(things.provider)),
+    ),
+    **for_endpoints("providers_api.create", Call(json={"name": "{n}", "baseUrl": "{model}/v1"})),
+    **for_endpoints(
+        "providers.make_default providers.test providers_api.test providers_api.change", Call(at=PROVIDER, json={})
+    ),
+    **for_endpoints("providers.delete providers_api.delete", Call(new=created_by(things.provider))),
+    **for_endpoints("agents.create", Call(form={"title": "{n}", "instructions": "Help."})),
+    **for_endpoints("agents.save", Call(form={"title": "{n}", "instructions": "Help."}, new=AGENT)),
+    **for_endpoints("agents.archive agents_api.archive schedules.delete agent_versions.restore", Call(new=AGENT)),
+    **for_endpoints("agents.unarchive", Call(new=created_by(things.archived_agent))),
+    **for_endpoints("agent_files.save", Call(at=NOTES, form={"content": "{n}"})),
+    **for_endpoints("agent_files.add", Call(form={"path": "{n}.md"})),
+    **for_endpoints("agent_files.delete", Call(at=NOTES, new=AGENT)),
+    **for_endpoints("agent_transfer.upload", Call(file=("file", "AGENT.md", "---\nname: {n}\n---\nHelp."))),
+    **for_endpoints(
+        "agents_api.create tasks_api.create_workspace tasks_api.update_workspace", Call(json={"name": "{n}"})
+    ),
+    **for_endpoints("agents_api.update", Call(json={"agentMarkdown": "{agent_md}{n}"}, new=AGENT)),
+    **for_endpoints("agents_api.save_files", Call(json={"files": {"AGENT.md": "{agent_md}{n}"}}, new=AGENT)),
+    **for_endpoints("workspace_api.write", Call(json=AGENT_NOTES | {"content": "{n}"})),
+    **for_endpoints("sessions_api.invoke sessions_api.send sessions_api.send_to_console", Call(json=MESSAGE)),
+    **for_endpoints("sessions_api.create", Call(json={"profile": "{name}", "userId": "{n}"})),
+    **for_endpoints("sessions_api.archive", Call(new=created_by(things.session))),
+    **for_endpoints(
+        "sessions.archive", Call(at={"id": "{session_id}"}, form={"archived": "1"}, new=created_by(things.session))
+    ),
+    **for_endpoints("schedules.create schedules.save", Call(form=SCHEDULE, new=AGENT)),
+    **for_endpoints("schedules.switch", Call(new=AGENT)),
+    **for_endpoints("schedules_api.switch", Call(at={"name": "{schedule}"}, json={"enabled": True}, grows="schedules")),
+    **for_endpoints("schedules_api.run", Call(at={"name": "{schedule}"})),
+    **for_endpoints("notify.create", Call(at={"kind": "webhook"}, form={"name": "{n}", "url": "{model}/sink/"})),
+    **for_endpoints("notify.save", Call(at=HOOK, form={"url": "{model}/sink/"})),
+    **for_endpoints("notify.test notify.allow notify_api.test notify_api.change", Call(at=HOOK, json={})),
+    **for_endpoints("notify_api.create", Call(json={"name": "{n}", "type": "webhook", "url": "{model}/sink/"})),
+    **for_endpoints("notify.delete notify_api.delete", Call(new=created_by(things.notify_channel))),
+    **for_endpoints("secrets.save", Call(form={"name": "{n}", "value": "a secret value", "sites": "crewhall.test"})),
+    **for_endpoints("secrets.delete", Call(new=created_by(things.secret))),
+    **for_endpoints("whitelist.add", Call(at={"kind": "shell"}, form={"value": "{n}"})),
+    **for_endpoints("whitelist.allow_site", Call(form={"value": "{n}.test"})),
+    **for_endpoints(
+        "whitelist.remove", Call(at={"kind": "http"}, form={"value": "{site}"}, new=created_by(things.allowed_site))
+    ),
+    **for_endpoints("whitelist_api.add", Call(at={"name": "http"}, json={"value": "{n}.test"})),
+    **for_endpoints(
+        "whitelist_api.remove", Call(at={"name": "http", "value": "{site}"}, new=created_by(things.allowed_site))
+    ),
+    **for_endpoints("whitelist.answer", Call(form={"allow": "true"}, new=created_by(things.request))),
+    **for_endpoints("mcp.create mcp.save", Call(form={"name": "{n}", "url": "{model}/sink/"})),
+    **for_endpoints("mcp.add_pasted", Call(form={"text": '{{"mcpServers": {{"{n}": {{"url": "{model}/sink/"}}}}}}'})),
+    **for_endpoints("mcp.remove", Call(new=created_by(things.server))),
+    **for_endpoints("chats.send", Call(form=MESSAGE)),
+    **for_endpoints("tasks_api.create_task", Call(json=MESSAGE | LONG_CHAT)),
+    **for_endpoints("chats.stop tasks_api.cancel_task", Call(new=Site.waiting_task)),
+    **for_endpoints("chats.retry tasks_api.retry_task", Call(new=Site.failed_task)),
+    **for_endpoints("chats.decide", Call(form={"confirm": "true"}, new=Site.waiting_task)),
+    **for_endpoints(
         "tasks_api.confirm_plan", Call(json={"confirm": True, "workspace_id": "{workspace_id}"}, new=Site.waiting_task)
     ),
-    **each("inbox.dismiss own_inbox.dismiss", Call(form={"through": 1})),
-    **each("workspaces.archive workspaces.delete tasks_api.delete_workspace memory.remove", Call(new=WORKSPACE)),
-    **each("memory.correct", Call(form={"text": "{n}"}, new=WORKSPACE)),
-    **each("files.upload", Call(file=("files", "{n}.md", "Some words."))),
-    **each("files.delete", Call(at=NOTES, new=WORKSPACE)),
-    **each("builds_api.claim_token", Call(json={"slug": "{n}"})),
-    **each(
+    **for_endpoints("inbox.dismiss own_inbox.dismiss", Call(form={"through": 1})),
+    **for_endpoints(
+        "workspaces.archive workspaces.delete tasks_api.delete_workspace memory.remove", Call(new=WORKSPACE)
+    ),
+    **for_endpoints("memory.correct", Call(form={"text": "{n}"}, new=WORKSPACE)),
+    **for_endpoints("files.upload", Call(file=("files", "{n}.md", "Some words."))),
+    **for_endpoints("files.delete", Call(at=NOTES, new=WORKSPACE)),
+    **for_endpoints("builds_api.claim_token", Call(json={"slug": "{n}"})),
+    **for_endpoints(
         "builds.create",
         Call(form={"title": "{n}", "brief": "Say done.", "template": "content-machine", "visibility": "public"}),
     ),
-    **each(
+    **for_endpoints(
         "builds_api.create",
         Call(
             json={"tokenSlug": "{slug}", "title": "{n}", "brief": "Say done.", "agentTemplate": "content-machine"},
             new=with_slug,
         ),
     ),
-    **each("builds_api.start build_controls.start build_controls.delete", Call(new=BUILD)),
-    **each("build_controls.save", Call(form={"visibility": "public"})),
+    **for_endpoints("builds_api.start build_controls.start build_controls.delete", Call(new=BUILD)),
+    **for_endpoints("build_controls.save", Call(form={"visibility": "public"})),
 }

@@ -12,7 +12,7 @@ import httpx
 from werkzeug.routing import AnyConverter
 
 from bench.scale import recipes
-from bench.scale.figures import Figure, in_turns
+from bench.scale.figures import Figure, interleave
 from bench.scale.recipes import Call
 from bench.scale.site import Site
 from harness.api import answers
@@ -21,7 +21,7 @@ from harness.waiting import free_port, until
 from webapp.app import create_app
 from webapp.infra.process.config import ROOT
 
-FEW = 5  # calls of a route that writes, or that returns everything
+SLOW_ROUTE_SAMPLES = 5  # calls of a route that writes, or that returns everything
 
 
 class Refused(Exception):
@@ -37,7 +37,7 @@ class Route(NamedTuple):
     is_api: bool
 
 
-def listed() -> list[Route]:
+def list_routes() -> list[Route]:
     """Run this inside an installation. Reads come first, so that they see what the fill left."""
     app, routes = create_app(), []
     for rule in app.url_map.iter_rules():
@@ -58,8 +58,8 @@ def calls_of(route: Route) -> tuple[Call, ...]:
 
 def measure(route: Route, call: Call, counters: Mapping[Site, str], samples: int) -> Figure:
     """`counters` gives each site's counting server."""
-    count = min(samples, FEW) if call.grows or route.method != "GET" else samples
-    timings = in_turns(
+    count = min(samples, SLOW_ROUTE_SAMPLES) if call.grows or route.method != "GET" else samples
+    timings = interleave(
         list(counters), lambda site, number: _send(site, site.hall.url, route, call, number)[0], count + 1
     )
     counted = [_send(site, url, route, call, 0)[1].headers for site, url in counters.items()]
@@ -71,7 +71,7 @@ def measure(route: Route, call: Call, counters: Mapping[Site, str], samples: int
 
 
 @contextlib.contextmanager
-def counting(site: Site) -> Iterator[str]:
+def counting_server(site: Site) -> Iterator[str]:
     port = free_port()
     process = guard.spawn([sys.executable, "-m", "bench.scale.counting", str(port)], env=site.hall.env, cwd=ROOT)
     try:
@@ -90,8 +90,8 @@ def _send(site: Site, url: str, route: Route, call: Call, number: int) -> tuple[
         next(response.iter_raw()) if is_stream else response.read()
         took = (time.perf_counter() - started) * 1000
     site.hall.http.cookies.clear()
-    turned_away = response.headers.get("Location", "").startswith("/auth/sign-in?next")
-    if response.status_code >= 400 or turned_away:
+    needs_sign_in = response.headers.get("Location", "").startswith("/auth/sign-in?next")
+    if response.status_code >= 400 or needs_sign_in:
         raise Refused(f"{route.method} {route.rule} ({route.endpoint}) answered {response.status_code}")
     return took, response
 
@@ -99,7 +99,7 @@ def _send(site: Site, url: str, route: Route, call: Call, number: int) -> tuple[
 def _request(site: Site, url: str, route: Route, call: Call, number: int) -> httpx.Request:
     ids = {name: value[number % len(value)] if isinstance(value, list) else value for name, value in site.ids.items()}
     ids |= {"n": f"n{uuid.uuid4().hex[:10]}", "number": 1} | (call.new(site) if call.new else {})
-    at = _filled(call.at, ids)
+    at = _substitute(call.at, ids)
     values = {name: at.pop(name, None) or own or ids.get(name) for name, own in route.arguments.items()}
     if missing := [name for name, value in values.items() if value is None]:
         raise Refused(f"{route.method} {route.rule} ({route.endpoint}) needs a value for {', '.join(missing)}")
@@ -113,14 +113,14 @@ def _request(site: Site, url: str, route: Route, call: Call, number: int) -> htt
         route.method,
         url + route.template.format_map({name: quote(str(value)) for name, value in values.items()}),
         params=at,
-        data=_filled(call.form, ids),
-        json=_filled(call.json, ids),
+        data=_substitute(call.form, ids),
+        json=_substitute(call.json, ids),
         files=call.file and {call.file[0]: (call.file[1].format_map(ids), call.file[2].format_map(ids).encode())},
         headers=headers | dict(call.headers),
     )
 
 
-def _filled(value: Any, ids: Mapping[str, Any]) -> Any:
+def _substitute(value: Any, ids: Mapping[str, Any]) -> Any:
     if isinstance(value, Mapping):
-        return {name: _filled(inner, ids) for name, inner in value.items()}
+        return {name: _substitute(inner, ids) for name, inner in value.items()}
     return value.format_map(ids) if isinstance(value, str) else value

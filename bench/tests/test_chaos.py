@@ -1,3 +1,5 @@
+"""A short run of the chaos test."""
+
 from bench import chaos
 
 

@@ -1,3 +1,5 @@
+"""Checks that the scale benchmark refers only to routes and commands that exist."""
+
 from bench.scale import commands, recipes
 from webapp.app import create_app
 from webapp.infra.process.config import Settings
@@ -9,4 +11,4 @@ def test_the_scale_benchmark_names_only_routes_that_exist(tmp_path):
 
 
 def test_the_scale_benchmark_names_only_commands_that_exist():
-    assert {*commands.ARGUMENTS, *commands.GROWS, *commands.SKIPPED} <= set(commands.listed())
+    assert {*commands.ARGUMENTS, *commands.GROWS, *commands.SKIPPED} <= set(commands.list_commands())

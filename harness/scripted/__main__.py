@@ -1,3 +1,5 @@
+"""Starts the scripted model server: `python -m harness.scripted PORT`."""
+
 import asyncio
 import sys
 

@@ -13,8 +13,8 @@ from harness.scripted.steps import next_step
 USAGE = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
 
 requests: deque = deque(maxlen=5000)
-sunk: deque = deque(maxlen=50_000)
-played: Counter = Counter()
+sink_posts: deque = deque(maxlen=50_000)
+attempts: Counter = Counter()
 
 
 def send_json(writer, status, value, extra=""):
@@ -30,10 +30,10 @@ async def chat(request, headers, writer):
     step, key = next_step(request)
     dialect, cut = request.get("model"), False
     if "fail" in step or "cut" in step:
-        played[key] += 1
-        if "fail" in step and played[key] <= step.get("times", 1):
+        attempts[key] += 1
+        if "fail" in step and attempts[key] <= step.get("times", 1):
             raise Refusal("scripted failure", step["fail"], "scripted_failure")
-        cut = played[key] <= step.get("cut", 0)
+        cut = attempts[key] <= step.get("cut", 0)
     if "wait" in step:
         await asyncio.sleep(step["wait"])
     calls, pieces = tool_calls(step, dialect), text_pieces(step, request)
@@ -96,7 +96,7 @@ async def answer(method, target, headers, body, writer):
     elif url.path == "/v1/models":
         send_json(writer, 200, {"object": "list", "data": [{"id": d, "object": "model"} for d in DIALECTS]})
     elif method == "POST" and url.path.startswith("/sink"):
-        sunk.append({"path": target, "headers": headers, "body": body.decode(errors="replace")})
+        sink_posts.append({"path": target, "headers": headers, "body": body.decode(errors="replace")})
         await asyncio.sleep(float(query.get("wait", 0)))
         send_json(writer, 200, json.loads(query.get("reply", '{"ok":true,"code":0,"errcode":0}')))
     elif url.path == "/redirect":
@@ -104,7 +104,7 @@ async def answer(method, target, headers, body, writer):
     elif url.path == "/text":
         send_json(writer, 200, query.get("say", "x") * int(query.get("times", 1)))
     elif url.path in ("/requests", "/sink"):
-        records = requests if url.path == "/requests" else sunk
+        records = requests if url.path == "/requests" else sink_posts
         send_json(writer, 200, [r for r in records if query.get("match", "") in r["body"]])
     else:
         send_json(writer, 404, {"error": {"message": f"no route {url.path}"}})

@@ -49,7 +49,7 @@ def steps_played(script, messages):
 
 
 def newest_script(prompts):
-    """Its message's position and text, and the script."""
+    """Return the position and text of the newest message that has a script, and the parsed script."""
     position, text = next((prompt for prompt in reversed(prompts) if "SCRIPT:" in prompt[1]), (0, ""))
     try:
         return position, text, json.JSONDecoder().raw_decode(text.rpartition("SCRIPT:")[2].lstrip())[0]

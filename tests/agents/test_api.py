@@ -1,3 +1,5 @@
+"""Agents, their files and their sessions, through the management API."""
+
 import json
 
 from harness.api import data, refused

@@ -1,3 +1,5 @@
+"""Saving, versioning and archiving agents, and editing them through the form."""
+
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 

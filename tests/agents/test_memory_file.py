@@ -1,3 +1,5 @@
+"""Parsing and rendering MEMORY.md."""
+
 import random
 
 import pytest
@@ -45,6 +47,6 @@ def test_loose_text_is_kept():
 
 
 def test_no_entry_can_pass_for_a_heading_or_a_time():
-    chance, pieces = random.Random(1), ["## 核心记忆", "-", "[2020-01-01 00:00:00]", "(user: x)", "]", "word"]
-    entries = [Entry("default", False, n * clock.SECOND, " ".join(chance.choices(pieces, k=3))) for n in range(1, 200)]
+    rng, pieces = random.Random(1), ["## 核心记忆", "-", "[2020-01-01 00:00:00]", "(user: x)", "]", "word"]
+    entries = [Entry("default", False, n * clock.SECOND, " ".join(rng.choices(pieces, k=3))) for n in range(1, 200)]
     assert memory_file.parse(memory_file.render(entries)) == entries

@@ -1,3 +1,5 @@
+"""The pages for creating, editing, importing and exporting agents."""
+
 import html
 import io
 import re
@@ -83,7 +85,7 @@ def test_the_form_keeps_comments_unknown_keys_and_unknown_tools(visit, cook):
 
 
 @pytest.mark.parametrize(("path", "field"), [("settings", "instructions"), ("files", "content")])
-def test_an_editor_who_was_overtaken_sees_the_other_change_and_loses_nothing(visit, cook, actor, path, field):
+def test_an_edit_conflict_shows_the_other_change_and_loses_nothing(visit, cook, actor, path, field):
     folders.save(actor, "cook", {"AGENT.md": MAIN.replace("Cook.", "Theirs.")})
     page = visit(f"agents/cook/{path}", 422, seen=1, **{field: "Mine."}).text
     assert "+Theirs." in page and "Mine." in page and 'name="seen" value="2"' in page

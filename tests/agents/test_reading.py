@@ -1,3 +1,5 @@
+"""Parsing AGENT.md into a profile, warnings and errors."""
+
 import random
 
 import pytest
@@ -146,7 +148,7 @@ def test_a_schedule_that_cannot_run_is_named_and_the_others_stay(entry):
     assert "“odd”" in found.faults[0] and [each["id"] for each in found.profile.schedules] == ["fine"]
 
 
-SWELLING = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
+ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
 
 
 @pytest.mark.parametrize(
@@ -167,7 +169,7 @@ SWELLING = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" 
         ("---\nidentity:\n\xa0\xa0prompt: Hi\n---\n", "special spaces"),
         ("---\n- a\n---\n", "a colon"),
         ("---\na: &a [*a]\n---\n", "line 2"),
-        pytest.param(f"---\n{SWELLING}---\n", "too large", id="aliases"),
+        pytest.param(f"---\n{ALIAS_BOMB}---\n", "too large", id="aliases"),
         pytest.param("---\na: " + "[" * 5000 + "\n---\n", "nested", id="nesting"),
         pytest.param("x" * 300_000, "KB", id="size"),
         pytest.param(MAIN.encode("utf-16"), "UTF-8", id="utf-16"),
@@ -195,12 +197,12 @@ PIECES = [
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(seed):
-    chance, outcomes = random.Random(seed), set()
+    rng, outcomes = random.Random(seed), set()
     for _ in range(150):
         text = MAIN
-        for _ in range(chance.randint(1, 3)):
-            at = chance.randrange(len(text))
-            text = text[:at] + chance.choice(PIECES) + text[at + chance.choice([0, 0, 1, 8]) :]
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(text))
+            text = text[:at] + rng.choice(PIECES) + text[at + rng.choice([0, 0, 1, 8]) :]
         try:
             outcomes.add(read(text).profile.name)
         except Invalid:

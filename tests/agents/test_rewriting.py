@@ -1,3 +1,5 @@
+"""Editing AGENT.md settings while preserving comments and formatting."""
+
 import random
 import re
 
@@ -70,7 +72,7 @@ def test_a_value_that_an_alias_repeats_is_not_changed_in_silence():
         rewritten(lambda settings: settings["a"].update(b="2"), "---\na: &x\n  b: 1\nc: {<<: *x}\n---\n")
 
 
-AWKWARD = [
+TRICKY_STRINGS = [
     "yes",
     "007",
     "a: b",
@@ -88,36 +90,36 @@ AWKWARD = [
 ]
 
 
-def anything(chance, depth=0):
-    kind = chance.randrange(4 if depth < 2 else 2)
+def random_value(rng, depth=0):
+    kind = rng.randrange(4 if depth < 2 else 2)
     if kind < 2:
-        return chance.choice([*AWKWARD, None, "plain words"])
-    items = [anything(chance, depth + 1) for _ in range(chance.randrange(3))]
-    return items if kind == 2 else {chance.choice(AWKWARD[:5]): item for item in items}
+        return rng.choice([*TRICKY_STRINGS, None, "plain words"])
+    items = [random_value(rng, depth + 1) for _ in range(rng.randrange(3))]
+    return items if kind == 2 else {rng.choice(TRICKY_STRINGS[:5]): item for item in items}
 
 
-def disturb(chance, value):
+def mutate(rng, value):
     places = list(value) if isinstance(value, dict) else list(range(len(value)))
-    place, move = chance.choice(places or [None]), chance.randrange(5)
+    place, move = rng.choice(places or [None]), rng.randrange(5)
     if place is None or move == 0:
-        value.update({"new": anything(chance)}) if isinstance(value, dict) else value.insert(
-            place or 0, anything(chance)
+        value.update({"new": random_value(rng)}) if isinstance(value, dict) else value.insert(
+            place or 0, random_value(rng)
         )
     elif move == 1:
         del value[place]
     elif move == 2 or not isinstance(value[place], dict | list):
-        value[place] = anything(chance)
+        value[place] = random_value(rng)
     else:
-        disturb(chance, value[place])
+        mutate(rng, value[place])
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_any_edit_reads_back_as_meant_and_keeps_every_comment(seed):
-    chance, comments = random.Random(seed), set(re.findall("# .*", MAIN)) - {"# upon a time"}
+    rng, comments = random.Random(seed), set(re.findall("# .*", MAIN)) - {"# upon a time"}
     for _ in range(40):
         wanted = frontmatter.split("AGENT.md", MAIN).settings()
         for _ in range(3):
-            disturb(chance, wanted)
+            mutate(rng, wanted)
         text = rewritten(lambda settings, wanted=wanted: (settings.clear(), settings.update(wanted)))
         assert frontmatter.split("AGENT.md", text).settings() == wanted
         assert all(comment in text for comment in comments) and text.endswith("---\n\nBake bread.\n")

@@ -1,3 +1,5 @@
+"""Importing and exporting agents as zips and folders."""
+
 import io
 import random
 import stat
@@ -43,7 +45,7 @@ def zip_of(files, links=None, method=zipfile.ZIP_DEFLATED):
     return stream.getvalue()
 
 
-def bring(actor, content, name="team.zip"):
+def import_upload(actor, content, name="team.zip"):
     return transfer.import_bundle(actor, bundles.from_uploads([(name, io.BytesIO(content))]))
 
 
@@ -52,19 +54,19 @@ def files_of(actor, name="scout"):
 
 
 def test_a_zip_brings_memory_and_linked_skills_but_nothing_else_that_a_link_names(actor):
-    report = bring(actor, zip_of(TREE, LINKS))
+    report = import_upload(actor, zip_of(TREE, LINKS))
     (outcome,) = report.outcomes
     assert (outcome.state, outcome.memories, set(files_of(actor))) == ("created", 1, GATHERED)
     assert "link key" in outcome.notes[0] and "archive" in report.notes[0] and "“spare”" in report.notes[1]
 
 
 def test_a_round_trip_loses_nothing(actor, admin):
-    bring(actor, zip_of(TREE, LINKS))
+    import_upload(actor, zip_of(TREE, LINKS))
     exported = dict(transfer.export(actor))
     elsewhere = Actor.system(project_creation.create_project(admin, "Elsewhere").id)
-    bring(elsewhere, packed := bundles.to_zip(exported.items()).read())
+    import_upload(elsewhere, packed := bundles.to_zip(exported.items()).read())
     assert dict(transfer.export(elsewhere)) == exported and exported["agents/scout/MEMORY.md"] == MEMORY.encode()
-    assert {outcome.state for outcome in bring(actor, packed).outcomes} == {"unchanged"}
+    assert {outcome.state for outcome in import_upload(actor, packed).outcomes} == {"unchanged"}
 
 
 def test_a_schedule_that_was_switched_off_is_exported_as_off(actor):
@@ -97,40 +99,40 @@ def test_the_report_names_what_needs_attention_and_a_broken_agent_stops_no_other
         "---\nprovider: faraway\nschedules: [{id: odd, cron: whenever}]\n"
         "notify_channels: [{url: '${TEAM_HOOK}'}]\nmcp_servers: [hub]\n---\n"
     )
-    broken, kept = bring(actor, zip_of({"broken/AGENT.md": "---\n[\n---", "needy/AGENT.md": needy})).outcomes
+    broken, kept = import_upload(actor, zip_of({"broken/AGENT.md": "---\n[\n---", "needy/AGENT.md": needy})).outcomes
     assert (broken.state, kept.state, kept.name) == ("refused", "created", "needy")
     assert all(word in " ".join(kept.notes) for word in ("“odd”", "whenever", "faraway", "TEAM_HOOK", "hub"))
 
 
 @pytest.mark.sqlite_only
 def test_a_lone_file_is_an_agent(actor):
-    assert bring(actor, b"Help.", "My Helper.md").outcomes[0].name == "my-helper"
+    assert import_upload(actor, b"Help.", "My Helper.md").outcomes[0].name == "my-helper"
 
 
 @pytest.mark.sqlite_only
 def test_an_unsafe_or_useless_zip_is_refused_whole(actor, monkeypatch):
     for path in ("../x", "/x", "a/../../x", "..\\x"):
         with pytest.raises(Invalid, match="inside the folder"):
-            bring(actor, zip_of({"AGENT.md": MAIN, path: "x"}))
+            import_upload(actor, zip_of({"AGENT.md": MAIN, path: "x"}))
     with pytest.raises(Invalid, match="unusual compression"):
-        bring(actor, zip_of({"AGENT.md": MAIN}, method=zipfile.ZIP_BZIP2))
+        import_upload(actor, zip_of({"AGENT.md": MAIN}, method=zipfile.ZIP_BZIP2))
     with pytest.raises(Invalid, match="No agent"):
-        bring(actor, zip_of({"a.txt": ""}))
+        import_upload(actor, zip_of({"a.txt": ""}))
     monkeypatch.setattr(bundles, "MAX_BYTES", 100_000)
     with pytest.raises(TooLarge):
-        bring(actor, zip_of({"AGENT.md": MAIN, "zeros": bytes(100_000)}))
+        import_upload(actor, zip_of({"AGENT.md": MAIN, "zeros": bytes(100_000)}))
     assert not roster.find_by_name(actor.project_id, "scout")
 
 
 @pytest.mark.sqlite_only
 def test_a_damaged_zip_never_crashes(actor):
-    chance, whole, refusals = random.Random(2), zip_of(TREE, LINKS), 0
+    rng, whole, refusals = random.Random(2), zip_of(TREE, LINKS), 0
     for _ in range(80):
         damaged = bytearray(whole)
         for _ in range(4):
-            damaged[chance.randrange(len(whole))] = chance.randrange(256)
+            damaged[rng.randrange(len(whole))] = rng.randrange(256)
         try:
-            refusals += bring(actor, damaged).outcomes[0].state == "refused"
+            refusals += import_upload(actor, damaged).outcomes[0].state == "refused"
         except Problem:
             refusals += 1
     assert refusals

@@ -1,3 +1,5 @@
+"""Search tokenization, snippets and highlighting."""
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st

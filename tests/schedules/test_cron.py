@@ -1,3 +1,5 @@
+"""Cron parsing and next-run times, including clock changes."""
+
 import random
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -95,12 +97,12 @@ def test_a_refusal_names_its_cause(expression, zone, field, named):
 
 
 def test_any_text_is_either_read_or_refused():
-    chance = random.Random(1)
+    rng = random.Random(1)
     pieces = ["*", "*", "*", "?", "1", "7", "0", "31", "L", "W", "#", "/", "-", ",", "MON", "JAN", "²", "٣"]
     outcomes = set()
     for _round in range(3000):
-        fields = ["*"] * chance.choice([5, 6])
-        fields[chance.randrange(len(fields))] = "".join(chance.choices(pieces, k=chance.randint(1, 4)))
+        fields = ["*"] * rng.choice([5, 6])
+        fields[rng.randrange(len(fields))] = "".join(rng.choices(pieces, k=rng.randint(1, 4)))
         try:
             outcomes.add(cron.parse(" ".join(fields)).after(0) > 0)
         except Invalid:
@@ -108,10 +110,10 @@ def test_any_text_is_either_read_or_refused():
     assert outcomes == {True, "refused"}
 
 
-def random_field(chance, low, high):
-    first, last = sorted(chance.sample(range(low, high + 1), 2))
-    step = chance.randint(2, 9)
-    return chance.choice(
+def random_field(rng, low, high):
+    first, last = sorted(rng.sample(range(low, high + 1), 2))
+    step = rng.randint(2, 9)
+    return rng.choice(
         [
             ("*", set(range(low, high + 1))),
             (str(first), {first}),
@@ -123,13 +125,13 @@ def random_field(chance, low, high):
 
 
 def test_dates_agree_with_looking_at_every_day():
-    chance = random.Random(2)
+    rng = random.Random(2)
     for _round in range(150):
-        (day, days), (month, months), (weekday, weekdays) = (random_field(chance, 1, top) for top in (28, 12, 7))
+        (day, days), (month, months), (weekday, weekdays) = (random_field(rng, 1, top) for top in (28, 12, 7))
         days = set(range(1, 32)) if day == "*" else days
-        spring = chance.random() < 0.5
+        spring = rng.random() < 0.5
         combine = all if spring or "*" in (day, weekday) else any
-        start = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(days=chance.randrange(365))
+        start = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(days=rng.randrange(365))
         dates = (start + timedelta(days=ahead) for ahead in range(1, 15_000))
         expected = next(d for d in dates if d.month in months and combine([d.day in days, d.isoweekday() in weekdays]))
         parsed = cron.parse(f"{'0 ' * spring}0 0 {day} {month} {weekday}")
@@ -148,11 +150,11 @@ def test_dates_agree_with_looking_at_every_day():
     ],
 )
 def test_clock_changes_agree_with_watching_the_clock_every_minute(zone, eve):
-    chance, minute = random.Random(3), timedelta(minutes=1)
+    rng, minute = random.Random(3), timedelta(minutes=1)
     ticks = [moment(eve) + passed * 60 * clock.SECOND for passed in range(60 * 60)]
     walls = [clock.to_datetime(tick).astimezone(ZoneInfo(zone)).replace(tzinfo=None) for tick in ticks]
     for _round in range(25):
-        (minute_field, minutes), (hour_field, hours) = random_field(chance, 0, 59), random_field(chance, 0, 3)
+        (minute_field, minutes), (hour_field, hours) = random_field(rng, 0, 59), random_field(rng, 0, 3)
         hours = set(range(24)) if hour_field == "*" else hours
         fixed = not set("*/") & set(minute_field + hour_field)
         expected, latest = [], walls[0]
@@ -163,5 +165,5 @@ def test_clock_changes_agree_with_watching_the_clock_every_minute(zone, eve):
             latest = max(latest, wall)
         parsed = cron.parse(f"0 {minute_field} {hour_field} * * *", zone)
         assert parsed.upcoming(ticks[0], len(expected)) == expected, (minute_field, hour_field)
-        between = chance.randrange(ticks[0], expected[-1])
+        between = rng.randrange(ticks[0], expected[-1])
         assert parsed.after(between) == min(time for time in expected if time > between)

@@ -1,3 +1,5 @@
+"""Cron descriptions and the schedule picker's fields."""
+
 import pytest
 
 from webapp.infra import cron, cron_words
@@ -33,7 +35,7 @@ def test_an_expression_in_words_that_keep_their_templates(expression, words):
 
 
 @pytest.mark.parametrize(
-    ("expression", "rhythm"),
+    ("expression", "recurrence"),
     [
         ("0 8 * * 1-5", Recurrence("weekdays", "08:00", [1, 2, 3, 4, 5])),
         ("0 30 21 * * ?", Recurrence("daily", "21:30")),
@@ -45,5 +47,5 @@ def test_an_expression_in_words_that_keep_their_templates(expression, words):
         ("1 0 9 * * *", Recurrence("custom")),
     ],
 )
-def test_the_picker_shows_only_what_it_can_say_exactly(expression, rhythm):
-    assert cron_words.recurrence_of(cron.parse(expression)) == rhythm
+def test_the_picker_shows_only_what_it_can_say_exactly(expression, recurrence):
+    assert cron_words.recurrence_of(cron.parse(expression)) == recurrence

@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of agents."""
+"""Infrastructure that does not depend on the domain: database, Redis, settings and text handling."""

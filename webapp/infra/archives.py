@@ -11,7 +11,7 @@ from webapp.infra.process import threads
 
 
 def zip_files(files: Iterable[tuple[str, bytes, int]]) -> IO[bytes]:
-    """Takes each file's path, content and mode. Returns a temporary file at its start, which the caller closes."""
+    """Zip (path, content, mode) triples into a rewound temporary file, which the caller must close."""
     result, now = tempfile.TemporaryFile(), time.gmtime()[:6]  # noqa: SIM115
     with zipfile.ZipFile(result, "w") as archive:
         for path, content, mode in files:

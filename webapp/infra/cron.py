@@ -49,21 +49,21 @@ class Cron:
     hours: frozenset[int]
     days: frozenset[int]  # also `CronSim.LAST` and `CronSim.LAST_WEEKDAY`
     months: frozenset[int]
-    weekdays: frozenset[Any]  # 1 is Monday and 7 is Sunday; a pair is (weekday, its turn in the month)
+    weekdays: frozenset[Any]  # 1 is Monday and 7 is Sunday; a pair is (weekday, its occurrence in the month)
     before_last: frozenset[int]  # `L-3`
     nearest: frozenset[int]  # `15W`
-    both_days: bool  # a date must match both day fields, not just one
-    repeats: bool  # runs at intervals, not at fixed times of day
+    must_match_both_days: bool  # a date must match both day fields, not just one
+    is_interval: bool  # runs at intervals, not at fixed times of day
 
     def after(self, moment: int) -> int | None:
         """The first time that is later than `moment`."""
         local = clock.to_datetime(moment).astimezone(self.zone)
         wall = local.replace(tzinfo=None)
-        found = self._first(wall, moment)
+        found = self._first_match(wall, moment)
         # Once the clocks go back, the minutes that have just passed come again.
         setback = local.replace(fold=1).astimezone(UTC) - local.astimezone(UTC)
-        if self.repeats and setback and found and self._offset_at(found) != local.utcoffset():
-            return self._first(wall - setback, moment)
+        if self.is_interval and setback and found and self._offset_at(found) != local.utcoffset():
+            return self._first_match(wall - setback, moment)
         return found
 
     def upcoming(self, moment: int, count: int) -> list[int]:
@@ -72,34 +72,42 @@ class Cron:
             times.append(found)
         return times
 
-    def _first(self, start: datetime, moment: int) -> int | None:
-        return next((time for wall in _Walk(self, start) for time in self._times(wall) if time > moment), None)
+    def _first_match(self, start: datetime, moment: int) -> int | None:
+        return next(
+            (time for wall in _WallClockIterator(self, start) for time in self._timestamps(wall) if time > moment), None
+        )
 
-    def _times(self, wall: datetime) -> Iterator[int]:
-        """When the clock shows `wall`. A fixed time counts once even if the clock shows it twice, or never."""
-        early, late = self._readings(wall)
+    def _timestamps(self, wall: datetime) -> Iterator[int]:
+        """Yield the timestamps for a wall-clock time.
+
+        A fixed-time schedule fires exactly once, even if a clock change repeats or skips that time.
+        """
+        early, late = self._fold_timestamps(wall)
         if early <= late:
-            yield from (early, late) if self.repeats else (early,)
-        elif not self.repeats:
+            yield from (early, late) if self.is_interval else (early,)
+        elif not self.is_interval:
             while early > late:
                 wall = wall.replace(second=0) + timedelta(minutes=1)
-                early, late = self._readings(wall)
+                early, late = self._fold_timestamps(wall)
             yield early
 
-    def _readings(self, wall: datetime) -> list[int]:
-        """By the offsets before and after a clock change. They come in reverse order for a time that is skipped."""
+    def _fold_timestamps(self, wall: datetime) -> list[int]:
+        """Convert `wall` with the UTC offsets before and after a clock change.
+
+        For a skipped time, the first result is later than the second.
+        """
         return [clock.from_datetime(wall.replace(tzinfo=self.zone, fold=fold)) for fold in (0, 1)]
 
     def _offset_at(self, moment: int) -> timedelta | None:
         return clock.to_datetime(moment).astimezone(self.zone).utcoffset()
 
 
-class _Walk(CronSim):
-    """The wall-clock times after `start` that match."""
+class _WallClockIterator(CronSim):
+    """Iterates over the matching wall-clock times after `start`."""
 
     def __init__(self, cron: Cron, start: datetime) -> None:
         super().__init__("* * * * * *", start)
-        self.cron, self.day_and = cron, cron.both_days
+        self.cron, self.day_and = cron, cron.must_match_both_days
         self.seconds, self.minutes, self.hours = set(cron.seconds), set(cron.minutes), set(cron.hours)
         self.days, self.months, self.weekdays = set(cron.days), set(cron.months), set(cron.weekdays)
 
@@ -128,11 +136,11 @@ def parse(expression: str, zone: str | None = None) -> Cron:
                 cron=expression,
             )
         )
-    spring = len(parts) == 6
-    second, minute, hour, day, month, weekday = parts if spring else ["0", *parts]
+    is_spring = len(parts) == 6
+    second, minute, hour, day, month, weekday = parts if is_spring else ["0", *parts]
     day, weekday = ("*" if part == "?" else part for part in (day, weekday))
 
-    def read(field: Field, terms: list[str]) -> frozenset[Any]:
+    def parse_field(field: Field, terms: list[str]) -> frozenset[Any]:
         try:
             return frozenset(value for term in terms for value in field.parse(term))
         except CronSimError:
@@ -146,19 +154,19 @@ def parse(expression: str, zone: str | None = None) -> Cron:
             raise _invalid(message) from None
 
     special = [found for term in day.split(",") if (found := _SPRING_DAY.fullmatch(term))]
-    hours = read(Field.HOUR, [hour])
+    hours = parse_field(Field.HOUR, [hour])
     cron = Cron(
         zone=zone_of(zone),
-        seconds=read(Field.SECOND, [second]),
-        minutes=read(Field.MINUTE, [minute]),
+        seconds=parse_field(Field.SECOND, [second]),
+        minutes=parse_field(Field.MINUTE, [minute]),
         hours=hours,
-        days=read(Field.DAY, [term for term in day.split(",") if not _SPRING_DAY.fullmatch(term)]),
-        months=read(Field.MONTH, [month]),
-        weekdays=frozenset(map(_sunday_as_seven, read(Field.DOW, _weekday_terms(weekday, spring)))),
+        days=parse_field(Field.DAY, [term for term in day.split(",") if not _SPRING_DAY.fullmatch(term)]),
+        months=parse_field(Field.MONTH, [month]),
+        weekdays=frozenset(map(_sunday_as_seven, parse_field(Field.DOW, _weekday_terms(weekday, is_spring)))),
         before_last=frozenset(int(found["before_last"]) for found in special if found["before_last"]),
         nearest=frozenset(int(found["nearest"]) for found in special if found["nearest"]),
-        both_days=spring or day.startswith("*") or weekday.startswith("*"),
-        repeats=len(hours) == 24 or any(sign in minute + hour for sign in "*/"),
+        must_match_both_days=is_spring or day.startswith("*") or weekday.startswith("*"),
+        is_interval=len(hours) == 24 or any(sign in minute + hour for sign in "*/"),
     )
     if cron.after(clock.now()) is None:
         raise _invalid(_("The cron expression “%(cron)s” names a date that never comes.", cron=expression))
@@ -166,7 +174,7 @@ def parse(expression: str, zone: str | None = None) -> Cron:
 
 
 def zone_of(name: str | None) -> tzinfo:
-    """A zone by its name in any letter case, or a fixed offset such as `UTC+8`."""
+    """Parse a time zone name in any letter case, or a fixed offset such as `UTC+8`."""
     wanted = (name or "").strip().lower() or "utc"
     if offset := _OFFSET.fullmatch(wanted):
         sign, hours, minutes = offset.groups("0")
@@ -182,12 +190,12 @@ def _zone_names() -> dict[str, str]:
     return {name.lower(): name for name in locales.zones()}
 
 
-def _weekday_terms(text: str, spring: bool) -> list[str]:
+def _weekday_terms(text: str, is_spring: bool) -> list[str]:
     for number, name in enumerate(SYMBOLIC_DAYS):
         text = text.replace(name, str(number))
     text = re.sub(r"(?<=[1-6]-)0\b", "7", text)  # Sunday may end a range, and may begin one
     text = re.sub(r"\b7(?=-[1-6])", "0", text)
-    return (text.replace("*", "1-7") if spring else text).split(",")  # Spring's steps count from Monday
+    return (text.replace("*", "1-7") if is_spring else text).split(",")  # Spring's steps count from Monday
 
 
 def _sunday_as_seven(weekday: Any) -> Any:

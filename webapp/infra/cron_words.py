@@ -1,4 +1,4 @@
-"""A cron expression in plain words, and as the choices of the picker."""
+"""Describes a cron expression in words, and converts it to the schedule picker's fields."""
 
 import functools
 import itertools
@@ -19,8 +19,8 @@ MONTHS = (
 )
 INTERVALS = (5, 10, 15, 30, 60, 120, 180, 360, 720)  # minutes that the picker offers
 _WORKING_DAYS, _WEEKEND = {1, 2, 3, 4, 5}, {6, 7}
-_MOST_TIMES = 6
-_TURNS = {
+_MAX_LISTED_TIMES = 6
+_ORDINALS = {
     1: _("the first %(weekday)s"),
     2: _("the second %(weekday)s"),
     3: _("the third %(weekday)s"),
@@ -31,7 +31,7 @@ _TURNS = {
 
 
 class Recurrence(NamedTuple):
-    """What the picker shows. The script of the page turns it back into an expression."""
+    """The schedule picker's fields. The page's JavaScript turns them back into an expression."""
 
     repeat: str = "custom"  # or weekdays, daily, weekly, monthly, interval
     time: str = "08:00"
@@ -41,9 +41,9 @@ class Recurrence(NamedTuple):
 
 
 def recurrence_of(cron: Cron) -> Recurrence:
-    if cron.seconds != {0} or len(cron.months) < 12 or cron.before_last or cron.nearest or _turns(cron):
+    if cron.seconds != {0} or len(cron.months) < 12 or cron.before_last or cron.nearest or _nth_weekdays(cron):
         return Recurrence()
-    any_day, any_weekday = _any_day(cron), _any_weekday(cron)
+    any_day, any_weekday = _matches_any_day(cron), _matches_any_weekday(cron)
     interval = _step([hour * 60 + minute for hour in cron.hours for minute in cron.minutes], 24 * 60)
     if interval in INTERVALS and any_day and any_weekday:
         return Recurrence("interval", minutes=interval)
@@ -60,18 +60,18 @@ def recurrence_of(cron: Cron) -> Recurrence:
 
 
 def describe(cron: Cron) -> str:
-    """Such as "Every weekday at 8:00"."""
-    if len(cron.hours) * len(cron.minutes) * len(cron.seconds) <= _MOST_TIMES:
+    """Describe the schedule, as in "Every weekday at 8:00"."""
+    if len(cron.hours) * len(cron.minutes) * len(cron.seconds) <= _MAX_LISTED_TIMES:
         times = sorted(itertools.product(cron.hours, cron.minutes, cron.seconds))
         shown = (f"{hour}:{minute:02}" + (f":{second:02}" if second else "") for hour, minute, second in times)
-        words: str = _("%(days)s at %(times)s", days=_days(cron), times=_listed(shown))
-    elif _any_day(cron) and _any_weekday(cron):
-        words = _often(cron)
+        words: str = _("%(days)s at %(times)s", days=_describe_days(cron), times=_join_list(shown))
+    elif _matches_any_day(cron) and _matches_any_weekday(cron):
+        words = _describe_frequency(cron)
     else:
-        words = _("%(first)s · %(second)s", first=_days(cron), second=_often(cron))
+        words = _("%(first)s · %(second)s", first=_describe_days(cron), second=_describe_frequency(cron))
     if len(cron.months) == 12:
         return words
-    return _("%(when)s, only in %(months)s", when=words, months=_listed(MONTHS[m - 1] for m in sorted(cron.months)))
+    return _("%(when)s, only in %(months)s", when=words, months=_join_list(MONTHS[m - 1] for m in sorted(cron.months)))
 
 
 def interval_words(minutes: int) -> str:
@@ -80,7 +80,7 @@ def interval_words(minutes: int) -> str:
     return _("Every hour") if minutes == 60 else _("Every %(count)s hours", count=minutes // 60)
 
 
-def _often(cron: Cron) -> str:
+def _describe_frequency(cron: Cron) -> str:
     seconds, minutes, hours = _step(cron.seconds, 60), _step(cron.minutes, 60), _step(cron.hours, 24)
     if seconds == 60 and hours and len(cron.minutes) == 1:
         words, minute = interval_words(hours * 60), min(cron.minutes)
@@ -92,34 +92,40 @@ def _often(cron: Cron) -> str:
             words = _("Every second") if seconds == 1 else _("Every %(count)s seconds", count=seconds)
         span = {"start": f"{first}:00", "end": f"{last}:{max(cron.minutes):02}"}
         return words if hours == 1 else _("%(often)s from %(start)s to %(end)s", often=words, **span)
-    fields = {"hours": _spans(cron.hours), "minutes": _spans(cron.minutes)}
+    fields = {"hours": _format_ranges(cron.hours), "minutes": _format_ranges(cron.minutes)}
     if seconds == 60:
         return _("At minute %(minutes)s of hour %(hours)s", **fields)
-    return _("At second %(seconds)s of minute %(minutes)s of hour %(hours)s", seconds=_spans(cron.seconds), **fields)
+    return _(
+        "At second %(seconds)s of minute %(minutes)s of hour %(hours)s", seconds=_format_ranges(cron.seconds), **fields
+    )
 
 
-def _days(cron: Cron) -> str:
-    if _any_day(cron) and _any_weekday(cron):
+def _describe_days(cron: Cron) -> str:
+    if _matches_any_day(cron) and _matches_any_weekday(cron):
         return _("Every day")
     plain = [WEEKDAYS[day] for day in WEEKDAYS if day in cron.weekdays]
-    turns = [_(_TURNS[turn].template, weekday=WEEKDAYS[day]) for day, turn in _turns(cron)]
-    if _any_day(cron):
+    nth_weekdays = [_(_ORDINALS[ordinal].template, weekday=WEEKDAYS[day]) for day, ordinal in _nth_weekdays(cron)]
+    if _matches_any_day(cron):
         if cron.weekdays in (_WORKING_DAYS, _WEEKEND):
             return _("Every weekday") if cron.weekdays == _WORKING_DAYS else _("Every weekend day")
-        if turns:
-            return _("Every month on %(days)s", days=_listed(turns + plain))
-        return _("Every %(weekdays)s", weekdays=_listed(plain))
-    dates = _listed(_dates(cron))
-    if _any_weekday(cron):
+        if nth_weekdays:
+            return _("Every month on %(days)s", days=_join_list(nth_weekdays + plain))
+        return _("Every %(weekdays)s", weekdays=_join_list(plain))
+    dates = _join_list(_describe_dates(cron))
+    if _matches_any_weekday(cron):
         return _("Every month on %(days)s", days=dates)
-    if cron.both_days:
-        return _("Every month on %(days)s, if that is %(weekdays)s,", days=dates, weekdays=_listed(plain + turns))
-    return _("Every month on %(days)s, and on each %(weekdays)s,", days=dates, weekdays=_listed(plain + turns))
+    if cron.must_match_both_days:
+        return _(
+            "Every month on %(days)s, if that is %(weekdays)s,", days=dates, weekdays=_join_list(plain + nth_weekdays)
+        )
+    return _(
+        "Every month on %(days)s, and on each %(weekdays)s,", days=dates, weekdays=_join_list(plain + nth_weekdays)
+    )
 
 
-def _dates(cron: Cron) -> Iterable[str]:
+def _describe_dates(cron: Cron) -> Iterable[str]:
     if numbers := [day for day in cron.days if day > 0]:
-        yield _("day %(days)s", days=_spans(numbers))
+        yield _("day %(days)s", days=_format_ranges(numbers))
     yield from (_("the weekday nearest to day %(day)s", day=day) for day in sorted(cron.nearest))
     yield from (_("the last day minus %(count)s", count=count) for count in sorted(cron.before_last))
     if CronSim.LAST_WEEKDAY in cron.days:
@@ -128,30 +134,30 @@ def _dates(cron: Cron) -> Iterable[str]:
         yield _("the last day")
 
 
-def _any_day(cron: Cron) -> bool:
-    """Where either day field is enough, one that matches every day makes the other count for nothing."""
-    return cron.days >= set(range(1, 32)) or (not cron.both_days and cron.weekdays >= set(WEEKDAYS))
+def _matches_any_day(cron: Cron) -> bool:
+    """If either day field may match, one that matches every day makes the other irrelevant."""
+    return cron.days >= set(range(1, 32)) or (not cron.must_match_both_days and cron.weekdays >= set(WEEKDAYS))
 
 
-def _any_weekday(cron: Cron) -> bool:
-    return cron.weekdays >= set(WEEKDAYS) or (not cron.both_days and _any_day(cron))
+def _matches_any_weekday(cron: Cron) -> bool:
+    return cron.weekdays >= set(WEEKDAYS) or (not cron.must_match_both_days and _matches_any_day(cron))
 
 
-def _turns(cron: Cron) -> list[tuple[int, int]]:
+def _nth_weekdays(cron: Cron) -> list[tuple[int, int]]:
     return sorted(day for day in cron.weekdays if isinstance(day, tuple))
 
 
 def _step(values: Collection[int], size: int) -> int:
-    """The gap between values that start at 0 and share out `size` evenly. For any others, 0."""
+    """Return the step if the values are 0, step, 2 * step, ... and the step divides `size`. Otherwise return 0."""
     step = size // len(values)
     return step if size % step == 0 and set(values) == set(range(0, size, step)) else 0
 
 
-def _spans(values: Iterable[int]) -> str:
+def _format_ranges(values: Iterable[int]) -> str:
     runs = itertools.groupby(enumerate(sorted(values)), lambda pair: pair[1] - pair[0])
     spans = ([value for _place, value in run] for _gap, run in runs)
     return ", ".join(f"{span[0]}–{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans)
 
 
-def _listed(words: Iterable[str]) -> str:
+def _join_list(words: Iterable[str]) -> str:
     return functools.reduce(lambda first, second: _("%(first)s, %(second)s", first=first, second=second), words)

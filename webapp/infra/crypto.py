@@ -22,8 +22,8 @@ MASK = "****"  # what is shown in place of a secret
 
 
 def key_for(purpose: str) -> bytes:
-    """32 bytes for one purpose, so that a signature made for one use is worthless for another."""
-    return _derive(settings().data, purpose)
+    """Derive a 32-byte key for one purpose, so that a signature made for one use is invalid for another."""
+    return _derive_key(settings().data, purpose)
 
 
 def encrypt(text: str) -> str:
@@ -58,13 +58,13 @@ def _fernet() -> Fernet:
 
 
 @functools.cache
-def _derive(folder: Path, purpose: str) -> bytes:
+def _derive_key(folder: Path, purpose: str) -> bytes:
     path = folder / SECRET_FILE
     if not path.exists():
-        # Linking a finished file lets exactly one of several starting processes win.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, contextlib.suppress(FileExistsError):
-            draft.write(secrets.token_hex(32))
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, path)
+        # Linking a complete file is atomic, so processes that start together all end up with the same secret.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as temporary, contextlib.suppress(FileExistsError):
+            temporary.write(secrets.token_hex(32))
+            temporary.flush()
+            os.fsync(temporary.fileno())
+            os.link(temporary.name, path)
     return hmac.digest(path.read_bytes().strip(), purpose.encode(), "sha256")

@@ -1,4 +1,4 @@
-"""Refusals that a person or a model can act on. One handler turns them into HTML, JSON or a tool's result."""
+"""Errors that a user or a model can act on. One handler turns them into HTML, JSON or a tool's result."""
 
 
 class Problem(Exception):

@@ -14,11 +14,13 @@ Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 _NAME = re.compile(r"(?=.{1,253}$)([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
 # IPv6 ranges whose last 32 bits are an IPv4 address: mapped, translated, NAT64 and the old compatible form.
-_CARRIERS = [ipaddress.IPv6Network(f"{start}/96") for start in ("::ffff:0:0", "::ffff:0:0:0", "64:ff9b::", "::")]
+_IPV4_EMBEDDING_NETWORKS = [
+    ipaddress.IPv6Network(f"{start}/96") for start in ("::ffff:0:0", "::ffff:0:0:0", "64:ff9b::", "::")
+]
 
 
 def normalize(host: str) -> str:
-    """One spelling for each host: lower case, ASCII, and without brackets or a final dot. Raises ValueError."""
+    """Return the canonical host: lower case, ASCII, and without brackets or a final dot. Raises ValueError."""
     import idna
 
     host = host.strip("[]").removesuffix(".").lower()
@@ -37,18 +39,18 @@ def parse_ip(host: str) -> Address | None:
 
 
 def parse_pattern(text: str) -> str:
-    """The pattern that someone means, also when they paste a whole link."""
+    """Parse user input into a host pattern. A whole URL is accepted too."""
     text = text.strip()
     try:
         if parse_ip(text):
             return join(normalize(text))
-        link = urlsplit(text if "://" in text else f"//{text}")
-        host = link.hostname or ""
-        if link.port == 0 or ("://" not in text and re.fullmatch(r"/\d+", link.path)):  # a range is not one host
+        url = urlsplit(text if "://" in text else f"//{text}")
+        host = url.hostname or ""
+        if url.port == 0 or ("://" not in text and re.fullmatch(r"/\d+", url.path)):  # a CIDR range is not a host
             raise ValueError(text)
         if host != ANY:
             host = "*." + normalize(host[2:]) if host.startswith("*.") else normalize(host)
-        return join(host, link.port)
+        return join(host, url.port)
     except ValueError:
         raise Invalid(
             _("“%(text)s” is not a site. Write it like example.com or *.example.com.", text=text[:80]), field="value"
@@ -60,8 +62,8 @@ def join(host: str, port: int | None = None) -> str:
 
 
 def split(site: str) -> tuple[str, int | None]:
-    link = urlsplit(f"//{site}")
-    return link.hostname or "", link.port
+    url = urlsplit(f"//{site}")
+    return url.hostname or "", url.port
 
 
 def matches_exactly(patterns: Iterable[str], host: str, port: int) -> bool:
@@ -76,10 +78,10 @@ def matches(patterns: Iterable[str], host: str, port: int) -> bool:
 
 
 def embedded_ipv4(address: Address) -> Address:
-    """The IPv4 address that an IPv6 one stands for, if it does."""
+    """Return the IPv4 address embedded in an IPv6 address, or the address itself if there is none."""
     if isinstance(address, ipaddress.IPv4Address) or address.is_loopback or address.is_unspecified:
         return address
-    if any(address in carrier for carrier in _CARRIERS):
+    if any(address in network for network in _IPV4_EMBEDDING_NETWORKS):
         return ipaddress.IPv4Address(int(address) & 0xFFFFFFFF)
     return address.sixtofour or address
 

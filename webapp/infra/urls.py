@@ -1,4 +1,4 @@
-"""Addresses whose path or query may hold a secret, such as those of webhooks."""
+"""Validates and masks URLs whose path or query may contain a secret, such as webhook URLs."""
 
 import contextlib
 from urllib.parse import urlsplit
@@ -10,7 +10,7 @@ from webapp.infra.text.i18n import _
 
 
 def origin(url: str) -> str:
-    """The scheme, host and port: all of the address that may be shown."""
+    """Return the scheme, host and port, which are the only parts that are safe to show."""
     address = urlsplit(url)
     return f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
 

@@ -43,8 +43,8 @@ class Actor:
     user_id: int | None = None
     key_id: str | None = None
     role: str = Role.MEMBER
-    sign_in: str | None = None  # which of a person's sign-ins this is
-    generation: int = 0  # which of a key's secrets was shown
+    sign_in: str | None = None  # the id of the user's `SignIn` row
+    generation: int = 0  # the `Key.generation` of the secret that was presented; rotation increments it
 
     @classmethod
     def system(cls, project_id: str) -> "Actor":
@@ -68,5 +68,5 @@ class Actor:
 
 
 def announce_change() -> None:
-    """Someone lost access: every open stream checks its reader again."""
+    """Make every open stream check its client's rights again. Call it when someone may have lost access."""
     bus.publish("access", {})

@@ -19,7 +19,7 @@ class AuditEntry(Base):
     id: Mapped[Serial]
     project_id: Mapped[str | None]
     actor: Mapped[str]
-    user_id: Mapped[int | None]  # a name can be changed, and shared
+    user_id: Mapped[int | None]  # identifies the user, since names can change and are not unique
     key_id: Mapped[str | None]
     action: Mapped[str]
     noun: Mapped[str]  # the action's first word, which the log is filtered by

@@ -13,18 +13,18 @@ from webapp.infra.db import paging, store
 
 
 def page(actor: Actor, noun: str | None, before: int | None) -> tuple[Sequence[Row[Any]], int | None]:
-    """Rows of an entry, its user's e-mail address and its project's name, newest first; and the next `before`."""
+    """Return (entry, user's e-mail, project name) rows, newest first, and the `before` cursor of the next page."""
     actor.require(Right.MANAGE if actor.project_id else Right.READ_SYSTEM)
-    listed = (
+    statement = (
         select(AuditEntry, User.email, Project.name)
         .outerjoin(User, User.id == AuditEntry.user_id)
         .outerjoin(Project, Project.id == AuditEntry.project_id)
     )
     if actor.project_id:
-        listed = listed.where(AuditEntry.project_id == actor.project_id)
+        statement = statement.where(AuditEntry.project_id == actor.project_id)
     if noun:
-        listed = listed.where(AuditEntry.noun == noun)
+        statement = statement.where(AuditEntry.noun == noun)
     if before:
-        listed = listed.where(AuditEntry.id < before)
-    rows = store.rows(listed.order_by(AuditEntry.id.desc()).limit(paging.SIZE + 1))
+        statement = statement.where(AuditEntry.id < before)
+    rows = store.rows(statement.order_by(AuditEntry.id.desc()).limit(paging.SIZE + 1))
     return rows[: paging.SIZE], rows[-2][0].id if len(rows) > paging.SIZE else None

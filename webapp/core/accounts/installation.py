@@ -53,7 +53,7 @@ def require_creator(user: User, what: Creatable) -> None:
 
 def configure(actor: Actor, address: str, projects: Creators, builds: Creators) -> None:
     actor.require(Right.WRITE_SYSTEM)
-    address = address and _checked_address(address)
+    address = address and _validate_address(address)
     with store.transaction():
         options.put("public_url", address)
         for what, who in zip(get_args(Creatable), (projects, builds), strict=True):
@@ -61,12 +61,12 @@ def configure(actor: Actor, address: str, projects: Creators, builds: Creators) 
         audit.record(actor, "settings.changed", f"{public_url()}; projects: {projects}; builds: {builds}")
 
 
-def _checked_address(address: str) -> str:
-    refusal = Invalid(_("Enter an address such as https://crewhall.example.com, with no path."), field="public_url")
+def _validate_address(address: str) -> str:
+    error = Invalid(_("Enter an address such as https://crewhall.example.com, with no path."), field="public_url")
     try:
         url = HttpUrl(address)
     except ValidationError:
-        raise refusal from None
+        raise error from None
     if url.username or url.password or url.query or url.fragment or url.path != "/":
-        raise refusal
+        raise error
     return str(url).rstrip("/")

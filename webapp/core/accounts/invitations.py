@@ -31,7 +31,7 @@ class Invitation(Base):
 
 
 def create(actor: Actor, role: Role, note: str = "") -> str:
-    """The link, which cannot be read again."""
+    """Create an invitation and return its link. Only the token's hash is stored, so the link cannot be shown again."""
     token, now = random_tokens.generate(), clock.now()
     invitation = Invitation(
         project_id=actor.project_id,
@@ -66,7 +66,7 @@ def cancel(actor: Actor, invitation_id: str) -> None:
 
 
 def cancel_issued(user_id: int, project_id: str | None = None) -> None:
-    """Someone who may no longer invite must not be able to let themselves back in."""
+    """Cancel a user's invitations, so that someone who lost the right to invite cannot use one to rejoin."""
     issued = delete(Invitation).where(Invitation.issued_by == user_id)
     store.execute(issued.where(Invitation.project_id == project_id) if project_id else issued)
 
@@ -79,7 +79,10 @@ def get_by_token(token: str) -> Invitation:
 
 
 def accept(token: str, user: User) -> str:
-    """Use the link up, and return the project's id. `user` may be a draft. A member keeps their role, and the link."""
+    """Add the user to the project, consume the invitation, and return the project's id.
+
+    `user` may be unsaved (see `users.draft`). An existing member keeps their role, and the invitation stays valid.
+    """
     with store.transaction():
         invitation = get_by_token(token)
         if user.id is None:

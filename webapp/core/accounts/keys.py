@@ -1,4 +1,4 @@
-"""Keys, with which programs act in a project."""
+"""API keys, with which programs act in a project."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -18,11 +18,11 @@ from webapp.infra.errors import Invalid, NotFound, Unauthorized
 from webapp.infra.text import names
 from webapp.infra.text.i18n import _
 
-USE_NOTED_EVERY = 60 * clock.SECOND
+LAST_USED_UPDATE_INTERVAL = 60 * clock.SECOND
 
 
 class Key(Base):
-    """A revoked key keeps its row, which its tasks name."""
+    """A revoked key keeps its row, because tasks refer to it."""
 
     __tablename__ = "keys"
     __table_args__ = (Index(None, "project_id", "created_at"),)
@@ -40,41 +40,46 @@ class Key(Base):
     created_at: Mapped[Now]
 
 
-def _live(*columns: Any) -> Select[Any]:
+def _select_active(*columns: Any) -> Select[Any]:
     return select(*columns).where(Key.revoked_at.is_(None))
 
 
-_FACTS = (Key.id, Key.project_id, Key.name, Key.rights, Key.generation, Key.last_used_at)
-_BY_SECRET = Query(lambda: _live(*_FACTS).where(Key.secret_hash == bindparam("hash")))
-_BY_ID = Query(lambda: _live(*_FACTS).where(Key.id == bindparam("key_id")))
-_NOTE_USE = Query(lambda: update(Key).where(Key.id == bindparam("key_id")).values(last_used_at=bindparam("now")))
+_ACTOR_COLUMNS = (Key.id, Key.project_id, Key.name, Key.rights, Key.generation, Key.last_used_at)
+_BY_SECRET = Query(lambda: _select_active(*_ACTOR_COLUMNS).where(Key.secret_hash == bindparam("hash")))
+_BY_ID = Query(lambda: _select_active(*_ACTOR_COLUMNS).where(Key.id == bindparam("key_id")))
+_UPDATE_LAST_USED = Query(
+    lambda: update(Key).where(Key.id == bindparam("key_id")).values(last_used_at=bindparam("now"))
+)
 
 
 def authenticate(secret: str) -> Actor:
-    return _use(_BY_SECRET.first(hash=random_tokens.digest(secret.strip())))
+    return _authenticate_row(_BY_SECRET.first(hash=random_tokens.digest(secret.strip())))
 
 
 def actor_of(key_id: str, generation: int) -> Actor:
-    """For a token, which names a key and the `Actor.generation` of the secret that it was exchanged for."""
+    """Return the actor for a token's key.
+
+    Raises `Unauthorized` if the key was revoked, or rotated since `generation`.
+    """
     row = _BY_ID.first(key_id=key_id)
-    return _use(row if row and row.generation == generation else None)
+    return _authenticate_row(row if row and row.generation == generation else None)
 
 
-def _use(row: Any) -> Actor:
+def _authenticate_row(row: Any) -> Actor:
     if row is None:
         raise Unauthorized(_("This key is wrong, or it was revoked or rotated."))
-    if (now := clock.now()) - (row.last_used_at or 0) > USE_NOTED_EVERY:
+    if (now := clock.now()) - (row.last_used_at or 0) > LAST_USED_UPDATE_INTERVAL:
         with store.transaction(durable=False):
-            _NOTE_USE.run(key_id=row.id, now=now)
+            _UPDATE_LAST_USED.run(key_id=row.id, now=now)
     return Actor(row.project_id, row.name, frozenset(map(Right, row.rights)), key_id=row.id, generation=row.generation)
 
 
 def create(actor: Actor, name: str, permissions: Iterable[str]) -> tuple[Key, str]:
-    """The key, and its secret, which cannot be read again."""
+    """Return the new key and its secret. Only the secret's hash is stored, so it cannot be shown again."""
     actor.require(Right.MANAGE)
-    key = Key(project_id=actor.project_id, name=names.validate(name), rights=_grantable(actor, permissions))
+    key = Key(project_id=actor.project_id, name=names.validate(name), rights=_validate_permissions(actor, permissions))
     with store.transaction():
-        secret = _issue(actor, key)
+        secret = _issue_secret(actor, key)
         audit.record(actor, "key.created", key.name)
     return key, secret
 
@@ -82,9 +87,11 @@ def create(actor: Actor, name: str, permissions: Iterable[str]) -> tuple[Key, st
 def rotate(actor: Actor, key_id: str) -> tuple[Key, str]:
     with store.transaction():
         key = get(actor, key_id)
-        _grantable(actor, key.rights)  # whoever rotates a key holds it afterwards
+        _validate_permissions(
+            actor, key.rights
+        )  # the actor receives the new secret, so must already have the key's rights
         key.generation += 1
-        secret = _issue(actor, key)
+        secret = _issue_secret(actor, key)
         audit.record(actor, "key.rotated", key.name)
         access.announce_change()
     return key, secret
@@ -93,8 +100,8 @@ def rotate(actor: Actor, key_id: str) -> tuple[Key, str]:
 def change(actor: Actor, key_id: str, name: str, permissions: Iterable[str]) -> None:
     with store.transaction():
         key = get(actor, key_id)
-        _grantable(actor, key.rights)
-        key.name, key.rights = names.validate(name), _grantable(actor, permissions)
+        _validate_permissions(actor, key.rights)
+        key.name, key.rights = names.validate(name), _validate_permissions(actor, permissions)
         store.save(key)
         audit.record(actor, "key.changed", f"{key.name} ({', '.join(key.rights)})")
         access.announce_change()
@@ -106,8 +113,8 @@ def revoke(actor: Actor, key_id: str) -> None:
 
 
 def revoke_issued(actor: Actor, user_id: int, project_id: str | None = None, kept: Iterable[str] = ()) -> None:
-    """End the keys that a person issued, here or everywhere, that allow more than the rights that they have `kept`."""
-    issued = _live(Key).where(Key.issued_by == user_id)
+    """Revoke the keys that a user issued, in one project or in all, that grant more than the rights in `kept`."""
+    issued = _select_active(Key).where(Key.issued_by == user_id)
     for key in store.scalars(issued.where(Key.project_id == project_id) if project_id else issued):
         if not set(key.rights).issubset(kept):
             _revoke(replace(actor, project_id=key.project_id), key)
@@ -116,19 +123,21 @@ def revoke_issued(actor: Actor, user_id: int, project_id: str | None = None, kep
 def page(actor: Actor, number: int) -> paging.Page:
     """Rows of a key and the name of its issuer, newest first."""
     actor.require(Right.MANAGE)
-    listed = _live(Key, User.name).outerjoin(User).where(Key.project_id == actor.project_id)
-    return paging.page(listed.order_by(Key.created_at.desc()), number)
+    statement = _select_active(Key, User.name).outerjoin(User).where(Key.project_id == actor.project_id)
+    return paging.page(statement.order_by(Key.created_at.desc()), number)
 
 
 def get(actor: Actor, key_id: str) -> Key:
     actor.require(Right.MANAGE)
-    found = store.first(_live(Key).where(Key.id == key_id, Key.project_id == actor.project_id).with_for_update())
+    found = store.first(
+        _select_active(Key).where(Key.id == key_id, Key.project_id == actor.project_id).with_for_update()
+    )
     if found is None:
         raise NotFound(_("This key does not exist, or it was revoked."))
     return found
 
 
-def _issue(actor: Actor, key: Key) -> str:
+def _issue_secret(actor: Actor, key: Key) -> str:
     secret = f"proj_{key.project_id}_{random_tokens.generate()}"
     key.secret_hash, key.ending, key.issued_by = random_tokens.digest(secret), secret[-4:], actor.user_id
     store.save(key)
@@ -142,7 +151,7 @@ def _revoke(actor: Actor, key: Key) -> None:
     access.announce_change()
 
 
-def _grantable(actor: Actor, permissions: Iterable[str]) -> list[str]:
+def _validate_permissions(actor: Actor, permissions: Iterable[str]) -> list[str]:
     wanted = set(permissions)
     if not wanted:
         raise Invalid(_("Choose at least one permission."), field="permissions")

@@ -35,7 +35,10 @@ _ROLE = Query(
 
 
 def actor_for(user: User, project_id: str) -> Actor:
-    """An administrator acts as an owner of every project. To anyone else outside it, a project does not exist."""
+    """Return the user's actor in a project.
+
+    Administrators act as owners everywhere; other non-members get `NotFound`.
+    """
     row = _ROLE.first(user_id=user.id, project_id=project_id.lower())
     if row is None or not user.is_active or not (row.role or user.is_admin):
         raise NotFound(_("This project does not exist, or you are not one of its members."))
@@ -50,22 +53,22 @@ def projects_of(user: User) -> list[Project]:
 
 def visible_to(user: User, number: int) -> paging.Page:
     """Rows of a project and the person's role in it. An administrator also sees the others, after their own."""
-    theirs = (Member.project_id == Project.id) & (Member.user_id == user.id)
-    listed = select(Project, Member.role).join(Member, theirs, isouter=user.is_admin)
-    return paging.page(listed.order_by(Member.role.is_(None), Project.name, Project.id), number)
+    is_member = (Member.project_id == Project.id) & (Member.user_id == user.id)
+    statement = select(Project, Member.role).join(Member, is_member, isouter=user.is_admin)
+    return paging.page(statement.order_by(Member.role.is_(None), Project.name, Project.id), number)
 
 
 def last_project_of(user: User) -> Project | None:
-    """Where the person was last, or else any project of theirs."""
-    theirs = select(Project).join(Member).where(Member.user_id == user.id)
-    return store.first(theirs.order_by(Project.id != (user.last_project_id or ""), Member.created_at))
+    """Return the project that the user visited last, or else the first one that they joined."""
+    own_projects = select(Project).join(Member).where(Member.user_id == user.id)
+    return store.first(own_projects.order_by(Project.id != (user.last_project_id or ""), Member.created_at))
 
 
 def join(user: User, project_id: str, role: Role) -> bool:
-    """False if the person was a member already."""
-    adding = store.upsert(Member).values(project_id=project_id, user_id=user.id, role=role).on_conflict_do_nothing()
+    """Add the user to the project. Returns False if they were already a member."""
+    insert = store.upsert(Member).values(project_id=project_id, user_id=user.id, role=role).on_conflict_do_nothing()
     with store.transaction():
-        if joined := bool(store.execute(adding)):
+        if joined := bool(store.execute(insert)):
             audit.record(actor_for(user, project_id), "member.added", f"{user.email} ({role})")
     return joined
 
@@ -83,5 +86,5 @@ def create_project(owner: User, name: str) -> Project:
 def page(actor: Actor, number: int) -> paging.Page:
     """Rows of a user and their role."""
     actor.require(Right.READ)
-    listed = select(User, Member.role).join(Member).where(Member.project_id == actor.project_id)
-    return paging.page(listed.order_by(User.name, User.id), number)
+    statement = select(User, Member.role).join(Member).where(Member.project_id == actor.project_id)
+    return paging.page(statement.order_by(User.name, User.id), number)

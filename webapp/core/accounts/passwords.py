@@ -20,11 +20,11 @@ def make_hash(password: str) -> str:
         raise Invalid(_("Choose a password of at least %(limit)s characters.", limit=MIN_LENGTH), field="password")
     if len(password) > MAX_LENGTH:
         raise Invalid(_("Use at most %(limit)s characters.", limit=MAX_LENGTH), field="password")
-    return threads.run(_hasher().hash, _normal(password))
+    return threads.run(_hasher().hash, _normalize(password))
 
 
 def matches(password_hash: str | None, password: str) -> bool:
-    """Without a hash it takes as long as with one, so that timing does not tell who has an account."""
+    """Check a password. A missing hash takes equally long, so that timing does not reveal who has an account."""
     return len(password) <= MAX_LENGTH and threads.run(_verify, password_hash, password)
 
 
@@ -32,16 +32,16 @@ def _verify(password_hash: str | None, password: str) -> bool:
     from argon2.exceptions import VerificationError
 
     if password_hash is None:
-        _hasher().hash(_normal(password))
+        _hasher().hash(_normalize(password))
         return False
     try:
-        return _hasher().verify(password_hash, _normal(password))
+        return _hasher().verify(password_hash, _normalize(password))
     except VerificationError:
         return False
 
 
-def _normal(password: str) -> str:
-    """Keyboards differ in how they spell an accented or full-width letter."""
+def _normalize(password: str) -> str:
+    """Apply NFKC, because keyboards encode accented and full-width letters in different ways."""
     return unicodedata.normalize("NFKC", storable(password))
 
 

@@ -27,10 +27,10 @@ def change_profile(user: User, name: str, language: str | None, zone: str | None
 
 
 def change_password(user: User, current: str, password: str) -> None:
-    sign_ins.GUESSES.hit(str(user.id))
+    sign_ins.PASSWORD_THROTTLE.hit(str(user.id))
     if not passwords.matches(user.password_hash, current):
         raise Invalid(_("This is not your current password."), field="current")
-    sign_ins.GUESSES.forget(str(user.id))
+    sign_ins.PASSWORD_THROTTLE.forget(str(user.id))
     set_password(users.actor_of(user), user, password)
 
 
@@ -46,7 +46,7 @@ def set_password(actor: Actor, user: User, password: str) -> None:
 
 
 def password_link(actor: Actor, user: User) -> str:
-    """A link with which the user chooses a password. It works once: it is tied to the password that it replaces."""
+    """Return a password reset link. It works only once, because it is tied to the current password hash."""
     actor.require(Right.WRITE_SYSTEM)
     audit.record(actor, "password.reset", user.email)
     token = _signer().dumps([user.id, random_tokens.digest(user.password_hash), actor.user_id])
@@ -54,14 +54,14 @@ def password_link(actor: Actor, user: User) -> str:
 
 
 def user_of_link(token: str) -> User:
-    """The user whose password link this is."""
+    """Return the user that a password reset token is for. Raises `Gone` if the token is no longer valid."""
     gone = Gone(_("This link has been used or has expired. Ask an administrator for a new one."))
     try:
-        user_id, replaced, issuer_id = _signer().loads(token, max_age=LINK_SECONDS)
+        user_id, hash_digest, issuer_id = _signer().loads(token, max_age=LINK_SECONDS)
     except BadData:
         raise gone from None
     user, issuer = users.get(user_id), users.get(issuer_id)
-    if not (user.is_active and issuer.is_active and issuer.is_admin) or replaced != random_tokens.digest(
+    if not (user.is_active and issuer.is_active and issuer.is_admin) or hash_digest != random_tokens.digest(
         user.password_hash
     ):
         raise gone

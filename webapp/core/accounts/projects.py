@@ -1,4 +1,4 @@
-"""Projects, the unit of access."""
+"""Projects, which are the unit of access control."""
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Mapped, mapped_column
@@ -19,7 +19,7 @@ class Project(Base):
     id: Mapped[Uuid]
     name: Mapped[str]
     plan_mode: Mapped[bool] = mapped_column(default=False)
-    is_public: Mapped[bool] = mapped_column(default=False)  # a build that strangers may watch
+    is_public: Mapped[bool] = mapped_column(default=False)  # a build that anyone may watch without signing in
     created_at: Mapped[Now]
 
 

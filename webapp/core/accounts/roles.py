@@ -1,4 +1,4 @@
-"""Changing what a person may do. What they handed out, keys and invitations, never outlasts their own rights."""
+"""Changes users' roles. Keys and invitations that a user issued are revoked when they exceed the user's new rights."""
 
 from sqlalchemy import select
 
@@ -16,12 +16,12 @@ from webapp.infra.text.i18n import _
 def change(actor: Actor, user_id: int, role: Role) -> None:
     actor.require(Right.MANAGE)
     with store.transaction():
-        member, user = _member(actor, user_id, stays_owner=role == Role.OWNER)
+        member, user = _get_member_for_change(actor, user_id, stays_owner=role == Role.OWNER)
         member.role = role
         store.save(member)
         audit.record(actor, "member.changed", f"{user.email} ({role})")
         if role != Role.OWNER and not user.is_admin:
-            _withdraw(actor, user, actor.project_id, ROLE_RIGHTS[role])
+            _revoke_grants(actor, user, actor.project_id, ROLE_RIGHTS[role])
 
 
 def remove_member(actor: Actor, user_id: int) -> None:
@@ -29,15 +29,15 @@ def remove_member(actor: Actor, user_id: int) -> None:
     if user_id != actor.user_id:
         actor.require(Right.MANAGE)
     with store.transaction():
-        member, user = _member(actor, user_id, stays_owner=False)
+        member, user = _get_member_for_change(actor, user_id, stays_owner=False)
         store.remove(member)
         audit.record(actor, "member.removed", user.email)
-        _withdraw(actor, user, actor.project_id)
+        _revoke_grants(actor, user, actor.project_id)
 
 
 def set_admin(actor: Actor, user_id: int, is_admin: bool) -> None:
     with store.transaction():
-        user = _user(actor, user_id, stays_admin=is_admin)
+        user = _get_user_for_change(actor, user_id, stays_admin=is_admin)
         if user.is_admin == is_admin:
             return
         user.is_admin = is_admin
@@ -46,32 +46,34 @@ def set_admin(actor: Actor, user_id: int, is_admin: bool) -> None:
         if not is_admin:
             roles = {row.project_id: row.role for row in store.scalars(select(Member).where(Member.user_id == user.id))}
             for project_id in _projects_with_grants(user):
-                kept = ROLE_RIGHTS[Role(roles[project_id])] if project_id in roles else frozenset()
-                _withdraw(actor, user, project_id, kept)
+                remaining_rights = ROLE_RIGHTS[Role(roles[project_id])] if project_id in roles else frozenset()
+                _revoke_grants(actor, user, project_id, remaining_rights)
             access.announce_change()
 
 
 def disable(actor: Actor, user_id: int) -> None:
     with store.transaction():
-        user = _user(actor, user_id, stays_admin=False)
+        user = _get_user_for_change(actor, user_id, stays_admin=False)
         user.disabled_at = clock.now()
         store.save(user)
         audit.record(actor, "user.disabled", user.email)
         sign_ins.end_all(user.id)
-        _withdraw(actor, user, None)
+        _revoke_grants(actor, user, None)
 
 
 def enable(actor: Actor, user_id: int) -> None:
     with store.transaction():
-        user = _user(actor, user_id, stays_admin=True)
+        user = _get_user_for_change(actor, user_id, stays_admin=True)
         user.disabled_at = None
         store.save(user)
         audit.record(actor, "user.enabled", user.email)
 
 
-def _withdraw(actor: Actor, user: User, project_id: str | None, kept: frozenset[Right] = frozenset()) -> None:
-    keys.revoke_issued(actor, user.id, project_id, kept)
-    if Right.MANAGE not in kept:
+def _revoke_grants(
+    actor: Actor, user: User, project_id: str | None, remaining_rights: frozenset[Right] = frozenset()
+) -> None:
+    keys.revoke_issued(actor, user.id, project_id, remaining_rights)
+    if Right.MANAGE not in remaining_rights:
         invitations.cancel_issued(user.id, project_id)
     access.announce_change()
 
@@ -82,7 +84,8 @@ def _projects_with_grants(user: User) -> list[str]:
     return [row[0] for row in store.rows(with_keys.union(with_invitations))]
 
 
-def _member(actor: Actor, user_id: int, *, stays_owner: bool) -> tuple[Member, User]:
+def _get_member_for_change(actor: Actor, user_id: int, *, stays_owner: bool) -> tuple[Member, User]:
+    """Load a member and their user. Raises `Conflict` if the change would leave the project without an owner."""
     # The project's row is locked, so that two owners cannot each remove the other.
     store.first(select(Project.id).where(Project.id == actor.project_id).with_for_update(key_share=True))
     user = users.get(user_id)
@@ -90,13 +93,14 @@ def _member(actor: Actor, user_id: int, *, stays_owner: bool) -> tuple[Member, U
     if member is None:
         raise NotFound(_("This person is not a member of the project."))
     owners = select(User.id).join(Member).where(Member.project_id == actor.project_id, Member.role == Role.OWNER)
-    another = owners.where(User.id != user_id, User.disabled_at.is_(None))
-    if member.role == Role.OWNER and not stays_owner and store.first(another) is None:
+    other_owners = owners.where(User.id != user_id, User.disabled_at.is_(None))
+    if member.role == Role.OWNER and not stays_owner and store.first(other_owners) is None:
         raise Conflict(_("A project needs an owner. Make someone else an owner first."))
     return member, user
 
 
-def _user(actor: Actor, user_id: int, *, stays_admin: bool) -> User:
+def _get_user_for_change(actor: Actor, user_id: int, *, stays_admin: bool) -> User:
+    """Load a user. Raises `Conflict` if the change would leave the installation without an administrator."""
     actor.require(Right.WRITE_SYSTEM)
     active = select(User.id).where(User.is_admin, User.disabled_at.is_(None))
     if store.scalars(active.order_by(User.id).with_for_update(key_share=True)) == [user_id] and not stays_admin:

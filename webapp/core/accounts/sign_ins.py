@@ -1,4 +1,4 @@
-"""Signed-in browsers. Each has a row, so that it can be ended from anywhere."""
+"""Browser sessions. Each has a row, so that it can be revoked on the server."""
 
 from sqlalchemy import ForeignKey, bindparam, delete, select
 from sqlalchemy.orm import Mapped, mapped_column
@@ -15,12 +15,12 @@ from webapp.infra.redis.throttle import Throttle
 from webapp.infra.text.i18n import _
 
 LIFETIME = 30 * clock.DAY
-GUESSES = Throttle("password", attempts=10, seconds=300)
+PASSWORD_THROTTLE = Throttle("password", attempts=10, seconds=300)
 ATTEMPTS = Throttle("sign-in", attempts=120, seconds=60)
 
 
 class SignIn(Base):
-    """The cookie that names a row is signed, so the row's id alone opens nothing."""
+    """The session cookie is signed, so knowing a row's id is not enough to sign in."""
 
     __tablename__ = "sign_ins"
 
@@ -39,14 +39,17 @@ _USER = Query(
 
 
 def check_password(email: str, password: str, address: str) -> User:
-    """Guesses are counted for each address, so that a stranger cannot lock the account's owner out."""
-    guesser = f"{address} {users.normalize_email(email)}"
+    """Return the user with these credentials.
+
+    Attempts are limited per IP address, so that an attacker cannot lock the account's owner out.
+    """
+    throttle_key = f"{address} {users.normalize_email(email)}"
     ATTEMPTS.hit(address)
-    GUESSES.hit(guesser)
+    PASSWORD_THROTTLE.hit(throttle_key)
     user = users.find_by_email(email)
     if not passwords.matches(user.password_hash if user else None, password) or user is None:
         raise Unauthorized(_("The e-mail address or the password is wrong."))
-    GUESSES.forget(guesser)
+    PASSWORD_THROTTLE.forget(throttle_key)
     if not user.is_active:
         raise Unauthorized(_("This account is disabled. Ask an administrator to enable it."))
     return user
@@ -60,7 +63,7 @@ def begin(user: User) -> None:
 
 
 def find_user(sign_in: str) -> User | None:
-    """A copy to read. To change the user, load them with `users.get`."""
+    """Return a read-only copy of the session's user. To change the user, load them with `users.get`."""
     row = _USER.first(sign_in=sign_in, since=clock.now() - LIFETIME)
     return User(**row._asdict(), sign_in=sign_in) if row else None
 

@@ -34,7 +34,7 @@ class User(Base):
 
     sign_in: str | None = None  # the sign-in that this request came with
 
-    # What Flask-Login asks of a user.
+    # Flask-Login requires these attributes.
     is_authenticated, is_anonymous = True, False
 
     @property
@@ -46,12 +46,12 @@ class User(Base):
 
 
 def actor_of(user: User) -> Actor:
-    """The user as they act on the installation, outside any project."""
+    """Return the user's actor for installation-wide actions, outside any project."""
     return Actor("", user.name, SYSTEM_RIGHTS if user.is_admin else frozenset(), user.id, sign_in=user.sign_in)
 
 
 def draft(email: str, password: str, name: str = "", *, is_admin: bool = False) -> User:
-    """A checked user who is not stored yet. Hashing is slow, so call this before a transaction opens."""
+    """Return a validated, unsaved user. Hashing is slow, so call this before a transaction opens."""
     email = normalize_email(email)
     if not (_EMAIL.fullmatch(email) and email.isprintable()):
         raise Invalid(_("Enter an e-mail address, such as name@example.com."), field="email")

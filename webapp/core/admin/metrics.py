@@ -1,4 +1,4 @@
-"""The installation's figures in Prometheus's format. They are read at each scrape, so runs pay nothing for them."""
+"""Prometheus metrics. They are computed at each scrape, so they add no overhead to runs."""
 
 import os
 import socket
@@ -25,11 +25,11 @@ def exposition() -> tuple[bytes, str]:
 
 class _Collector:
     def collect(self) -> Iterator[Any]:
-        yield from _of_installation()
-        yield from _of_this_process()
+        yield from _installation_metrics()
+        yield from _process_metrics()
 
 
-def _of_installation() -> Iterator[Any]:
+def _installation_metrics() -> Iterator[Any]:
     queues, alive, now = health.queues(), workers.alive(), clock.now()
     longest_wait = now - min((queue.waiting_since or now for queue in queues), default=now)
     tasks = {
@@ -53,21 +53,23 @@ def _of_installation() -> Iterator[Any]:
     yield _metric("tokens_total", "Tokens. Input includes cached.", dict(zip(kinds, tokens, strict=True)), "kind")
 
 
-def _of_this_process() -> Iterator[Any]:
-    """Any web process may answer a scrape, so each names itself."""
-    me = f"{socket.gethostname()}:{os.getpid()}"
-    yield _metric("open_streams", "Event streams that a web process holds.", len(traffic.streams), process=me)
-    yield _metric("http_responses_total", "Responses of a web process.", traffic.responses, "status", process=me)
+def _process_metrics() -> Iterator[Any]:
+    """Any web process may answer a scrape, so these metrics carry a `process` label."""
+    process = f"{socket.gethostname()}:{os.getpid()}"
+    yield _metric("open_streams", "Event streams that a web process holds.", len(traffic.streams), process=process)
+    yield _metric("http_responses_total", "Responses of a web process.", traffic.responses, "status", process=process)
 
 
-def _metric(name: str, meaning: str, values: float | Mapping[Any, float], label: str = "", **fixed: str) -> Any:
+def _metric(
+    name: str, help_text: str, values: float | Mapping[Any, float], label: str = "", **constant_labels: str
+) -> Any:
     from prometheus_client.core import Metric
 
     name = f"crewhall_{name}"
-    metric = Metric(name.removesuffix("_total"), meaning, "counter" if name.endswith("_total") else "gauge")
+    metric = Metric(name.removesuffix("_total"), help_text, "counter" if name.endswith("_total") else "gauge")
     if isinstance(values, Mapping):
         for key, value in values.items():
-            metric.add_sample(name, fixed | {label: str(key)}, value)
+            metric.add_sample(name, constant_labels | {label: str(key)}, value)
     else:
-        metric.add_sample(name, fixed, values)
+        metric.add_sample(name, constant_labels, values)
     return metric

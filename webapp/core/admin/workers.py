@@ -7,7 +7,7 @@ from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base
 
-SILENT_AFTER = 15 * clock.SECOND
+HEARTBEAT_TIMEOUT = 15 * clock.SECOND
 
 
 class Worker(Base):
@@ -23,10 +23,10 @@ class Worker(Base):
 
 def heartbeat(worker_id: str, host: str, pid: int, running: int) -> None:
     now = clock.now()
-    news = {"seen_at": now, "running": running}
-    first_beat = store.upsert(Worker).values(id=worker_id, host=host, pid=pid, started_at=now, **news)
+    updates = {"seen_at": now, "running": running}
+    insert = store.upsert(Worker).values(id=worker_id, host=host, pid=pid, started_at=now, **updates)
     with store.transaction(durable=False):
-        store.execute(first_beat.on_conflict_do_update(index_elements=["id"], set_=news))
+        store.execute(insert.on_conflict_do_update(index_elements=["id"], set_=updates))
 
 
 def deregister(worker_id: str) -> None:
@@ -34,9 +34,11 @@ def deregister(worker_id: str) -> None:
 
 
 def alive() -> list[Worker]:
-    return store.scalars(select(Worker).where(Worker.seen_at > clock.now() - SILENT_AFTER).order_by(Worker.started_at))
+    return store.scalars(
+        select(Worker).where(Worker.seen_at > clock.now() - HEARTBEAT_TIMEOUT).order_by(Worker.started_at)
+    )
 
 
 def ready(since: int = 0) -> bool:
-    """Whether a worker that started after this time takes jobs."""
+    """Whether a live worker started at or after `since`."""
     return any(worker.started_at >= since for worker in alive())

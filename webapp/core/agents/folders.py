@@ -52,12 +52,12 @@ def files_of(agent_id: str, version: int | None = None) -> Files:
 
 
 def current_files(agents: Sequence[Agent]) -> dict[str, Files]:
-    """By agent id."""
+    """Return the current files of each agent, by agent id."""
     current = tuple_(AgentVersion.agent_id, AgentVersion.number).in_([(agent.id, agent.version) for agent in agents])
     versions = store.scalars(
         select(AgentVersion).where(AgentVersion.agent_id.in_([agent.id for agent in agents]), current)
     )
-    return _contents({version.agent_id: version.digests for version in versions})
+    return _load_contents({version.agent_id: version.digests for version in versions})
 
 
 def file_of(agent_id: str, path: str, version: int | None = None) -> bytes:
@@ -67,11 +67,11 @@ def file_of(agent_id: str, path: str, version: int | None = None) -> bytes:
 
 
 def contents(agent_id: str, digests: Mapping[str, str]) -> Files:
-    return _contents({agent_id: digests})[agent_id]
+    return _load_contents({agent_id: digests})[agent_id]
 
 
-def _contents(folders: Mapping[str, Mapping[str, str]]) -> dict[str, Files]:
-    """Takes the digests of each agent's files."""
+def _load_contents(folders: Mapping[str, Mapping[str, str]]) -> dict[str, Files]:
+    """Load file contents. `folders` maps each agent's id to its files' digests, by path."""
     needed = {digest for digests in folders.values() for digest in digests.values()}
     wanted = (AgentContent.agent_id.in_(folders), AgentContent.digest.in_(needed))
     rows = store.rows(select(AgentContent.digest, AgentContent.content).where(*wanted))
@@ -80,50 +80,53 @@ def _contents(folders: Mapping[str, Mapping[str, str]]) -> dict[str, Files]:
 
 
 def create_starter(project_id: str) -> Agent:
-    """What people read of it is in the language of whoever makes the project."""
+    """Create a project's first agent, with its title and description in the creator's language."""
     title, description = map(i18n.translate, (_("Assistant"), _("A friendly helper for questions, writing and files.")))
     text = STARTER.format(title=title, description=description)
     return create(Actor.system(project_id), "assistant", {paths.MAIN: text})
 
 
 def create(actor: Actor, name: str, files: Mapping[str, bytes | str], *, lenient: bool = False) -> Agent:
-    """`lenient` keeps an agent whose schedule cannot run, with a warning."""
+    """Create an agent. With `lenient`, an invalid schedule is a warning instead of an error."""
     actor.require(Right.WRITE_AGENTS)
     paths.check_name(name)
-    folder = _cleaned(files)
-    values = _columns(name, folder, lenient) | {"id": new_id(), "project_id": actor.project_id, "version": 1}
+    folder = _normalize_files(files)
+    values = _derive_columns(name, folder, lenient) | {"id": new_id(), "project_id": actor.project_id, "version": 1}
     with store.transaction():
         if not store.execute(store.upsert(Agent).values(name=name, **values).on_conflict_do_nothing()):
             raise Invalid(_("There is already an agent named “%(name)s”.", name=name), field="name")
-        return _record(actor, name, {}, folder, "agent.created")
+        return _record_version(actor, name, {}, folder, "agent.created")
 
 
 def save(actor: Actor, name: str, files: Mapping[str, bytes | str], *, seen: int | None = None) -> Agent:
     """Write these files and leave the others alone. An agent that does not exist yet is created."""
     if seen is None and not roster.find_by_name(actor.project_id, name):
         return create(actor, name, files)
-    given = _cleaned(files)
+    given = _normalize_files(files)
     return change(actor, name, lambda folder: folder | given, seen=seen, lenient=paths.MAIN not in given)
 
 
 def change(
     actor: Actor, name: str, edit: Callable[[Files], Files], *, seen: int | None = None, lenient: bool = False
 ) -> Agent:
-    """Save what `edit` makes of the folder. `seen` is the version that the editor began from, which must be current."""
+    """Apply `edit` to the agent's files and save the result.
+
+    `seen` is the version that the user began editing. If it is no longer current, this raises `Conflict`.
+    """
     actor.require(Right.WRITE_AGENTS)
     while True:
         agent = roster.get_by_name(actor.project_id, name)
         before = files_of(agent.id, agent.version)
-        after = _cleaned(edit(dict(before)))
+        after = _normalize_files(edit(dict(before)))
         if seen not in (None, agent.version) and after != before:
-            raise _overtaken(agent)
-        values = _columns(name, after, lenient)
+            raise _edit_conflict(agent)
+        values = _derive_columns(name, after, lenient)
         if after == before:
             return agent
         unchanged = (Agent.id == agent.id, Agent.version == agent.version, Agent.archived_at.is_(None))
         with store.transaction():
             if store.execute(update(Agent).where(*unchanged).values(version=agent.version + 1, **values)):
-                return _record(actor, name, before, after, "agent.saved")
+                return _record_version(actor, name, before, after, "agent.saved")
 
 
 def archive(actor: Actor, name: str) -> Agent:
@@ -132,7 +135,7 @@ def archive(actor: Actor, name: str) -> Agent:
         agent = roster.get_by_name(actor.project_id, name)
         agent.archived_at = clock.now()
         store.save(agent)
-        return _announce(actor, agent, "agent.archived")
+        return _audit_and_signal(actor, agent, "agent.archived")
 
 
 def unarchive(actor: Actor, agent_id: str) -> Agent:
@@ -145,51 +148,53 @@ def unarchive(actor: Actor, agent_id: str) -> Agent:
             raise Conflict(_("Another agent is named “%(name)s” now. Archive that one first.", name=agent.name))
         agent.archived_at = None
         store.save(agent)
-        return _announce(actor, agent, "agent.restored")
+        return _audit_and_signal(actor, agent, "agent.restored")
 
 
-def _cleaned(files: Mapping[str, bytes | str]) -> Files:
+def _normalize_files(files: Mapping[str, bytes | str]) -> Files:
     return {
         paths.clean(path): content if isinstance(content, bytes) else storable(content).encode()
         for path, content in files.items()
     }
 
 
-def _columns(name: str, files: Files, lenient: bool) -> dict[str, object]:
+def _derive_columns(name: str, files: Files, lenient: bool) -> dict[str, object]:
     paths.check_folder(files)
-    read = threads.run(parse.parse_folder, name, files)
-    if read.faults and not lenient:
-        raise Invalid(read.faults[0], field="schedules")
+    parsed = threads.run(parse.parse_folder, name, files)
+    if parsed.faults and not lenient:
+        raise Invalid(parsed.faults[0], field="schedules")
     return {
-        "title": read.profile.title,
-        "description": read.profile.description,
-        "provider": read.profile.provider,
-        "profile": dataclasses.asdict(read.profile),
-        "notes": [i18n.pack(note) for note in read.faults + read.notes],
-        "secrets": read.secrets,
+        "title": parsed.profile.title,
+        "description": parsed.profile.description,
+        "provider": parsed.profile.provider,
+        "profile": dataclasses.asdict(parsed.profile),
+        "notes": [i18n.pack(note) for note in parsed.faults + parsed.notes],
+        "secrets": parsed.secrets,
         "updated_at": clock.now(),
     }
 
 
-def _record(actor: Actor, name: str, before: Files, after: Files, action: str) -> Agent:
+def _record_version(actor: Actor, name: str, before: Files, after: Files, action: str) -> Agent:
     agent = roster.get_by_name(actor.project_id, name)
     digests = {path: hashlib.sha256(after[path]).hexdigest() for path in sorted(after)}
     changed = sorted(path for path in before | after if before.get(path) != after.get(path))
-    fresh = {digests[path]: after[path] for path in changed if path in after}
-    if rows := [{"agent_id": agent.id, "digest": digest, "content": content} for digest, content in fresh.items()]:
+    new_contents = {digests[path]: after[path] for path in changed if path in after}
+    if rows := [
+        {"agent_id": agent.id, "digest": digest, "content": content} for digest, content in new_contents.items()
+    ]:
         store.execute(store.upsert(AgentContent).values(rows).on_conflict_do_nothing())
     store.save(
         AgentVersion(agent_id=agent.id, number=agent.version, digests=digests, changed=changed, author=actor.name)
     )
-    return _announce(actor, agent, action)
+    return _audit_and_signal(actor, agent, action)
 
 
-def _announce(actor: Actor, agent: Agent, action: str) -> Agent:
+def _audit_and_signal(actor: Actor, agent: Agent, action: str) -> Agent:
     audit.record(actor, action, agent.name)
     saved.send(agent)
     return agent
 
 
-def _overtaken(agent: Agent) -> Conflict:
+def _edit_conflict(agent: Agent) -> Conflict:
     author = version_of(agent.id, agent.version).author
     return Conflict(_("%(author)s saved this agent while you were editing it. Nothing was overwritten.", author=author))

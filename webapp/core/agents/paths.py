@@ -1,4 +1,4 @@
-"""What an agent, and the files in its folder, may be called and how large they may be."""
+"""Rules for agent names, and for the paths and sizes of an agent's files."""
 
 import re
 from collections.abc import Mapping
@@ -19,25 +19,25 @@ _NAME = re.compile(rf"[A-Za-z0-9_-]{{1,{MAX_NAME}}}")
 _FORBIDDEN = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]|^/|^[A-Za-z]:")
 
 
-def is_name(name: str) -> bool:
+def is_valid_name(name: str) -> bool:
     return bool(_NAME.fullmatch(name))
 
 
 def check_name(name: str) -> None:
-    if not is_name(name):
+    if not is_valid_name(name):
         raise Invalid(
             _("An agent's name is 1 to %(limit)s Latin letters, digits, - or _, such as news-digest.", limit=MAX_NAME),
             field="name",
         )
 
 
-def slugify(words: str, otherwise: str = "agent") -> str:
-    """A name that resembles a title."""
-    return "-".join(re.findall("[a-z0-9]+", words.lower()))[:40].strip("-") or otherwise
+def slugify(title: str, fallback: str = "agent") -> str:
+    """Derive an agent name from a title."""
+    return "-".join(re.findall("[a-z0-9]+", title.lower()))[:40].strip("-") or fallback
 
 
 def parts_of(path: str) -> tuple[str, ...]:
-    """The steps of a path that stays inside its folder."""
+    """Split a relative path into its components. Raises `Invalid` if it could leave its folder."""
     path = path.replace("\\", "/")
     parts = PurePosixPath(path).parts
     if not parts or ".." in parts or _FORBIDDEN.search(path):
@@ -47,7 +47,7 @@ def parts_of(path: str) -> tuple[str, ...]:
 
 
 def clean(path: str) -> str:
-    """A file's path inside an agent's folder, in the one form that is stored."""
+    """Return the canonical form of a path inside an agent's folder."""
     path = "/".join(parts_of(path))
     if len(path.encode()) > MAX_PATH_BYTES or path.count("/") > MAX_DEPTH:
         raise Invalid(_("The path “%(path)s…” is too long.", path=path[:60]), field="path")

@@ -1,4 +1,4 @@
-"""What an agent's folder means to a run. It is derived on every save, and stored beside the files."""
+"""An agent's configuration for a run. It is derived from the files on every save, and stored beside them."""
 
 import re
 from dataclasses import dataclass, field

@@ -14,7 +14,7 @@ from webapp.infra.text.i18n import _
 
 
 class Card(NamedTuple):
-    """An agent as its teammates know it. Whole profiles take too long to read for a large team."""
+    """A summary of an agent for its teammates. Loading full profiles would be too slow for a large team."""
 
     id: str
     name: str
@@ -22,14 +22,16 @@ class Card(NamedTuple):
     description: str
 
 
-def _active(*columns: Any) -> Any:
+def _select_active(*columns: Any) -> Any:
     chosen = select(Agent.id, *(columns or (Agent.version, Agent.profile)))
     return chosen.where(Agent.project_id == bindparam("project_id"), Agent.archived_at.is_(None))
 
 
-_BY_ID = Query(lambda: _active().where(Agent.id == bindparam("id")))
-_BY_NAME = Query(lambda: _active().where(Agent.name == bindparam("name")))
-_TEAM = Query(lambda: _active(Agent.name, Agent.title, Agent.description).order_by(Agent.created_at, Agent.id), Card)
+_BY_ID = Query(lambda: _select_active().where(Agent.id == bindparam("id")))
+_BY_NAME = Query(lambda: _select_active().where(Agent.name == bindparam("name")))
+_TEAM = Query(
+    lambda: _select_active(Agent.name, Agent.title, Agent.description).order_by(Agent.created_at, Agent.id), Card
+)
 
 
 def as_teammate(row: Any) -> Teammate:
@@ -43,7 +45,7 @@ def get_teammate(project_id: str, agent_id: str) -> Teammate:
 
 
 def titles(project_id: str, names: Iterable[str]) -> dict[str, str]:
-    """What people call each of these agents: its title, or else its name."""
+    """Map each agent name to its display name: the title, or else the name itself."""
     known = {name: name for name in names}
     titled = select(Agent.name, Agent.title).where(Agent.project_id == project_id, Agent.name.in_(known))
     return known | {name: title for name, title in store.rows(titled.where(Agent.archived_at.is_(None))) if title}
@@ -56,7 +58,7 @@ def title_of(project_id: str, name: str) -> str:
 def get_teammate_by_name(project_id: str, name: str) -> Teammate:
     if row := _BY_NAME.first(project_id=project_id, name=name):
         return as_teammate(row)
-    raise _unknown(name)
+    raise _unknown_name_error(name)
 
 
 def team(project_id: str) -> list[Card]:
@@ -76,7 +78,7 @@ def find_by_name(project_id: str, name: str) -> Agent | None:
 def get_by_name(project_id: str, name: str) -> Agent:
     if agent := find_by_name(project_id, name):
         return agent
-    raise _unknown(name)
+    raise _unknown_name_error(name)
 
 
 def get_latest_by_name(project_id: str, name: str) -> Agent:
@@ -84,11 +86,11 @@ def get_latest_by_name(project_id: str, name: str) -> Agent:
     namesakes = select(Agent).filter_by(project_id=project_id, name=name)
     if agent := store.first(namesakes.order_by(Agent.archived_at.desc().nulls_first())):
         return agent
-    raise _unknown(name)
+    raise _unknown_name_error(name)
 
 
 def get(project_id: str, agent_id: str) -> Agent:
-    """Archived or not."""
+    """Return the agent, even if it is archived."""
     if agent := store.first(select(Agent).filter_by(project_id=project_id, id=agent_id)):
         return agent
     raise not_found()
@@ -114,11 +116,11 @@ def search(
 
 def require_provider_unused(provider: str) -> None:
     """Refuses while agents of any project could not run without this provider."""
-    if users := store.scalars(select(Agent.name).filter_by(provider=provider, archived_at=None).limit(5)):
+    if agent_names := store.scalars(select(Agent.name).filter_by(provider=provider, archived_at=None).limit(5)):
         message = _(
             "Agents use “%(name)s”, such as %(agents)s. Give them another provider first.",
             name=provider,
-            agents=", ".join(users),
+            agents=", ".join(agent_names),
         )
         raise Invalid(message)
 
@@ -127,5 +129,5 @@ def not_found() -> NotFound:
     return NotFound(_("This agent does not exist, or it has been archived."))
 
 
-def _unknown(name: str) -> NotFound:
+def _unknown_name_error(name: str) -> NotFound:
     return NotFound(_("There is no agent named “%(name)s”.", name=name[:100]))

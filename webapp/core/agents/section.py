@@ -1,4 +1,4 @@
-"""Takes typed values out of one group of settings, however their names and values are spelled."""
+"""Reads typed values from a group of settings, accepting alternative spellings of keys and values."""
 
 import difflib
 import re
@@ -8,7 +8,9 @@ from typing import Any
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
 
-_TRUTH = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(("false", "no", "off", "n", "0"), False)
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "n", "0"), False
+)
 _SEPARATORS = re.compile(r"[\s,;，；、]+")
 _NUMBER = re.compile(r"[+-]?(\d{1,9}(\.\d*)?|\.\d+|\d,\d\d?)")
 
@@ -24,16 +26,16 @@ def matching_keys(settings: dict[str, Any], *names: str) -> list[str]:
 
 
 class Section:
-    """A value of the wrong shape is an error that names it: nothing that someone wrote is dropped in silence."""
+    """A group of settings. A value of the wrong type raises an error that names it, so nothing is ignored silently."""
 
-    def __init__(self, settings: dict[str, Any], prefix: str = "", family: "list[Section] | None" = None) -> None:
+    def __init__(self, settings: dict[str, Any], prefix: str = "", all_sections: "list[Section] | None" = None) -> None:
         self.settings, self.prefix = settings, prefix
-        self.asked: set[str] = set()
-        self.family = [] if family is None else family
-        self.family.append(self)
+        self.requested_keys: set[str] = set()
+        self.all_sections = [] if all_sections is None else all_sections
+        self.all_sections.append(self)
 
     def value(self, *names: str) -> Any:
-        self.asked.update(names)
+        self.requested_keys.update(names)
         keys = [key for key in matching_keys(self.settings, *names) if self.settings[key] is not None]
         if any(self.settings[key] != self.settings[keys[0]] for key in keys):
             first, second = (self.prefix + key for key in (keys[0], keys[-1]))
@@ -49,22 +51,27 @@ class Section:
     def flag(self, *names: str, default: bool = False) -> bool:
         if not (text := self.text(*names)):
             return default
-        if text.lower() not in _TRUTH:
+        if text.lower() not in _BOOLEANS:
             raise Invalid(_("In AGENT.md, “%(name)s” must be true or false.", name=self.prefix + names[0]))
-        return _TRUTH[text.lower()]
+        return _BOOLEANS[text.lower()]
 
-    def number(self, *names: str, least: int, most: int) -> float | None:
+    def number(self, *names: str, minimum: int, maximum: int) -> float | None:
         if not (text := self.text(*names)):
             return None
-        if _NUMBER.fullmatch(text) and least <= (number := float(text.replace(",", "."))) <= most:
+        if _NUMBER.fullmatch(text) and minimum <= (number := float(text.replace(",", "."))) <= maximum:
             return number
         name = self.prefix + names[0]
         raise Invalid(
-            _("In AGENT.md, “%(name)s” must be a number from %(least)s to %(most)s.", name=name, least=least, most=most)
+            _(
+                "In AGENT.md, “%(name)s” must be a number from %(least)s to %(most)s.",
+                name=name,
+                least=minimum,
+                most=maximum,
+            )
         )
 
-    def whole(self, *names: str, least: int, most: int) -> int | None:
-        if (number := self.number(*names, least=least, most=most)) is None:
+    def integer(self, *names: str, minimum: int, maximum: int) -> int | None:
+        if (number := self.number(*names, minimum=minimum, maximum=maximum)) is None:
             return None
         if not number.is_integer():
             raise Invalid(_("In AGENT.md, “%(name)s” must be a whole number.", name=self.prefix + names[0]))
@@ -74,19 +81,19 @@ class Section:
         """A list, names with commas between them, or a list of `name:` entries."""
         value = self.value(*names) or []
         found = []
-        refusal = Invalid(_("In AGENT.md, “%(name)s” must be a list of names.", name=self.prefix + names[0]))
+        error = Invalid(_("In AGENT.md, “%(name)s” must be a list of names.", name=self.prefix + names[0]))
         if isinstance(value, dict):
-            raise refusal
+            raise error
         for item in _SEPARATORS.split(value) if isinstance(value, str) else value:
             if isinstance(item, dict):
                 item = Section(item).text("name") or item
             if isinstance(item, list | dict):
-                raise refusal
+                raise error
             found += [part.strip() for part in re.split("[,，]", item or "")]
         return list(dict.fromkeys(filter(None, found)))
 
     def section(self, *names: str, shorthand: str | None = None) -> "Section":
-        """A group inside this one. Plain text in its place stands for its `shorthand` setting."""
+        """Return a nested group. A plain string in its place is read as the group's `shorthand` setting."""
         return self.child(self.value(*names), names[0], shorthand)
 
     def child(self, value: Any, name: str, shorthand: str | None = None) -> "Section":
@@ -94,16 +101,16 @@ class Section:
             value = {shorthand: value}
         if value and not isinstance(value, dict):
             raise Invalid(_("In AGENT.md, “%(name)s” must be a group of settings.", name=self.prefix + name))
-        return Section(value or {}, f"{self.prefix}{name}.", self.family)
+        return Section(value or {}, f"{self.prefix}{name}.", self.all_sections)
 
     def misspellings(self) -> list[str]:
         """Warnings about unknown names, here or in any inner group, that look like known ones or are misplaced."""
         notes: list[str] = []
-        for section in self.family:
-            known = {normalize_key(name): self.prefix + name for name in sorted(self.asked)}
-            known |= {normalize_key(name): section.prefix + name for name in sorted(section.asked)}
+        for section in self.all_sections:
+            known = {normalize_key(name): self.prefix + name for name in sorted(self.requested_keys)}
+            known |= {normalize_key(name): section.prefix + name for name in sorted(section.requested_keys)}
             for key in section.settings:
-                if matching_keys({key: None}, *section.asked):
+                if matching_keys({key: None}, *section.requested_keys):
                     continue
                 for close in difflib.get_close_matches(normalize_key(key), known, 1, 0.8):
                     wrong, right = section.prefix + key, known[close]
@@ -120,11 +127,15 @@ def put(settings: dict[str, Any], names: tuple[str, ...], value: Any) -> None:
         settings[keys[0] if keys else names[0]] = value
 
 
-def entries(value: Any, *, key: str, sign: tuple[str, ...]) -> list[Any]:
-    """A list, one entry by itself (it has a `sign` setting), or a mapping whose names are its entries' `key`."""
+def entries(value: Any, *, key: str, marker_keys: tuple[str, ...]) -> list[Any]:
+    """Normalize a setting to a list of entries.
+
+    It may be a list, a single entry (recognized by one of `marker_keys`), or a mapping whose keys become each entry's
+    `key` setting.
+    """
     if isinstance(value, list):
         return [entry for entry in value if entry is not None]
-    if not isinstance(value, dict) or matching_keys(value, *sign):
+    if not isinstance(value, dict) or matching_keys(value, *marker_keys):
         return [value] if value else []
-    named = {name: entry if isinstance(entry, dict) else {sign[0]: entry} for name, entry in value.items()}
+    named = {name: entry if isinstance(entry, dict) else {marker_keys[0]: entry} for name, entry in value.items()}
     return [entry if matching_keys(entry, key) else {key: name} | entry for name, entry in named.items()]

@@ -16,7 +16,7 @@ MANIFEST = re.compile(r"skills/([^/]+)/SKILL\.md", re.IGNORECASE)
 
 
 def read(files: Mapping[str, bytes], wanted: list[str], notes: list[str]) -> list[dict[str, str]]:
-    """`wanted` are those that AGENT.md names. A skill that cannot be read is left out, with a note."""
+    """List the folder's skills. `wanted` holds those that AGENT.md names. A missing or invalid skill adds a note."""
     paths = {match[1]: path for path in sorted(files) if (match := MANIFEST.fullmatch(path))}
     if len(paths) > MAX_SKILLS:
         raise Invalid(_("An agent can have %(limit)s skills at most.", limit=MAX_SKILLS))
@@ -33,7 +33,7 @@ def read(files: Mapping[str, bytes], wanted: list[str], notes: list[str]) -> lis
 
 
 def outline(path: str) -> bytes:
-    """What a new file starts with: for a skill, the parts to fill in."""
+    """Return the initial content of a new file: a template for a skill, and otherwise nothing."""
     if not MANIFEST.fullmatch(path):
         return b""
     return b"---\ndescription: Say here when to use this skill.\n---\n\nList its steps here.\n"
@@ -43,8 +43,8 @@ def _description(path: str, content: bytes) -> str:
     document = frontmatter.split(path, frontmatter.decode(path, content))
     if len(document.head) > MAX_HEAD:
         raise Invalid(_("The settings in %(path)s are over %(limit)s characters.", path=path, limit=MAX_HEAD))
-    stated = {key.lower(): value for key, value in document.settings().items()}.get("description")
-    words = stated if isinstance(stated, str) else document.body.strip().partition("\n")[0].lstrip("# ")
-    if not words.strip():
+    declared = {key.lower(): value for key, value in document.settings().items()}.get("description")
+    description = declared if isinstance(declared, str) else document.body.strip().partition("\n")[0].lstrip("# ")
+    if not description.strip():
         raise Invalid(_("%(path)s needs a description that says when to use the skill.", path=path))
-    return texts.one_line(words)[:MAX_DESCRIPTION]
+    return texts.one_line(description)[:MAX_DESCRIPTION]

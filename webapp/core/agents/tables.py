@@ -22,7 +22,7 @@ class Agent(Base):
     description: Mapped[str]
     provider: Mapped[str | None] = mapped_column(index=True)
     profile: Mapped[JsonObject]
-    notes: Mapped[list[JsonObject]]  # what its files leave to be fixed, as packed messages
+    notes: Mapped[list[JsonObject]]  # warnings about its files, serialized by `i18n.pack`
     secrets: Mapped[list[str]]  # every `${NAME}` in AGENT.md
     version: Mapped[int]
     archived_at: Mapped[int | None]
@@ -42,7 +42,7 @@ class AgentVersion(Base):
 
 
 class AgentContent(Base):
-    """Stored once, however many versions hold it."""
+    """A file's content, stored once however many versions contain it."""
 
     __tablename__ = "agent_contents"
 

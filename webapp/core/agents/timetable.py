@@ -22,26 +22,26 @@ MAX_SCHEDULES = 50
 MAX_ID = 100
 
 
-def raw_entries(top: Section) -> list[dict[str, Any]]:
-    """Each entry as it is written, with an id. One that has none is known by its name, or else by its place."""
-    found = entries(top.value(*KEY), key="id", sign=("cron",))
+def raw_entries(root: Section) -> list[dict[str, Any]]:
+    """Return the unvalidated entries, each with an id. A missing id defaults to the name, or else to the position."""
+    found = entries(root.value(*KEY), key="id", marker_keys=("cron",))
     if len(found) > MAX_SCHEDULES:
         raise Invalid(_("An agent can have %(limit)s schedules at most.", limit=MAX_SCHEDULES))
     sections = [Section({}).child(entry, KEY[0], "cron") for entry in found]
     taken = {section.text(*SPELLINGS["id"]) for section in sections}
-    for place, section in enumerate(sections, 1):
+    for position, section in enumerate(sections, 1):
         if not section.text(*SPELLINGS["id"]):
-            choices = (section.text("name"), *(f"schedule-{n}" for n in range(place, place + MAX_SCHEDULES)))
-            taken.add(chosen := next(choice for choice in choices if _is_id(choice) and choice not in taken))
+            choices = (section.text("name"), *(f"schedule-{n}" for n in range(position, position + MAX_SCHEDULES)))
+            taken.add(chosen := next(choice for choice in choices if _is_valid_id(choice) and choice not in taken))
             section.settings = {"id": chosen} | section.settings | {"id": chosen}
     return [section.settings for section in sections]
 
 
-def read(top: Section, faults: list[str]) -> list[dict[str, Any]]:
-    """The schedules that can run. Each of the others leaves a fault that names it."""
+def read(root: Section, faults: list[str]) -> list[dict[str, Any]]:
+    """Return the valid schedules. Each invalid one appends an error to `faults`."""
     found, seen = [], set[str]()
-    for entry in raw_entries(top):
-        section = top.child(entry, KEY[0])
+    for entry in raw_entries(root):
+        section = root.child(entry, KEY[0])
         schedule: dict[str, Any] = {field: section.text(*names) for field, names in SPELLINGS.items()}
         schedule["name"] = schedule["name"] or schedule["id"]
         schedule["zone"] = schedule["zone"] or "UTC"
@@ -59,21 +59,24 @@ def read(top: Section, faults: list[str]) -> list[dict[str, Any]]:
 
 
 def write(settings: dict[str, Any], schedule_id: str | None, entry: dict[str, Any] | None) -> str:
-    """Change, add or remove one schedule. Every entry gets its id in writing, so that none takes another's history."""
+    """Change, add or remove one schedule, and return its id.
+
+    Every entry's id is written explicitly, so that a change of position cannot give it another schedule's history.
+    """
     listed = raw_entries(Section(settings))
     ids = [Section(each).text(*SPELLINGS["id"]) for each in listed]
     if schedule_id is None:
-        stem = paths.slugify((entry or {}).get("name") or "", otherwise="schedule")
+        stem = paths.slugify((entry or {}).get("name") or "", fallback="schedule")
         schedule_id = first_unused(stem, ids.__contains__)
     if schedule_id not in ids:
         ids.append(schedule_id)
         listed.append({"id": schedule_id})
-    place = ids.index(schedule_id)
+    position = ids.index(schedule_id)
     if entry is None:
-        del listed[place]
+        del listed[position]
     for field, value in (entry or {}).items():
         if field != "id":
-            put(listed[place], SPELLINGS.get(field, (field,)), None if value == "" else value)
+            put(listed[position], SPELLINGS.get(field, (field,)), None if value == "" else value)
     put(settings, KEY, listed or None)
     return schedule_id
 
@@ -81,12 +84,12 @@ def write(settings: dict[str, Any], schedule_id: str | None, entry: dict[str, An
 def _check(schedule: dict[str, Any], seen: set[str]) -> None:
     if schedule["id"] in seen:
         raise Invalid(_("Another schedule has the same id."))
-    if not _is_id(schedule["id"]):
+    if not _is_valid_id(schedule["id"]):
         raise Invalid(_("An id has at most %(limit)s characters, and no slash.", limit=MAX_ID))
     if not schedule["cron"]:
         raise Invalid(_("It has no “cron” that says when."))
     cron.parse(schedule["cron"], schedule["zone"])
 
 
-def _is_id(text: str) -> bool:
+def _is_valid_id(text: str) -> bool:
     return 0 < len(text) <= MAX_ID and "/" not in text and text.isprintable()

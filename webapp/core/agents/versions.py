@@ -19,17 +19,17 @@ def history(agent: Agent, page: int) -> paging.Page:
 
 
 def changes(agent: Agent, since: int, until: int) -> list[Change]:
-    """Version 0 is the empty folder."""
+    """Compare two versions. Version 0 is the empty folder."""
     before = folders.files_of(agent.id, since) if since else {}
     after = folders.files_of(agent.id, until)
-    found, room = [], MAX_COMPARED_LINES
+    found, lines_left = [], MAX_COMPARED_LINES
     for path in sorted(path for path in before | after if before.get(path) != after.get(path)):
         kind = kind_of(path, before, after)
         old, new = (text_of(files.get(path, b"")) for files in (before, after))
-        if old is None or new is None or (size := max(old.count("\n"), new.count("\n"))) > room:
+        if old is None or new is None or (size := max(old.count("\n"), new.count("\n"))) > lines_left:
             found.append(Change(path, kind, None))
             continue
-        room -= size
+        lines_left -= size
         found.append(Change(path, kind, threads.run(compare, old, new)))
     return found
 

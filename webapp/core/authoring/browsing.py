@@ -23,13 +23,13 @@ def tree(project_id: str, *only: Any) -> Tree:
     current = (AgentVersion.agent_id == Agent.id) & (AgentVersion.number == Agent.version)
     listed = select(Agent.id, Agent.name, Agent.archived_at, AgentVersion.digests).join(AgentVersion, current)
     root: Tree = {ACTIVE: {}, ARCHIVE: {}}
-    for (top, name), agent in _placed(listed.where(Agent.project_id == project_id, *only)).items():
-        root[top][name] = _nested([*agent.digests, paths.MEMORY])
+    for (top, name), agent in _by_folder(listed.where(Agent.project_id == project_id, *only)).items():
+        root[top][name] = _build_tree([*agent.digests, paths.MEMORY])
     return root
 
 
 def folder_at(project_id: str, parts: tuple[str, ...], page: int) -> tuple[dict[str, bool], bool] | None:
-    """A page of names, each with whether it is a folder, and whether more follow. None if the path is a file's."""
+    """Return a page of {name: is_folder}, and whether more pages follow. Returns None if the path is a file."""
     if parts == (ACTIVE,):
         names = roster.select_all(project_id).with_only_columns(Agent.name).order_by(None).order_by(Agent.name)
         found = paging.page(names, page)
@@ -37,19 +37,19 @@ def folder_at(project_id: str, parts: tuple[str, ...], page: int) -> tuple[dict[
     folder = tree(project_id, _agents_below(parts))
     for part in parts:
         if part not in (folder or {}):
-            raise _missing("/".join(parts))
+            raise _not_found_error("/".join(parts))
         folder = folder[part]
     return None if folder is None else ({name: folder[name] is not None for name in sorted(folder)}, False)
 
 
 def _agents_below(parts: tuple[str, ...]) -> Any:
-    """Nothing at the top depends on an agent, and a path among the active ones depends on one alone."""
+    """Return a condition for the agents that are needed to list a path, so that the others are not loaded."""
     if not parts:
         return false()
     return Agent.name == parts[1] if parts[0] == ACTIVE else Agent.archived_at.is_not(None)
 
 
-def _missing(path: str) -> NotFound:
+def _not_found_error(path: str) -> NotFound:
     return NotFound(_("There is no file “%(path)s”.", path=path[:200]))
 
 
@@ -59,9 +59,9 @@ def _locate(project_id: str, path: str) -> tuple[Agent, str]:
     if len(parts) > 2 and parts[0] == ACTIVE:
         return roster.get_by_name(project_id, parts[1]), paths.clean("/".join(parts[2:]))
     archived = roster.select_all(project_id, archived=True).with_only_columns(Agent.id, Agent.name, Agent.archived_at)
-    if len(parts) > 2 and (found := _placed(archived).get(parts[:2])):
+    if len(parts) > 2 and (found := _by_folder(archived).get(parts[:2])):
         return roster.get(project_id, found.id), paths.clean("/".join(parts[2:]))
-    raise _missing(path)
+    raise _not_found_error(path)
 
 
 def content_at(project_id: str, path: str) -> bytes:
@@ -85,23 +85,26 @@ def write(actor: Actor, path: str, text: str) -> None:
 def save(actor: Actor, name: str, files: Mapping[str, str]) -> Agent:
     """Like `folders.save`, where a MEMORY.md replaces the agent's memory."""
     files = {paths.clean(path): text for path, text in files.items()}
-    remembered = threads.run(memory_file.parse, files.pop(paths.MEMORY)) if paths.MEMORY in files else None
+    memories = threads.run(memory_file.parse, files.pop(paths.MEMORY)) if paths.MEMORY in files else None
     agent = folders.save(actor, name, files)
-    if remembered is not None:
-        memory_file.replace(actor, agent, remembered)
+    if memories is not None:
+        memory_file.replace(actor, agent, memories)
     return agent
 
 
-def _placed(agents: Any) -> dict[tuple[str, ...], Any]:
-    """Of archived agents with one name, the first keeps it and the others add the time."""
-    placed: dict[tuple[str, ...], Any] = {}
+def _by_folder(agents: Any) -> dict[tuple[str, ...], Any]:
+    """Map each agent's folder path to the agent.
+
+    Archived agents that share a name get a timestamp suffix, except the first.
+    """
+    by_folder: dict[tuple[str, ...], Any] = {}
     for agent in store.rows(agents.order_by(None).order_by(Agent.archived_at)):
         folder = (ARCHIVE if agent.archived_at else ACTIVE, agent.name)
-        placed[(ARCHIVE, f"{agent.name}-{agent.archived_at // 1000}") if folder in placed else folder] = agent
-    return placed
+        by_folder[(ARCHIVE, f"{agent.name}-{agent.archived_at // 1000}") if folder in by_folder else folder] = agent
+    return by_folder
 
 
-def _nested(listed: list[str]) -> Tree:
+def _build_tree(listed: list[str]) -> Tree:
     root: Tree = {}
     for path in listed:
         *above, name = path.split("/")

@@ -1,4 +1,4 @@
-"""A tree of files on its way in or out: a zip, a folder on disk, or an upload. Nothing is unpacked to disk."""
+"""A file tree for import or export: a zip, a folder on disk, or an upload. Nothing is unpacked to disk."""
 
 import contextlib
 import os
@@ -21,8 +21,8 @@ from webapp.infra.text.i18n import _
 MAX_ENTRIES = 20_000
 MAX_BYTES = 200_000_000
 
-_CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", ".git", "__pycache__"}
-_MAX_LINK = 1_000
+_IGNORED_NAMES = {"__MACOSX", ".DS_Store", "Thumbs.db", ".git", "__pycache__"}
+_MAX_LINK_BYTES = 1_000
 
 
 @dataclass(slots=True)
@@ -35,25 +35,25 @@ class Bundle:
     _bytes_read: int = 0
 
     def add(self, path: str, size: int, reader: Callable[[], bytes]) -> None:
-        if inside := self._admitted(path):
-            self.sizes[inside], self._readers[inside] = size, reader
+        if relative := self._accept_path(path):
+            self.sizes[relative], self._readers[relative] = size, reader
 
     def link(self, path: str, target: str) -> None:
-        if inside := self._admitted(path):
-            self.links[inside] = posixpath.normpath(posixpath.join(posixpath.dirname(inside), target))
+        if relative := self._accept_path(path):
+            self.links[relative] = posixpath.normpath(posixpath.join(posixpath.dirname(relative), target))
 
     def read(self, path: str) -> bytes:
-        """Links can make one file count many times, so the limit holds for what is read as well."""
+        """Read a file. Links can repeat one file many times, so the size limit also applies to the total read."""
         self._bytes_read += self.sizes[path]
         if self._bytes_read > MAX_BYTES:
-            raise _too_large()
+            raise _too_large_error()
         return self._readers[path]()
 
-    def _admitted(self, path: str) -> str | None:
+    def _accept_path(self, path: str) -> str | None:
         parts = paths.parts_of(path)
         if len(self.sizes) + len(self.links) >= MAX_ENTRIES:
-            raise _too_large()
-        return None if _CLUTTER.intersection(parts) else "/".join(parts)
+            raise _too_large_error()
+        return None if _IGNORED_NAMES.intersection(parts) else "/".join(parts)
 
 
 def from_uploads(uploads: list[tuple[str, IO[bytes]]]) -> Bundle:
@@ -62,7 +62,7 @@ def from_uploads(uploads: list[tuple[str, IO[bytes]]]) -> Bundle:
         return _from_zip(*uploads[0])
     bundle = Bundle()
     for path, stream in uploads:
-        bundle.add(path, stream.seek(0, os.SEEK_END), partial(_whole, stream))
+        bundle.add(path, stream.seek(0, os.SEEK_END), partial(_read_all, stream))
     return bundle
 
 
@@ -90,52 +90,52 @@ def _from_folder(folder: Path) -> Bundle:
     # An agent's shared skills and bootstrap files lie beside the `agents` folder that holds it.
     root = next((above.parent for above in (folder, folder.parent) if above.name == "agents"), folder)
     bundle = Bundle(root.name, "" if root == folder else folder.relative_to(root).as_posix())
-    wanted = [root] if root == folder else [folder, root / "skills", root / "knowledge", *root.glob("*.md")]
-    while wanted:
-        path = wanted.pop()
-        inside = path.relative_to(root).as_posix()
+    pending = [root] if root == folder else [folder, root / "skills", root / "knowledge", *root.glob("*.md")]
+    while pending:
+        path = pending.pop()
+        relative = path.relative_to(root).as_posix()
         try:
             if path.is_symlink():
-                bundle.link(inside, os.path.relpath(os.path.realpath(path), path.parent))
+                bundle.link(relative, os.path.relpath(os.path.realpath(path), path.parent))
             elif path.is_file():
-                bundle.add(inside, path.stat().st_size, partial(files.read, root, inside))
-            elif path.is_dir() and path.name not in _CLUTTER:
-                wanted += path.iterdir()
+                bundle.add(relative, path.stat().st_size, partial(files.read, root, relative))
+            elif path.is_dir() and path.name not in _IGNORED_NAMES:
+                pending += path.iterdir()
         except OSError as error:
-            raise Invalid(_("Cannot use %(path)s: %(reason)s.", path=inside, reason=error.strerror)) from None
+            raise Invalid(_("Cannot use %(path)s: %(reason)s.", path=relative, reason=error.strerror)) from None
     return bundle
 
 
 def _from_zip(name: str, stream: IO[bytes]) -> Bundle:
     bundle = Bundle(posixpath.basename(name)[: -len(".zip")])
-    with _readable():
+    with _translate_zip_errors():
         archive = zipfile.ZipFile(stream, metadata_encoding="utf-8")
     entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
     if len(entries) > MAX_ENTRIES or sum(entry.file_size for entry in entries) > MAX_BYTES:
-        raise _too_large()
+        raise _too_large_error()
     for entry in entries:
-        # Only these two methods are unpacked a bounded piece at a time.
+        # zipfile bounds its memory use only for these two compression methods, so others could be zip bombs.
         if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Invalid(_("This zip has a password or an unusual compression. Make an ordinary zip of the folder."))
-        if stat.S_ISLNK(entry.external_attr >> 16) and entry.file_size < _MAX_LINK:
-            bundle.link(entry.filename, _unpacked(archive, entry).decode(errors="replace"))
+        if stat.S_ISLNK(entry.external_attr >> 16) and entry.file_size < _MAX_LINK_BYTES:
+            bundle.link(entry.filename, _read_member(archive, entry).decode(errors="replace"))
         else:
-            bundle.add(entry.filename, entry.file_size, partial(_unpacked, archive, entry))
+            bundle.add(entry.filename, entry.file_size, partial(_read_member, archive, entry))
     return bundle
 
 
-def _unpacked(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    with _readable(), archive.open(entry) as stream:
+def _read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    with _translate_zip_errors(), archive.open(entry) as stream:
         return stream.read(entry.file_size)
 
 
-def _whole(stream: IO[bytes]) -> bytes:
+def _read_all(stream: IO[bytes]) -> bytes:
     stream.seek(0)
     return stream.read()
 
 
 @contextlib.contextmanager
-def _readable() -> Iterator[None]:
+def _translate_zip_errors() -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError:
@@ -144,7 +144,7 @@ def _readable() -> Iterator[None]:
         raise Invalid(_("This file is not a zip, or it is damaged. Make the zip again.")) from None
 
 
-def _too_large() -> TooLarge:
+def _too_large_error() -> TooLarge:
     return TooLarge(
         _("An import can hold %(files)s files and %(size)s MB at most.", files=MAX_ENTRIES, size=MAX_BYTES // 10**6)
     )

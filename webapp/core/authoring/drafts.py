@@ -1,4 +1,4 @@
-"""An AGENT.md from a sentence. A draft is only for review: nothing here saves an agent."""
+"""Generates an AGENT.md from a description. A draft is only for review: nothing here saves an agent."""
 
 import secrets
 
@@ -10,21 +10,21 @@ from webapp.infra.text.i18n import _
 
 MAX_WISH = 8_000
 WAIT_SECONDS = 180
-KEPT_SECONDS = 86_400
+TTL_SECONDS = 86_400
 
 
 def make(actor: Actor, wish: str, *, name: str | None = None, zone: str = "UTC") -> str:
-    """Without a name, the draft gets one that is free."""
+    """Have a worker generate the draft's text. Without `name`, it gets an unused one."""
     actor.require(Right.WRITE_AGENTS)
     if not wish.strip() or len(wish) > MAX_WISH:
         raise Invalid(_("Say what the agent should do, in %(limit)s characters at most.", limit=MAX_WISH), field="wish")
-    asked = {"project_id": actor.project_id, "wish": storable(wish), "name": name, "zone": zone}
-    return job_queue.call("agents.draft", seconds=WAIT_SECONDS, **asked)
+    arguments = {"project_id": actor.project_id, "wish": storable(wish), "name": name, "zone": zone}
+    return job_queue.call("agents.draft", seconds=WAIT_SECONDS, **arguments)
 
 
 def save(project_id: str, text: str) -> str:
     """Holds a draft for a day, so that its page survives a reload. Returns its id."""
-    bus.client().set(_key(project_id, draft_id := secrets.token_urlsafe(12)), text, ex=KEPT_SECONDS)
+    bus.client().set(_key(project_id, draft_id := secrets.token_urlsafe(12)), text, ex=TTL_SECONDS)
     return draft_id
 
 

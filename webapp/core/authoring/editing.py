@@ -1,4 +1,4 @@
-"""Changes to an agent from people who never see its AGENT.md."""
+"""Edits an agent's AGENT.md on behalf of forms and APIs that do not show the file."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,12 +11,14 @@ from webapp.infra.process import threads
 
 
 def change_main(actor: Actor, name: str, edit: Callable[[bytes], bytes], *, seen: int | None = None) -> Agent:
-    """Save what `edit` makes of AGENT.md. A fault that came in with an import does not stand in the way."""
+    """Apply `edit` to AGENT.md and save it. Only new errors block the save, not those that an import left."""
 
     def edited(before: folders.Files) -> folders.Files:
         after = before | {paths.MAIN: edit(before[paths.MAIN])}
-        known, faults = (parse.parse_folder(name, {paths.MAIN: files[paths.MAIN]}).faults for files in (before, after))
-        if fault := next((fault for fault in faults if fault not in known), None):
+        old_faults, faults = (
+            parse.parse_folder(name, {paths.MAIN: files[paths.MAIN]}).faults for files in (before, after)
+        )
+        if fault := next((fault for fault in faults if fault not in old_faults), None):
             raise Invalid(fault, field="schedules")
         return after
 

@@ -14,7 +14,7 @@ BLANK = b"---\n---\n"
 EVERYDAY_TOOLS = ("current_time", "save_memory", "recall_memory", "read_file", "write_file", "edit_file", "list_dir")
 SCHEDULE_FIELDS = ("cron", "zone", "message", "workspace")
 
-_PLAIN = {
+_SIMPLE_FIELDS = {
     "title": ("title",),
     "description": ("description",),
     "tools": parse.TOOLS,
@@ -37,30 +37,30 @@ class Values:
 
 
 def stated_name(content: bytes) -> str:
-    return Section(parse.document_of(content).settings()).text("name")
+    return Section(parse.parse_document(content).settings()).text("name")
 
 
 def values_of(content: bytes) -> Values:
-    """Schedules that cannot run are among them, so that the form can mend them."""
-    read = parse.parse_folder(stated_name(content), {paths.MAIN: content})
-    written = map(Section, timetable.raw_entries(Section(parse.document_of(content).settings())))
+    """Read the form's values from an AGENT.md. Invalid schedules are included, so that the user can fix them."""
+    parsed = parse.parse_folder(stated_name(content), {paths.MAIN: content})
+    written = map(Section, timetable.raw_entries(Section(parse.parse_document(content).settings())))
     return Values(
-        instructions=read.body,
-        provider=read.profile.provider or "",
-        model=read.profile.model or "",
+        instructions=parsed.body,
+        provider=parsed.profile.provider or "",
+        model=parsed.profile.model or "",
         schedules=[{key: each.text(*timetable.SPELLINGS[key]) for key in ("id", *SCHEDULE_FIELDS)} for each in written],
-        **{name: getattr(read.profile, name) for name in _PLAIN},
+        **{name: getattr(parsed.profile, name) for name in _SIMPLE_FIELDS},
     )
 
 
 def apply(content: bytes, values: Values, name: str | None = None) -> bytes:
-    """Only what differs from the file is written, so the rest keeps its spelling."""
+    """Write the changed values into an AGENT.md, leaving the formatting of the rest intact."""
     old = values_of(content)
 
     def edit(settings: dict[str, Any]) -> None:
         if name:
             put(settings, ("name",), name)
-        for attribute, names in _PLAIN.items():
+        for attribute, names in _SIMPLE_FIELDS.items():
             before, after = getattr(old, attribute), getattr(values, attribute)
             if isinstance(after, list):
                 after = sorted(set(after), key=[*before, *after].index)
@@ -74,7 +74,7 @@ def apply(content: bytes, values: Values, name: str | None = None) -> bytes:
 
 
 def create(actor: Actor, name: str, values: Values, start: bytes = BLANK) -> Agent:
-    """Without a name, the agent gets a free one that resembles its title."""
+    """Create an agent. Without a name, an unused one is derived from its title."""
     name = name or free_name(actor.project_id, values.title)
     paths.check_name(name)
     return folders.create(actor, name, {paths.MAIN: apply(start, values, name)})

@@ -44,12 +44,12 @@ def scope_of(agent: Agent, user: str = DEFAULT_USER) -> Scope:
 
 
 def stored(agent: Agent) -> list[Entry]:
-    """Oldest first, with what the agent keeps for each outside user."""
-    return stored_by([agent])[agent.id]
+    """Return the agent's entries, oldest first, including those for each external user."""
+    return entries_by_agent([agent])[agent.id]
 
 
-def stored_by(agents: list[Agent]) -> dict[str, list[Entry]]:
-    """For some agents of one project, by id."""
+def entries_by_agent(agents: list[Agent]) -> dict[str, list[Entry]]:
+    """Return the entries of several agents of one project, by agent id."""
     by_name = {agent.name: agent for agent in agents}
     known = [*((name, DEFAULT_USER) for name in by_name), *sessions.users_of(agents[0].project_id, by_name)]
     owners = {scope_of(by_name[name], user).name: (by_name[name].id, user) for name, user in known}
@@ -61,7 +61,7 @@ def stored_by(agents: list[Agent]) -> dict[str, list[Entry]]:
 
 
 def render(entries: list[Entry]) -> str:
-    """Each outside user has sections of their own, so that an import keeps their memory apart."""
+    """Each external user gets separate sections, so that an import keeps their memory separate."""
     sections: dict[tuple[str, bool], list[str]] = {(DEFAULT_USER, True): [], (DEFAULT_USER, False): []}
     for entry in entries:
         when = clock.to_datetime(entry.created_at or 0).replace(tzinfo=None).isoformat(" ")
@@ -84,34 +84,36 @@ def parse(text: str) -> list[Entry]:
         if heading := _HEADING.fullmatch(line):
             user, is_core = sessions.validate_user(heading["user"] or DEFAULT_USER), bool(heading["core"])
         elif start and start.end():
-            moment = _moment(start["time"])
+            moment = _parse_time(start["time"])
             words = line[start.end() :] if moment else line.removeprefix(start["bullet"] or "")
             found.append((Entry(user, is_core, moment, ""), words.split()))
         elif continues:
             found[-1][1].extend(line.split())
-        elif line and (found or not line.startswith("# ")):  # the file's own title is no memory
+        elif line and (found or not line.startswith("# ")):  # the file's title is not an entry
             found.append((Entry(user, is_core, None, ""), line.split()))
         continues = bool(line and found and not heading)
-    return [entry._replace(text=part) for entry, words in found for part in _fitted(" ".join(words))]
+    return [entry._replace(text=part) for entry, words in found for part in _split_to_fit(" ".join(words))]
 
 
 def add(actor: Actor, agent: Agent, entries: list[Entry]) -> int:
-    """Stores the entries that the agent does not have yet, and says how many those were."""
+    """Store the entries that the agent does not have yet, and return how many were added."""
     actor.require(Right.WRITE_AGENTS)
-    known, fresh = stored(agent), []
-    spare, texts = Counter(known), {entry._replace(created_at=None) for entry in known}
+    known, new_rows = stored(agent), []
+    unmatched, undated = Counter(known), {entry._replace(created_at=None) for entry in known}
     for entry in entries:
-        spare[entry] -= 1
-        if spare[entry] < 0 and entry not in texts:
+        unmatched[entry] -= 1
+        if unmatched[entry] < 0 and entry not in undated:
             when = clock.now() if entry.created_at is None else entry.created_at
-            fresh.append(memory.draft(scope_of(agent, entry.user), entry.text, is_core=entry.is_core, created_at=when))
-    met = {user for _name, user in sessions.users_of(agent.project_id, [agent.name])}
-    for user in {entry.user for entry in entries} - {DEFAULT_USER, *met}:
+            new_rows.append(
+                memory.draft(scope_of(agent, entry.user), entry.text, is_core=entry.is_core, created_at=when)
+            )
+    known_users = {user for _name, user in sessions.users_of(agent.project_id, [agent.name])}
+    for user in {entry.user for entry in entries} - {DEFAULT_USER, *known_users}:
         sessions.open_for_user(actor, agent.name, user)
-    for start in range(0, len(fresh), _BATCH):
-        store.save(*fresh[start : start + _BATCH])
-        time.sleep(0.001)  # lets others write in between
-    return len(fresh)
+    for start in range(0, len(new_rows), _BATCH):
+        store.save(*new_rows[start : start + _BATCH])
+        time.sleep(0.001)  # lets other writers take the database lock between batches
+    return len(new_rows)
 
 
 def replace(actor: Actor, agent: Agent, entries: list[Entry]) -> None:
@@ -122,13 +124,13 @@ def replace(actor: Actor, agent: Agent, entries: list[Entry]) -> None:
         audit.record(actor, "agent.memory_replaced", agent.name)
 
 
-def _fitted(text: str) -> list[str]:
+def _split_to_fit(text: str) -> list[str]:
     if len(text) <= memory.MAX_ENTRY:
         return [text] if text else []
     return textwrap.wrap(text, memory.MAX_ENTRY, break_on_hyphens=False)
 
 
-def _moment(text: str | None) -> int | None:
+def _parse_time(text: str | None) -> int | None:
     with contextlib.suppress(ValueError):
         return clock.from_datetime(datetime.fromisoformat(text or ""))
     return None

@@ -39,7 +39,7 @@ def suffix_of(path: str) -> str:
 def open_file(root: Root, path: str) -> BinaryIO:
     """Opens an ordinary file for reading."""
     with safe_paths.open_parent(root, path) as (folder, name):
-        return _ordinary(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), path, "rb")
+        return _open_regular_file(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), path, "rb")
 
 
 def read(root: Root, path: str, limit: int = 64 * MB) -> bytes:
@@ -50,28 +50,30 @@ def read(root: Root, path: str, limit: int = 64 * MB) -> bytes:
 
 
 def write(root: Root, path: str, content: bytes | Iterable[bytes]) -> None:
-    """Replaces a file whole or not at all, and makes the folders above it."""
+    """Replace a file atomically, creating its parent folders."""
     with safe_paths.open_parent(root, path, create=True) as (folder, name):
         if name == ".":
             raise IsADirectoryError
-        draft = f".draft-{new_id()}"
+        temporary = f".draft-{new_id()}"
         try:
-            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder), "wb") as file:
-                for piece in [content] if isinstance(content, bytes) else content:
-                    quota.reserve(root, len(piece))
-                    file.write(piece)
+            with os.fdopen(
+                os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder), "wb"
+            ) as file:
+                for chunk in [content] if isinstance(content, bytes) else content:
+                    quota.reserve(root, len(chunk))
+                    file.write(chunk)
                 with contextlib.suppress(FileNotFoundError):
                     old_mode = os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode
                     os.fchmod(file.fileno(), old_mode & 0o755 | 0o600)
-            os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
+            os.replace(temporary, name, src_dir_fd=folder, dst_dir_fd=folder)
         finally:
             with contextlib.suppress(FileNotFoundError):
-                os.unlink(draft, dir_fd=folder)
+                os.unlink(temporary, dir_fd=folder)
 
 
 def chunks(file: IO[bytes]) -> Iterator[bytes]:
-    while piece := file.read(MB):
-        yield piece
+    while chunk := file.read(MB):
+        yield chunk
         time.sleep(0)  # lets other greenlets run
 
 
@@ -80,7 +82,7 @@ def append(root: Root, path: str, content: bytes) -> None:
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
     with (
         safe_paths.open_parent(root, path, create=True) as (folder, name),
-        _ordinary(os.open(name, flags, 0o644, dir_fd=folder), path, "ab") as file,
+        _open_regular_file(os.open(name, flags, 0o644, dir_fd=folder), path, "ab") as file,
     ):
         file.write(content)
 
@@ -92,7 +94,7 @@ def make_folder(root: Root, path: str) -> None:
 
 def move(root: Root, path: str, new_root: Root, new_path: str) -> None:
     with open_file(root, path) as file:
-        if root != new_root or root == FILESYSTEM_ROOT:  # these may lie on different disks
+        if root != new_root or root == FILESYSTEM_ROOT:  # a rename may fail across file systems
             write(new_root, new_path, chunks(file))
             if (root, path) != (new_root, new_path):
                 delete(root, path)
@@ -126,11 +128,11 @@ def find(root: Root, path: str) -> Entry | None:
 
 def list_folder(root: Root, path: str = "") -> list[Entry]:
     """What a folder holds, sorted by name, without links, pipes and sockets."""
-    above = clean(path)
-    if not above and not safe_paths.path_of(root).exists():
+    parent = clean(path)
+    if not parent and not safe_paths.path_of(root).exists():
         return []
     with safe_paths.open_folder(root, path) as folder:
-        found = (_entry(posixpath.join(above, name), details) for name, details in safe_paths.scan(folder))
+        found = (_entry(posixpath.join(parent, name), info) for name, info in safe_paths.scan(folder))
         return sorted(entry for entry in found if entry)
 
 
@@ -144,15 +146,15 @@ def walk(root: Root, path: str = "", skip: Collection[str] = ()) -> Iterator[Ent
                 yield from walk(root, entry.path, skip)
 
 
-def _entry(path: str, details: os.stat_result) -> Entry | None:
-    is_folder = stat.S_ISDIR(details.st_mode)
-    if storable(path) != path or not (is_folder or stat.S_ISREG(details.st_mode)):
+def _entry(path: str, info: os.stat_result) -> Entry | None:
+    is_folder = stat.S_ISDIR(info.st_mode)
+    if storable(path) != path or not (is_folder or stat.S_ISREG(info.st_mode)):
         return None
-    size = 0 if is_folder else details.st_size
-    return Entry(path, is_folder, size, details.st_mtime_ns // 1000, bool(details.st_mode & stat.S_IXUSR))
+    size = 0 if is_folder else info.st_size
+    return Entry(path, is_folder, size, info.st_mtime_ns // 1000, bool(info.st_mode & stat.S_IXUSR))
 
 
-def _ordinary(descriptor: int, path: str, mode: str) -> BinaryIO:
+def _open_regular_file(descriptor: int, path: str, mode: str) -> BinaryIO:
     kind = os.fstat(descriptor).st_mode
     if stat.S_ISREG(kind):
         return os.fdopen(descriptor, mode)  # type: ignore[return-value]

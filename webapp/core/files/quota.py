@@ -1,4 +1,4 @@
-"""The disk that a working folder may use."""
+"""Enforces the disk quota of a working folder."""
 
 import contextlib
 import stat
@@ -13,22 +13,25 @@ from webapp.infra.text.i18n import _
 
 MB = 1024 * 1024
 _BLOCK = 4096
-_RECENT_SECONDS = 10
+_CACHE_SECONDS = 10
 
-# Measuring a big folder is slow, so each process adds its own writes to a recent measure.
-_recent: dict[tuple[Path, int], int] = {}
+# Measuring a large folder is slow, so each process caches the size briefly and adds its own writes to it.
+_cached_usage: dict[tuple[Path, int], int] = {}
 
 
 def used(*folders: Path) -> int:
-    """Bytes, counting at least a block for each name, so that countless empty files reach the limit too."""
-    total, waiting = 0, list(map(str, folders))
-    while waiting:
-        above = waiting.pop()
+    """Return the size in bytes.
+
+    Each entry counts as at least one block, so that many empty files also reach the limit.
+    """
+    total, pending = 0, list(map(str, folders))
+    while pending:
+        folder = pending.pop()
         with contextlib.suppress(OSError):
-            for name, details in safe_paths.scan(above):
-                total += max(details.st_size, _BLOCK)
-                if stat.S_ISDIR(details.st_mode):
-                    waiting.append(f"{above}/{name}")
+            for name, info in safe_paths.scan(folder):
+                total += max(info.st_size, _BLOCK)
+                if stat.S_ISDIR(info.st_mode):
+                    pending.append(f"{folder}/{name}")
         time.sleep(0)  # lets other greenlets run
     return total
 
@@ -40,13 +43,13 @@ def limit() -> int:
 def reserve(root: safe_paths.Root, size: int) -> None:
     if not isinstance(root, Scope):
         return
-    key = (root.folder, int(time.monotonic() / _RECENT_SECONDS))
-    if len(_recent) > 1000:
-        _recent.clear()
-    if key not in _recent or _recent[key] + size > limit():
-        _recent[key] = used(root.folder)
-    if _recent[key] + size > limit():
+    key = (root.folder, int(time.monotonic() / _CACHE_SECONDS))
+    if len(_cached_usage) > 1000:
+        _cached_usage.clear()
+    if key not in _cached_usage or _cached_usage[key] + size > limit():
+        _cached_usage[key] = used(root.folder)
+    if _cached_usage[key] + size > limit():
         raise TooLarge(
             _("The files here have reached their limit of %(size)s MB. Delete some first.", size=limit() // MB)
         )
-    _recent[key] += max(size, _BLOCK)
+    _cached_usage[key] += max(size, _BLOCK)

@@ -1,4 +1,4 @@
-"""Reaching a path without leaving its root.
+"""Opens paths without escaping their root folder.
 
 A path is resolved first, and then opened one name at a time with links refused: a link that is swapped in
 between the two steps gives an error.
@@ -17,30 +17,30 @@ from webapp.infra.errors import Forbidden, Invalid, NotFound
 from webapp.infra.text.i18n import _
 
 _MAX_DEPTH = 64
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-FILESYSTEM_ROOT = Path("/")  # a root with no outside, below which no link at all is followed
+_FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+FILESYSTEM_ROOT = Path("/")  # nothing is outside this root, so no symlink below it is followed at all
 Root = Scope | Path  # a working folder, or any other folder that must not be left
 
 
 def clean(path: str) -> str:
-    """The plain form of a relative path; "" is the root."""
-    plain = posixpath.normpath(path)
-    if storable(path) != path or plain.count("/") >= _MAX_DEPTH:
+    """Normalize a relative path. The root itself is the empty string."""
+    normalized = posixpath.normpath(path)
+    if storable(path) != path or normalized.count("/") >= _MAX_DEPTH:
         raise Invalid(_("That is not a usable file name."))
-    if plain.startswith("/") or plain.partition("/")[0] == "..":
-        raise _outside(path)
-    return "" if plain == "." else plain
+    if normalized.startswith("/") or normalized.partition("/")[0] == "..":
+        raise _outside_error(path)
+    return "" if normalized == "." else normalized
 
 
 @contextlib.contextmanager
 def open_folder(root: Root, path: str, create: bool = False) -> Iterator[int]:
-    with _explained(path), _descend(*_resolve(root, path), create) as folder:
+    with _translate_os_errors(path), _descend(*_resolve(root, path), create) as folder:
         yield folder
 
 
 @contextlib.contextmanager
 def open_parent(root: Root, path: str, create: bool = False) -> Iterator[tuple[int, str]]:
-    with _explained(path):
+    with _translate_os_errors(path):
         top, names = _resolve(root, path)
         with _descend(top, names[:-1], create) as folder:
             yield folder, names[-1] if names else "."
@@ -48,9 +48,9 @@ def open_parent(root: Root, path: str, create: bool = False) -> Iterator[tuple[i
 
 @contextlib.contextmanager
 def open_link_parent(root: Root, path: str) -> Iterator[tuple[int, str]]:
-    """As `parent`, for a link itself rather than what it points to."""
-    above, name = posixpath.split(clean(path))
-    with _explained(path), _descend(*_resolve(root, above), create=False) as folder:
+    """Like `open_parent`, but a final symlink is not resolved."""
+    parent, name = posixpath.split(clean(path))
+    with _translate_os_errors(path), _descend(*_resolve(root, parent), create=False) as folder:
         yield folder, name
 
 
@@ -64,7 +64,7 @@ def _resolve(root: Root, path: str) -> tuple[Path, tuple[str, ...]]:
     top = Path(os.path.realpath(path_of(root)))
     target = Path(os.path.realpath(top / clean(path)))
     if not target.is_relative_to(top):
-        raise _outside(path)
+        raise _outside_error(path)
     return top, target.parts[len(top.parts) :]
 
 
@@ -72,26 +72,26 @@ def _resolve(root: Root, path: str) -> tuple[Path, tuple[str, ...]]:
 def _descend(top: Path, names: Iterable[str], create: bool) -> Iterator[int]:
     if create:
         top.mkdir(parents=True, exist_ok=True)
-    folder = os.open(top, _FOLDER)
+    folder = os.open(top, _FOLDER_FLAGS)
     try:
         for name in names:
             if create:
                 with contextlib.suppress(FileExistsError):
                     os.mkdir(name, dir_fd=folder)
-            above, folder = folder, os.open(name, _FOLDER, dir_fd=folder)
-            os.close(above)
+            parent, folder = folder, os.open(name, _FOLDER_FLAGS, dir_fd=folder)
+            os.close(parent)
         yield folder
     finally:
         os.close(folder)
 
 
-def _outside(path: str) -> Forbidden:
+def _outside_error(path: str) -> Forbidden:
     return Forbidden(_("%(path)s leads outside the folder.", path=path))
 
 
 @contextlib.contextmanager
-def _explained(path: str) -> Iterator[None]:
-    """Says what the system refused, without naming a path of the server."""
+def _translate_os_errors(path: str) -> Iterator[None]:
+    """Turn OS errors into user-facing ones that do not reveal the server's paths."""
     try:
         yield
     except FileNotFoundError:
@@ -102,7 +102,7 @@ def _explained(path: str) -> Iterator[None]:
         raise Invalid(_("%(path)s needs a folder where there is a file.", path=path)) from None
     except OSError as error:
         if error.errno == errno.ELOOP:
-            raise _outside(path) from None
+            raise _outside_error(path) from None
         raise Invalid(_("Cannot use %(path)s: %(reason)s.", path=path, reason=error.strerror)) from None
 
 

@@ -1,4 +1,4 @@
-"""What a kind of channel is made of."""
+"""The types and helpers that every kind of notification channel uses."""
 
 import base64
 import contextlib
@@ -59,14 +59,14 @@ class Mail(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """What a service said when it did not take a notice."""
+    """A service's reason for rejecting a notice."""
 
     text: str
     transient: bool = False
-    wait: float = 0  # seconds that it asks for
+    wait: float = 0  # seconds that the service asks to wait before a retry
 
 
-def web_target(target: Target) -> Target:
+def validate_http_target(target: Target) -> Target:
     urls.require_http(target.url)
     return target
 
@@ -88,15 +88,17 @@ class Kind:
     limit: int  # of one message, as `size` counts it
     size: Callable[[str], int] = json_bytes
     escape: Callable[[str], str] = str  # makes mentions and markup plain text
-    fault: Callable[[str], Fault | None] = lambda body: None  # reads the body of an answer
-    normalize: Callable[[Target], Target] = web_target  # the stored form of what someone typed; raises `Invalid`
+    fault: Callable[[str], Fault | None] = lambda body: None  # finds an error in a response body
+    normalize: Callable[[Target], Target] = (
+        validate_http_target  # the stored form of what someone typed; raises `Invalid`
+    )
 
 
 WEBHOOK_ADDRESS = Input("url", _("Webhook address"))
 
 
 def fields_of(body: str) -> dict[str, Any]:
-    """The fields of an answer, or none if it is no JSON object."""
+    """Parse a response body as a JSON object. Anything else gives an empty dict."""
     with contextlib.suppress(orjson.JSONDecodeError):
         if isinstance(found := orjson.loads(body), dict):
             return found
@@ -104,7 +106,7 @@ def fields_of(body: str) -> dict[str, Any]:
 
 
 def coded_fault(body: str, code: str, message: str, transient: tuple[int, ...]) -> Fault | None:
-    """For services that answer 200 to everything. Only a code of 0 is a delivery."""
+    """Read the error code of a service that always answers HTTP 200. Only code 0 means delivered."""
     answer = fields_of(body)
     if code not in answer:
         return Fault(body)
@@ -113,8 +115,8 @@ def coded_fault(body: str, code: str, message: str, transient: tuple[int, ...]) 
     return Fault(f"{answer.get(message, '')} ({answer[code]})", str(answer[code]) in map(str, transient))
 
 
-def without_tags(text: str) -> str:
-    """Some chats obey `<at ...>` and `<@name>` even in plain text, and have no escape for them."""
+def neutralize_tags(text: str) -> str:
+    """Neutralize `<at ...>` and `<@name>`, which some chats treat as mentions even in plain text and cannot escape."""
     return re.sub(r"<(?=[A-Za-z@/]|\s+at\b)", "＜", text)
 
 

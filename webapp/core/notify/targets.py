@@ -1,4 +1,4 @@
-"""Checking where notices go, and fitting a text to what that place takes."""
+"""Validates notification targets, and splits text to fit their message size limits."""
 
 import bisect
 
@@ -14,7 +14,7 @@ CUT = "\n[…]"
 
 
 def validate(target: Target) -> Target:
-    """The target with only the fields that its kind uses, each in its plain form."""
+    """Return the target with only the fields that its kind uses, each normalized."""
     type_name = target.type.strip().lower()
     kind = kinds.get(type_name)
     given = {each.name: getattr(target, each.name).strip() for each in kind.inputs}
@@ -29,26 +29,30 @@ def validate(target: Target) -> Target:
 
 
 def split_text(kind: Kind, text: str) -> list[str]:
-    """Harmless messages that each fit. If the text needs more than `MAX_PARTS`, the last one ends in `CUT`."""
-    rest, found = storable(text), list[str]()
+    """Split text into escaped messages that each fit. If it needs more than `MAX_PARTS`, the last is truncated."""
+    rest, parts = storable(text), list[str]()
     while rest.strip():
-        end = _fitting(kind, rest, "")
-        if end < len(rest) and len(found) == MAX_PARTS - 1:
-            return [*found, kind.escape(rest[: _fitting(kind, rest, CUT)]) + CUT]
+        end = _fitting_length(kind, rest, "")
+        if end < len(rest) and len(parts) == MAX_PARTS - 1:
+            return [*parts, kind.escape(rest[: _fitting_length(kind, rest, CUT)]) + CUT]
         if rest[:end].strip():
-            found.append(kind.escape(rest[:end]))
+            parts.append(kind.escape(rest[:end]))
         rest = rest[end:]
-    return found
+    return parts
 
 
-def _fitting(kind: Kind, text: str, ending: str) -> int:
-    """How much of the text's start fits one message. It stops at a line or a word, if one ends near the limit."""
+def _fitting_length(kind: Kind, text: str, ending: str) -> int:
+    """Return how many characters fit in one message, breaking at a line or word if one ends near the limit."""
 
     def size(length: int) -> int:
         return kind.size(kind.escape(text[:length]) + ending)
 
-    most = min(len(text), kind.limit)
-    end = most if size(most) <= kind.limit else bisect.bisect_right(range(most), kind.limit, key=size) - 1
+    max_length = min(len(text), kind.limit)
+    end = (
+        max_length
+        if size(max_length) <= kind.limit
+        else bisect.bisect_right(range(max_length), kind.limit, key=size) - 1
+    )
     if end == len(text):
         return end
     return text.rfind("\n", end // 2, end) + 1 or text.rfind(" ", end // 2, end) + 1 or end

@@ -8,7 +8,7 @@ from webapp.infra.process.config import ROOT
 
 @functools.cache
 def available() -> dict[str, str]:
-    """The title of each kind. Only workers import a format, so this reads the first line of its docstring."""
+    """Map each kind to its title. Only workers import the wire modules, so the title is parsed from the docstring."""
     titles = {}
     for path in sorted((ROOT / "jobs" / "providers" / "wires").glob("[!_]*.py")):
         kind = path.stem.replace("_", "-")

@@ -24,7 +24,7 @@ from webapp.infra.text.names import first_unused
 
 CHECK_SECONDS = 55
 _NAME = re.compile(r"\w[\w .-]{0,63}")
-_SHORTEST_HINTED_KEY = 8
+_MIN_KEY_LENGTH_FOR_HINT = 8
 
 ModelName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 
@@ -46,7 +46,7 @@ class Changes(BaseModel):
 
 
 def list_all() -> list[Provider]:
-    """Every provider, oldest first, and then the demo. It holds no readable key."""
+    """Return every provider, oldest first, and then the demo. Their keys stay encrypted."""
     added = store.scalars(select(Provider).order_by(Provider.created_at, Provider.name))
     demo = Provider(name=MOCK, kind=MOCK, default_model=MOCK, models=[MOCK])
     demo.description = _("A demo that follows a few fixed rules. It needs no key and no network.")
@@ -73,9 +73,9 @@ def create(actor: Actor, name: str, changes: Changes, *, tested: bool = False) -
     if not _NAME.fullmatch(name):
         message = _("Give the provider a name of up to 64 letters, digits, spaces, dots and hyphens.")
         raise Invalid(message, field="name")
-    taken = Invalid(_("There is already a provider named “%(name)s”.", name=name), field="name")
+    duplicate_error = Invalid(_("There is already a provider named “%(name)s”.", name=name), field="name")
     if name in existing:
-        raise taken
+        raise duplicate_error
     provider = Provider(name=name, base_url="", description="", images="auto", is_default=False, models=[])
     _apply(provider, changes.model_copy(update={"base_url": changes.base_url or ""}))
     if tested:
@@ -84,7 +84,7 @@ def create(actor: Actor, name: str, changes: Changes, *, tested: bool = False) -
     try:
         _save(actor, provider, "added", existing == [MOCK] if changes.is_default is None else changes.is_default)
     except IntegrityError:
-        raise taken from None
+        raise duplicate_error from None
     return get(name)
 
 
@@ -102,7 +102,7 @@ def change(actor: Actor, name: str, changes: Changes) -> Provider:
 
 
 def test(actor: Actor, name: str) -> Provider:
-    """Have the default model answer, and refresh the list of models. Raises what went wrong."""
+    """Send a test request to the default model, and refresh the list of models. A failure is raised."""
     actor.require(Right.WRITE_SYSTEM)
     provider = get(name)
     if name != MOCK:
@@ -143,7 +143,7 @@ def _apply(provider: Provider, changes: Changes) -> None:
     key = None if changes.api_key is None else pasted.key(changes.api_key)
     if key is not None and not key.startswith(MASK):
         provider.encrypted_key = crypto.encrypt(key) if key else None
-        provider.masked_key = MASK + (key[-4:] if len(key) >= _SHORTEST_HINTED_KEY else "") if key else None
+        provider.masked_key = MASK + (key[-4:] if len(key) >= _MIN_KEY_LENGTH_FOR_HINT else "") if key else None
     elif key and not provider.encrypted_key:
         raise Invalid(_("This is a masked key. Enter the whole key."), field="api_key")
     elif provider.encrypted_key and before != urlsplit(provider.base_url)[:2]:

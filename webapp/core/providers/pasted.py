@@ -18,7 +18,7 @@ _KIND_OF_ROUTE = {"chat/completions": "openai", "responses": "openai-responses",
 
 def key(text: str) -> str:
     """The key in `sk-1`, `"sk-1"`, `Bearer sk-1` or `export API_KEY=sk-1`."""
-    found = re.sub(r"(?i)^bearer\s+", "", _bare(text))
+    found = re.sub(r"(?i)^bearer\s+", "", _strip_wrapping(text))
     if not re.fullmatch(r"[!-~]*", found):
         message = _("This key has spaces or characters that keys do not have. Copy it again from the provider's site.")
         raise Invalid(message, field="api_key")
@@ -26,8 +26,8 @@ def key(text: str) -> str:
 
 
 def address(text: str, kind: str | None = None) -> tuple[str, str]:
-    """The base address that routes are added to, and the kind that was given or that the address suggests."""
-    text = _bare(text)
+    """Return the base URL and the provider kind, which is inferred from the URL unless it is given."""
+    text = _strip_wrapping(text)
     try:
         parts = urlsplit(text if "://" in text else f"//{text}")
         host, port = parts.hostname or "", parts.port
@@ -39,7 +39,7 @@ def address(text: str, kind: str | None = None) -> tuple[str, str]:
         raise Invalid(message, field="base_url") from None
     if parts.username is not None or re.search(r"(?i)(^|&)[\w-]*(key|token)=", parts.query):
         raise Invalid(_("Take the password or key out of the address, and enter it as the API key."), field="base_url")
-    scheme = parts.scheme or ("http" if _is_nearby(host) and port != 443 else "https")
+    scheme = parts.scheme or ("http" if _is_local_host(host) and port != 443 else "https")
     origin = f"{scheme}://{f'[{host}]' if ':' in host else host}"
     origin += f":{port}" if port not in (None, {"http": 80, "https": 443}[scheme]) else ""
     preset, path = presets.for_url(origin), parts.path.rstrip("/")
@@ -48,20 +48,20 @@ def address(text: str, kind: str | None = None) -> tuple[str, str]:
     kind = kind or ("anthropic" if path.endswith(("/anthropic", "/anthropic/v1")) else preset.kind)
     if preset.name == "ollama":
         path = _OLLAMA_ROUTE.sub("", path)
-    usual = urlsplit(preset.base_url).path if preset.base_url else "/v1"
-    if usual.startswith(f"{path}/") or (preset.base_url and usual and path == "/v1"):
-        path = usual
+    default_path = urlsplit(preset.base_url).path if preset.base_url else "/v1"
+    if default_path.startswith(f"{path}/") or (preset.base_url and default_path and path == "/v1"):
+        path = default_path
     elif kind == "anthropic" and not re.search(r"/v\d\w*$", path):
-        path += "/v1"  # its makers' libraries add this themselves, so other services publish addresses without it
+        path += "/v1"  # Anthropic's SDKs append this, so compatible services publish their URLs without it
     return origin + path + (f"?{parts.query}" if parts.query else ""), kind
 
 
-def _bare(text: str) -> str:
+def _strip_wrapping(text: str) -> str:
     visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     return _ASSIGNMENT.sub("", visible.strip().strip(_QUOTES)).strip(f"{_QUOTES} ")
 
 
-def _is_nearby(host: str) -> bool:
+def _is_local_host(host: str) -> bool:
     try:
         return not ipaddress.ip_address(host).is_global
     except ValueError:

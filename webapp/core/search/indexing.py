@@ -1,6 +1,6 @@
-"""Adds messages to the index in batches, away from the runs that wrote them.
+"""Adds messages to the index in batches, separately from the runs that wrote them.
 
-A task is due until it is marked, so no cursor can pass over one whose commit came late.
+Each task is marked once it is indexed. A cursor could skip a task whose transaction committed late.
 """
 
 import time
@@ -30,50 +30,50 @@ Entries = dict[str, list[dict[str, Any]]]  # by task
 def index_all() -> None:
     for project_id in store.scalars(select(Task.project_id).where(Task.indexed_at.is_(None)).distinct()):
         while catch_up(project_id):
-            time.sleep(0.05)  # lets runs take their turn
+            time.sleep(0.05)  # lets running tasks write between batches
 
 
 def catch_up(project_id: str) -> bool:
-    """Index one batch, and say whether more is due. A task that is under way has only its question so far."""
+    """Index one batch, and return whether more remain. For an unfinished task, only the question is indexed."""
     has_ended = Task.last_event_id.is_not(None)
     is_due = Task.indexed_at.is_(None) & (has_ended | ~exists().where(Entry.task_id == Task.id))
     oldest = select(Task.id, has_ended).where(Task.project_id == project_id, is_due).order_by(Task.created_at)
     if not (due := store.rows(oldest.limit(BATCH + 1))):
         return False
-    # Read after the tasks, so that those which had ended have all of their messages here.
+    # Messages are read after the tasks, so every task that was seen as ended has all of its messages here.
     wanted = (EventRow.task_id.in_([task_id for task_id, _ended in due[:BATCH]]), events.kind_in(MESSAGES))
     messages = store.rows(select(EventRow.task_id, EventRow.id, TEXT).where(*wanted))
     entries = threads.run(_entries, project_id, messages)
-    for portion in _portions(due[:BATCH], entries):
-        _write(portion, entries)
+    for chunk in _split_by_size(due[:BATCH], entries):
+        _write(chunk, entries)
     return len(due) > BATCH
 
 
 def _entries(project_id: str, messages: Sequence[Any]) -> Entries:
     entries, project = defaultdict(list), project_term(project_id)
-    for task_id, event_id, said in messages:
-        terms = " ".join((project, *tokenize.terms_of(said)))
+    for task_id, event_id, content in messages:
+        terms = " ".join((project, *tokenize.terms_of(content)))
         entries[task_id].append({"task_id": task_id, "event_id": event_id, "terms": terms})
     return entries
 
 
-def _portions(due: Sequence[Any], entries: Entries) -> Iterator[dict[str, bool]]:
-    portion: dict[str, bool] = {}
+def _split_by_size(due: Sequence[Any], entries: Entries) -> Iterator[dict[str, bool]]:
+    chunk: dict[str, bool] = {}
     size = 0
     for task_id, has_ended in due:
         if size > PORTION:
-            yield portion
-            portion, size = {}, 0
-        portion[task_id] = has_ended
+            yield chunk
+            chunk, size = {}, 0
+        chunk[task_id] = has_ended
         size += sum(len(entry["terms"]) for entry in entries[task_id])
-    yield portion
+    yield chunk
 
 
 def _write(has_ended: dict[str, bool], entries: Entries) -> None:
-    """Locking the tasks keeps them from being deleted meanwhile. Those that are busy stay due."""
+    """Store the entries. Locking the tasks prevents their deletion; those already locked are left for a later batch."""
     with store.transaction(durable=False) as opened:
-        held = store.scalars(select(Task.id).where(Task.id.in_(has_ended)).with_for_update(skip_locked=True))
-        if rows := sorted((row for task_id in held for row in entries[task_id]), key=lambda row: row["event_id"]):
+        locked = store.scalars(select(Task.id).where(Task.id.in_(has_ended)).with_for_update(skip_locked=True))
+        if rows := sorted((row for task_id in locked for row in entries[task_id]), key=lambda row: row["event_id"]):
             opened.connection.execute(store.upsert(Entry).on_conflict_do_nothing(), rows)
-        complete = Task.id.in_([task_id for task_id in held if has_ended[task_id]])
+        complete = Task.id.in_([task_id for task_id in locked if has_ended[task_id]])
         store.execute(update(Task).where(complete).values(indexed_at=clock.now()))

@@ -1,4 +1,4 @@
-"""Each message's terms. They are plain rows, from which either database fills its own index, also in a restore."""
+"""Each message's search terms, as plain rows. Each database builds its full-text index from them, also on restore."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,11 +11,14 @@ from webapp.infra.db import database
 from webapp.infra.db.columns import Base, Serial
 from webapp.infra.text.tokenize import Term
 
-NEAR = 4000  # entries that are searched before all the older ones
+NEAR = 4000  # this many of the newest entries are searched before the older ones
 
 
 class Entry(Base):
-    """It never changes, and goes with its task. A migration that rebuilds it in SQLite must make the triggers again."""
+    """An entry is immutable, and is deleted with its task.
+
+    A migration that rebuilds this table in SQLite must recreate its triggers.
+    """
 
     __tablename__ = "search_entries"
     __table_args__ = (Index(None, "task_id", "event_id", unique=True),)
@@ -23,13 +26,13 @@ class Entry(Base):
     id: Mapped[Serial]
     task_id: Mapped[str] = mapped_column(ForeignKey("tasks.id", ondelete="CASCADE"))
     event_id: Mapped[int]
-    terms: Mapped[str]  # parted by spaces
+    terms: Mapped[str]  # separated by spaces
 
 
 _FULL_TEXT = {
     "sqlite": (
         "CREATE VIRTUAL TABLE search_fts USING fts5(terms, content='search_entries', content_rowid='id', "
-        # Without an index for its length, a prefix costs as much as all of its matches.
+        # Without a prefix index of its length, a prefix query has to read all of its matches.
         "tokenize='ascii', detail='none', columnsize=0, prefix='3 4 5 6 7 8 9 10')",
         "CREATE TRIGGER search_added AFTER INSERT ON search_entries BEGIN "
         "INSERT INTO search_fts(rowid, terms) VALUES (new.id, new.terms); END",
@@ -49,30 +52,35 @@ for dialect, statements in _FULL_TEXT.items():
 
 
 def project_term(project_id: str) -> str:
-    """It lets the index itself skip other projects. No text has a term with this first character."""
+    """Return a term that lets the index filter by project. No term from a message can start with "§"."""
     return "§" + project_id.replace("-", "")
 
 
 def matching(entries: Select[*tuple[Any, ...]], terms: Iterable[Term], ids: range) -> Select[*tuple[Any, ...]]:
-    """Narrows a statement to those of these entries that have all the terms, newest first. No term has punctuation."""
+    """Filter a statement to the entries in `ids` that have all the terms, newest first.
+
+    Terms contain no punctuation, so they are safe to quote.
+    """
     position: Any
-    fits: Any
+    condition: Any
     if database.is_sqlite():
         index = table("search_fts", column("rowid"), column("terms"))
         query = " ".join(f'"{term.text}"{"*" * term.is_prefix}' for term in terms)
         position = index.c.rowid
-        fits = literal_column("search_fts").match(query)
-        entries = entries.join(index, position == Entry.id).where(fits, position.between(ids[0], ids[-1]))
+        condition = literal_column("search_fts").match(query)
+        entries = entries.join(index, position == Entry.id).where(condition, position.between(ids[0], ids[-1]))
     else:
         query = " & ".join(f"'{term.text}'{':*' * term.is_prefix}" for term in terms)
-        # Sorted by a sum, or else PostgreSQL reads the whole table in order when it looks for a rare prefix.
+        # Sorting by `id + 0` stops PostgreSQL from scanning the whole table in id order for a rare prefix.
         rank = (Entry.id + 0).label("rank")
-        # Quoted into the statement, or else it settles on one plan for all words and ranges.
+        # The values are inlined, because PostgreSQL would otherwise reuse one generic plan for all words and ranges.
         words, first, last = (literal(value, literal_execute=True) for value in (query, ids[0], ids[-1]))
-        fits = column("search_vector").bool_op("@@")(cast(words, TSQUERY))
-        if len(ids) <= NEAR:  # reading so few beats collecting all of a common prefix, which the planner cannot tell
-            fits = fits.is_(True)
-        found = select(rank).where(fits, Entry.id.between(first, last)).order_by(rank.desc()).subquery()
+        condition = column("search_vector").bool_op("@@")(cast(words, TSQUERY))
+        # `IS TRUE` bypasses the GIN index. Scanning so few rows is faster than collecting every match of a common
+        # prefix, but the planner cannot tell.
+        if len(ids) <= NEAR:
+            condition = condition.is_(True)
+        found = select(rank).where(condition, Entry.id.between(first, last)).order_by(rank.desc()).subquery()
         position = found.c.rank
         entries = entries.join(found, position == Entry.id)
     return entries.order_by(position.desc())

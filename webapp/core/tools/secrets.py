@@ -1,4 +1,4 @@
-"""A project's secrets. An agent writes `${NAME}`; the value goes only to the secret's own sites, and never back."""
+"""A project's secrets. An agent writes `${NAME}`; the value is sent only to allowed sites, and masked in responses."""
 
 import base64
 import json
@@ -45,7 +45,7 @@ def list_all(actor: Actor) -> list[Secret]:
     return store.scalars(select(Secret).where(Secret.project_id == actor.project_id).order_by(Secret.name))
 
 
-def _undefined(project_id: str, names: Iterable[str]) -> list[str]:
+def _missing_names(project_id: str, names: Iterable[str]) -> list[str]:
     return sorted(set(names) - {row.name for row in _OF_PROJECT.all(project_id=project_id)})
 
 
@@ -53,13 +53,13 @@ def list_missing(actor: Actor) -> list[str]:
     """The secrets that the project's agents name, and that do not exist yet."""
     actor.require(Right.READ_AGENTS)
     named = store.scalars(select(Agent.secrets).filter_by(project_id=actor.project_id, archived_at=None))
-    return _undefined(actor.project_id, (name for names in named for name in names))
+    return _missing_names(actor.project_id, (name for names in named for name in names))
 
 
 def save(actor: Actor, name: str, value: str, sites: str, *, replace: bool = False) -> None:
-    """A blank value keeps the stored one, unless it would then go to a further site."""
+    """Create or replace a secret. A blank value keeps the stored one, unless a site is added."""
     actor.require(Right.MANAGE)
-    name, value, patterns = _checked_name(name), value.strip(), _checked_sites(sites)
+    name, value, patterns = _validate_name(name), value.strip(), _validate_sites(sites)
     with store.transaction():
         secret = store.get(Secret, (actor.project_id, name))
         if secret and not replace:
@@ -67,12 +67,12 @@ def save(actor: Actor, name: str, value: str, sites: str, *, replace: bool = Fal
         if secret and not value and not set(patterns) <= set(secret.sites):
             raise Invalid(_("Enter the value again to send it to another site."), field="value")
         if not secret:
-            held = store.first(select(func.count()).where(Secret.project_id == actor.project_id)) or 0
-            if held >= MAX_SECRETS:
+            count = store.first(select(func.count()).where(Secret.project_id == actor.project_id)) or 0
+            if count >= MAX_SECRETS:
                 raise Invalid(_("A project holds at most %(count)s secrets.", count=MAX_SECRETS))
             secret = Secret(project_id=actor.project_id, name=name)
         if value or not secret.encrypted:
-            secret.encrypted = crypto.encrypt(_checked_value(value))
+            secret.encrypted = crypto.encrypt(_validate_value(value))
         secret.sites, secret.updated_at = patterns, clock.now()
         store.save(secret)
         audit.record(actor, "secret.saved", name)
@@ -104,35 +104,35 @@ class Vault:
         return filled
 
     def fill(self, text: str, url: str) -> str:
-        """Text that is about to be sent to this filled address."""
+        """Substitute secrets into text that will be sent to `url`, which must come from `fill_url`."""
         for name in PLACEHOLDER.findall(text):
             self._require_site(name, url)
         return PLACEHOLDER.sub(lambda found: self._value(found[1]), text)
 
     def mask(self, text: str) -> str:
-        for form, placeholder in self._forms():
+        for form, placeholder in self._encodings():
             text = text.replace(form, placeholder)
         return text
 
-    def mask_stream(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        forms = [(form.encode(), placeholder.encode()) for form, placeholder in self._forms()]
-        held, reach = b"", max((len(form) for form, _placeholder in forms), default=0)
-        for piece in pieces:
-            held += piece
+    def mask_stream(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        forms = [(form.encode(), placeholder.encode()) for form, placeholder in self._encodings()]
+        buffer, longest = b"", max((len(form) for form, _placeholder in forms), default=0)
+        for chunk in chunks:
+            buffer += chunk
             for form, placeholder in forms:
-                held = held.replace(form, placeholder)
-            cut = max(len(held) - reach, 0)  # the rest may be the start of a secret
-            yield held[:cut]
-            held = held[cut:]
-        yield held
+                buffer = buffer.replace(form, placeholder)
+            cut = max(len(buffer) - longest, 0)  # the rest may be the start of a secret
+            yield buffer[:cut]
+            buffer = buffer[cut:]
+        yield buffer
 
-    def _forms(self) -> list[tuple[str, str]]:
-        """Each value as a server may quote it, longest first."""
+    def _encodings(self) -> list[tuple[str, str]]:
+        """Return (encoded value, placeholder) for each encoding in which a server may echo a secret, longest first."""
         found: dict[str, str] = {}
         for name in self._rows:
             try:
                 value = self._value(name)
-            except Unavailable:  # what cannot be read cannot have been sent
+            except Unavailable:  # a secret that cannot be decrypted cannot have been sent
                 continue
             escaped, encoded = json.dumps(value)[1:-1], base64.b64encode(value.encode()).decode().rstrip("=")
             forms = (value, escaped, escaped.replace("/", r"\/"), encoded, quote(value, ""), quote(value, ":/"))
@@ -154,24 +154,24 @@ class Vault:
 
 def _may_receive(sites: list[str], url: str) -> bool:
     try:
-        link = urlsplit(url)
-        host, port = hosts.normalize(link.hostname or ""), link.port or (443 if link.scheme == "https" else 80)
+        parsed = urlsplit(url)
+        host, port = hosts.normalize(parsed.hostname or ""), parsed.port or (443 if parsed.scheme == "https" else 80)
     except ValueError:
         return False
-    # Plain HTTP shows the value to the network, so it takes a site that was named with its port or by its address.
-    deliberate = hosts.join(host, port) in sites or host == "localhost" or hosts.parse_ip(host) is not None
-    one_reading = "\\" not in link.netloc  # parsers disagree about where a backslash ends the host
-    return one_reading and hosts.matches(sites, host, port) and (link.scheme == "https" or deliberate)
+    # Plain HTTP exposes the value, so it is allowed only for localhost, an IP address, or a site listed with its port.
+    allows_http = hosts.join(host, port) in sites or host == "localhost" or hosts.parse_ip(host) is not None
+    is_unambiguous = "\\" not in parsed.netloc  # parsers disagree about where a backslash ends the host
+    return is_unambiguous and hosts.matches(sites, host, port) and (parsed.scheme == "https" or allows_http)
 
 
-def _checked_name(name: str) -> str:
+def _validate_name(name: str) -> str:
     name = name.strip().removeprefix("${").removesuffix("}")
     if not re.fullmatch(r"\w{1,64}", name, re.ASCII):
         raise Invalid(_("A name has up to 64 Latin letters, digits or _, such as WEATHER_KEY."), field="name")
     return name
 
 
-def _checked_value(value: str) -> str:
+def _validate_value(value: str) -> str:
     if not MIN_LENGTH <= len(value) <= MAX_LENGTH or storable(value) != value or len(value.splitlines()) > 1:
         raise Invalid(
             _("Enter one line of %(least)s to %(most)s characters.", least=MIN_LENGTH, most=MAX_LENGTH), field="value"
@@ -179,7 +179,7 @@ def _checked_value(value: str) -> str:
     return value
 
 
-def _checked_sites(text: str) -> list[str]:
+def _validate_sites(text: str) -> list[str]:
     try:
         patterns = list(dict.fromkeys(map(hosts.parse_pattern, re.findall(r"[^\s,;，、]+", text))))
     except Invalid as error:

@@ -24,7 +24,7 @@ _SITE = re.compile(
 
 
 def text_of(agent: Agent) -> str:
-    """Nothing, for an agent that has no tool to visit a site with."""
+    """Return the instructions and schedule messages to scan for sites, or "" if the agent has no web tool."""
     profile = agent.profile
     messages = [schedule["message"] for schedule in profile["schedules"]]
     return "" if WEB_TOOLS.isdisjoint(profile["tools"]) else "\n".join([*messages, profile["instructions"]])

@@ -33,11 +33,11 @@ class BuiltIn(NamedTuple):
     ask_first: bool
     group: str
     label: str
-    off: str  # why no agent is offered it now
+    off: str  # the reason that it is unavailable, or empty if it is available
 
 
 def built_in() -> list[BuiltIn]:
-    """In the order of their groups."""
+    """Return the built-in tools, ordered by group."""
     published = options.get("tools", [])
     off = {
         "web_search": "" if web_search.service() else _("Needs a search service"),

@@ -22,8 +22,8 @@ from webapp.infra.text.i18n import _
 
 MAX_ENTRIES = 1000
 MAX_LENGTH = 1000
-_CODE = ("webapp", "jobs", "templates", "static", "wsgi.py")
-EVERYDAY_COMMANDS = (  # noqa: SIM905
+_SOURCE_PATHS = ("webapp", "jobs", "templates", "static", "wsgi.py")
+DEFAULT_COMMANDS = (  # noqa: SIM905
     "awk basename bash cat chmod cmp comm cp curl cut date diff dirname du echo env file find git grep gunzip gzip "
     "head jq ln ls mkdir mktemp mv node npm npx paste pip pip3 python python3 realpath rm rmdir sed seq sh sha256sum "
     "sleep sort stat tail tar tee timeout touch tr uniq unzip wc wget which xargs zip"
@@ -44,14 +44,15 @@ class WhitelistEntry(Base):
     project_id: Mapped[str | None] = mapped_column(ForeignKey("projects.id", ondelete="CASCADE"))  # None is shared
     category: Mapped[str]
     value: Mapped[str]
-    removed: Mapped[bool] = mapped_column(default=False)  # keeps an everyday command off this project's list
+    # a tombstone that removes a default command from this project's list
+    removed: Mapped[bool] = mapped_column(default=False)
 
 
 entry_added = Signal[[WhitelistEntry]]()
 
 
 class Refused(Forbidden):
-    """Something that one more entry would allow. Administrators can be asked for it."""
+    """Access was denied, but a whitelist entry would allow it. An administrator can be asked to add one."""
 
     def __init__(self, message: str, category: Category, *values: str) -> None:
         super().__init__(message)
@@ -77,7 +78,7 @@ def parse_category(name: str) -> Category:
 
 def entries(project_id: str, category: Category) -> dict[str, bool]:
     """The values in force, oldest first, each with whether it is shared with every project."""
-    found = dict.fromkeys(EVERYDAY_COMMANDS if category == Category.SHELL else (), False)
+    found = dict.fromkeys(DEFAULT_COMMANDS if category == Category.SHELL else (), False)
     for row in _ROWS.all(project_id=project_id, category=category.value):
         if not row.removed:
             found[row.value] = found.get(row.value) or row.project_id is None
@@ -87,7 +88,7 @@ def entries(project_id: str, category: Category) -> dict[str, bool]:
 
 
 def add(actor: Actor, category: Category, value: str, *, shared: bool = False) -> bool:
-    """Says whether anything changed. Only a signed-in administrator can share an entry with every project."""
+    """Return whether anything changed. Only a signed-in administrator can share an entry with every project."""
     actor.require(Right.WRITE_SYSTEM)
     if shared and actor.key_id:
         raise Forbidden(_("A key changes only its own project."))
@@ -100,7 +101,7 @@ def add(actor: Actor, category: Category, value: str, *, shared: bool = False) -
             return False
         if len(present) >= MAX_ENTRIES:
             raise Invalid(_("A list holds at most %(count)s entries.", count=MAX_ENTRIES), field="value")
-        _forget(actor.project_id, category, value)
+        _delete_entry(actor.project_id, category, value)
         entry = WhitelistEntry(project_id=None if shared else actor.project_id, category=category, value=value)
         store.save(entry)
         entry_added.send(entry)
@@ -109,7 +110,7 @@ def add(actor: Actor, category: Category, value: str, *, shared: bool = False) -
 
 
 def remove(actor: Actor, category: Category, value: str) -> bool:
-    """Says whether anything changed. A shared entry goes from every project."""
+    """Return whether anything changed. A shared entry is removed from every project."""
     actor.require(Right.WRITE_SYSTEM)
     with store.transaction():
         present = entries(actor.project_id, category)
@@ -119,9 +120,9 @@ def remove(actor: Actor, category: Category, value: str) -> bool:
         if present[value]:
             if actor.key_id:
                 raise Forbidden(_("A key changes only its own project."))
-            _forget(None, category, value)
-        _forget(actor.project_id, category, value)
-        if category == Category.SHELL and value in EVERYDAY_COMMANDS:
+            _delete_entry(None, category, value)
+        _delete_entry(actor.project_id, category, value)
+        if category == Category.SHELL and value in DEFAULT_COMMANDS:
             store.save(WhitelistEntry(project_id=actor.project_id, category=category, value=value, removed=True))
         audit.record(actor, "whitelist.removed", f"{category}: {value}")
     return True
@@ -151,12 +152,12 @@ def folders(project_id: str) -> list[Path]:
 
 
 def protected() -> list[Path]:
-    """What no entry opens: Crewhall's data and code, and the kernel's own folders."""
-    chosen = settings()
-    own = [chosen.data, chosen.redis_socket.parent, *(ROOT / part for part in _CODE)]
+    """Return the paths that no entry can allow: Crewhall's data and code, and the kernel's own folders."""
+    config = settings()
+    own = [config.data, config.redis_socket.parent, *(ROOT / part for part in _SOURCE_PATHS)]
     own += map(Path, ["/proc", "/sys", "/dev", "/run", sys.prefix, platformdirs.user_cache_dir("crewhall")])
     if database.is_sqlite():
-        own += (Path(f"{database.url_of(chosen).database}{suffix}") for suffix in ("", "-wal", "-shm"))
+        own += (Path(f"{database.url_of(config).database}{suffix}") for suffix in ("", "-wal", "-shm"))
     return [path.resolve() for path in own]
 
 
@@ -164,5 +165,5 @@ def is_protected(path: Path) -> bool:
     return any(map(path.is_relative_to, protected()))
 
 
-def _forget(project_id: str | None, category: Category, value: str) -> None:
+def _delete_entry(project_id: str | None, category: Category, value: str) -> None:
     store.execute(delete(WhitelistEntry).filter_by(project_id=project_id, category=category, value=value))

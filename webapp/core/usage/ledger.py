@@ -1,4 +1,4 @@
-"""Writes down each model call, and adds calls up."""
+"""Records each model call, and sums usage."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from sqlalchemy import Select, bindparam, case, func, insert, select
 
-from webapp.core.usage.tables import NO_AGENT, AgentDayTotal, DayTotal, ModelCall, Price, cost_of, price_of
+from webapp.core.usage.tables import NO_AGENT, AgentDayTotal, DayTotal, ModelCall, Price, cost_of, price_join_condition
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.query import Query
@@ -39,19 +39,19 @@ class Total:
         return Total.of([mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)])
 
 
-def _given(*names: str) -> dict[str, Any]:
+def _bind_params(*names: str) -> dict[str, Any]:
     return {name: bindparam(name) for name in names}
 
 
-def _adding_to(totals: Any) -> Any:
+def _increment_statement(totals: Any) -> Any:
     key = totals.__table__.primary_key.columns.keys()
-    new = store.upsert(totals).values(calls=1, **_given(*key, *_TOKENS))
+    new = store.upsert(totals).values(calls=1, **_bind_params(*key, *_TOKENS))
     sums = {name: getattr(totals, name) + new.excluded[name] for name in ("calls", *_TOKENS)}
     return new.on_conflict_do_update(index_elements=key, set_=sums)
 
 
-_ADD_CALL = Query(lambda: insert(ModelCall).values(_given(*_KEY, *_TOKENS, "task_id", "created_at")).inline())
-_ADD_TO_TOTALS = [Query(partial(_adding_to, totals)) for totals in TOTALS]
+_ADD_CALL = Query(lambda: insert(ModelCall).values(_bind_params(*_KEY, *_TOKENS, "task_id", "created_at")).inline())
+_ADD_TO_TOTALS = [Query(partial(_increment_statement, totals)) for totals in TOTALS]
 
 
 def record(
@@ -69,27 +69,32 @@ def record(
     counts = {"day": now // clock.DAY, "input": input, "output": output, "cached": cached}
     with store.transaction():
         _ADD_CALL.run(**values, **counts, task_id=task_id, created_at=now)
-        for adding in _ADD_TO_TOTALS:
-            adding.run(**values, **counts)
+        for increment in _ADD_TO_TOTALS:
+            increment.run(**values, **counts)
 
 
-def sums(rows: Any, *groups: Any) -> Select:
+def select_totals(rows: Any, *groups: Any) -> Select:
     """Selects the fields of a `Total`, and then the columns that it is grouped by."""
     calls = func.count() if rows is ModelCall else func.sum(rows.calls)
     unpriced = case((Price.model.is_(None), rows.input + rows.output), else_=0)
     added = map(func.sum, (rows.input, rows.output, rows.cached, unpriced, cost_of(rows)))
-    return select(calls, *added, *groups).select_from(rows).outerjoin(Price, price_of(rows)).group_by(*groups)
+    return (
+        select(calls, *added, *groups).select_from(rows).outerjoin(Price, price_join_condition(rows)).group_by(*groups)
+    )
 
 
 def spent(project_id: str, since: int) -> Total:
-    """What a project has used since a moment. Single calls are read only for the rest of that moment's day."""
+    """Return a project's usage since a timestamp.
+
+    Whole days come from daily totals, and the partial day from single calls.
+    """
     next_day = -(-since // clock.DAY)
-    days = sums(DayTotal).where(DayTotal.project_id == project_id, DayTotal.day >= next_day)
-    calls = sums(ModelCall).where(
+    days = select_totals(DayTotal).where(DayTotal.project_id == project_id, DayTotal.day >= next_day)
+    calls = select_totals(ModelCall).where(
         ModelCall.project_id == project_id, ModelCall.created_at >= since, ModelCall.created_at < next_day * clock.DAY
     )
     return Total.of(store.rows(days)[0]) + Total.of(store.rows(calls)[0])
 
 
 def of_task(task_id: str) -> Total:
-    return Total.of(store.rows(sums(ModelCall).where(ModelCall.task_id == task_id))[0])
+    return Total.of(store.rows(select_totals(ModelCall).where(ModelCall.task_id == task_id))[0])

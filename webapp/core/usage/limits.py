@@ -5,7 +5,16 @@ from typing import Any
 from sqlalchemy import bindparam, case, func, or_, select, type_coerce
 from sqlalchemy.types import NullType
 
-from webapp.core.usage.tables import NO_AGENT, AgentDayTotal, Budget, Counted, DayTotal, Price, cost_of, price_of
+from webapp.core.usage.tables import (
+    NO_AGENT,
+    AgentDayTotal,
+    Budget,
+    DayTotal,
+    Price,
+    UsageTable,
+    cost_of,
+    price_join_condition,
+)
 from webapp.infra import clock
 from webapp.infra.db.query import Query
 from webapp.infra.errors import TooMany
@@ -20,26 +29,26 @@ def first_day_of_month() -> int:
 
 
 def spent_of_budget() -> Any:
-    """A column for a statement on budgets: what each has used since the day `since`."""
+    """Return a column expression for each budget's spending since the day in the bound parameter `since`."""
     of_agent = _spent(AgentDayTotal, AgentDayTotal.agent_id == Budget.agent_id)
     spent = case((Budget.monthly.is_(None), 0.0), (Budget.agent_id == NO_AGENT, _spent(DayTotal)), else_=of_agent)
     return spent.label("spent")
 
 
-def _spent(totals: Counted, *conditions: Any) -> Any:
-    cost = select(func.coalesce(func.sum(cost_of(totals)), 0.0)).join_from(totals, Price, price_of(totals))
+def _spent(totals: UsageTable, *conditions: Any) -> Any:
+    cost = select(func.coalesce(func.sum(cost_of(totals)), 0.0)).join_from(totals, Price, price_join_condition(totals))
     within = (totals.project_id == Budget.project_id, totals.day >= bindparam("since"))
     return cost.where(*within, *conditions).scalar_subquery()
 
 
-def _as_the_driver_gives_it(column: Any) -> Any:
-    """SQLAlchemy's reader of floats wants PostgreSQL's type code, which a `Query` does not have."""
+def _untyped(column: Any) -> Any:
+    """Skip SQLAlchemy's float conversion, which needs a PostgreSQL type code that `Query` does not provide."""
     return type_coerce(column, NullType()).label(column.name)
 
 
 _BUDGETS = Query(
     lambda: (
-        select(Budget.agent_id, Budget.task_tokens, *map(_as_the_driver_gives_it, (Budget.monthly, spent_of_budget())))
+        select(Budget.agent_id, Budget.task_tokens, *map(_untyped, (Budget.monthly, spent_of_budget())))
         .where(Budget.project_id == bindparam("project_id"))
         .where(or_(Budget.agent_id == NO_AGENT, Budget.agent_id == bindparam("agent_id")))
         .order_by(Budget.agent_id)
@@ -54,7 +63,7 @@ def check(project_id: str, agent_id: str | None, task_tokens: int) -> None:
         if budget.task_tokens is not None:
             cap = budget.task_tokens
         if budget.monthly is not None and budget.spent >= budget.monthly:
-            raise TooMany(_used_up(budget), code="budget")
+            raise TooMany(_exhausted_message(budget), code="budget")
     if cap and task_tokens >= cap:
         message = _(
             "This task reached its cap of %(cap)s tokens. Ask for a smaller piece of work, "
@@ -64,7 +73,7 @@ def check(project_id: str, agent_id: str | None, task_tokens: int) -> None:
         raise TooMany(message, code="task_tokens")
 
 
-def _used_up(budget: Any) -> str:
+def _exhausted_message(budget: Any) -> str:
     amount = f"${budget.monthly:,.2f}"
     if budget.agent_id == NO_AGENT:
         return _(

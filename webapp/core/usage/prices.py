@@ -7,7 +7,7 @@ from sqlalchemy import delete, select, update
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.providers import MOCK, manage
-from webapp.core.usage.tables import FOR_EVER, DayTotal, Price
+from webapp.core.usage.tables import NO_END_DAY, DayTotal, Price
 from webapp.infra import clock
 from webapp.infra.db import store
 
@@ -21,18 +21,18 @@ class Rates(BaseModel):
 
     input: Dollars
     output: Dollars
-    cached: Dollars | None = None  # None is the price of other input
+    cached: Dollars | None = None  # None means the same price as uncached input
     backdated: bool = False  # it also replaces the prices of earlier days
 
 
 def current(provider: str, model: str) -> Price | None:
-    return store.first(select(Price).filter_by(provider=provider, model=model, until_day=FOR_EVER))
+    return store.first(select(Price).filter_by(provider=provider, model=model, until_day=NO_END_DAY))
 
 
 def list_all() -> list[tuple[str, str, Price | None]]:
     """Each model that has a price, is a default or was used lately. Those without a price come first."""
     priced = {
-        (price.provider, price.model): price for price in store.scalars(select(Price).filter_by(until_day=FOR_EVER))
+        (price.provider, price.model): price for price in store.scalars(select(Price).filter_by(until_day=NO_END_DAY))
     }
     since = clock.now() // clock.DAY - RECENT_DAYS
     used = store.rows(select(DayTotal.provider, DayTotal.model).where(DayTotal.day >= since).distinct())

@@ -1,4 +1,4 @@
-"""A project's month in figures, and as a spreadsheet. Days and months are those of UTC, as for budgets."""
+"""A project's monthly usage report and its CSV export. Days and months are in UTC, as for budgets."""
 
 import calendar
 import csv
@@ -13,22 +13,22 @@ from sqlalchemy.orm import aliased
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents.tables import Agent
-from webapp.core.usage.ledger import Total, sums
-from webapp.core.usage.tables import AgentDayTotal, DayTotal, ModelCall, Price, cost_of, price_of
+from webapp.core.usage.ledger import Total, select_totals
+from webapp.core.usage.tables import AgentDayTotal, DayTotal, ModelCall, Price, cost_of, price_join_condition
 from webapp.infra import clock
 from webapp.infra.db import store
 
 BATCH = 1000
 _EPOCH = date(1970, 1, 1)
 _HEADINGS = "time_utc agent task_id provider model input_tokens output_tokens cached_tokens cost_usd"
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_FORMULA_PREFIXES = tuple("=+-@＝＋－＠")
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
     total: Total
     days: list[tuple[date, Total]]
-    agents: list[tuple[str | None, Total]]  # None is work of no one agent, such as choosing who answers
+    agents: list[tuple[str | None, Total]]  # None is usage that belongs to no agent, such as routing a message
     models: list[tuple[str, str, Total]]
 
 
@@ -43,8 +43,8 @@ def _totals(statement: Any) -> list[Any]:
     return sorted(found, key=lambda row: (-row[-1].cost, -row[-1].tokens))
 
 
-def _by_agent(project_id: str, days: range) -> Any:
-    """An agent's days at one price are added up first, so that prices and names are looked up for far fewer rows."""
+def _select_by_agent(project_id: str, days: range) -> Any:
+    """Select totals by agent. Days are first summed per price period, so that far fewer rows are joined."""
     rows = AgentDayTotal
     new_prices = store.scalars(select(Price.from_day).where(Price.from_day.between(days[1], days[-1])).distinct())
     key = (rows.agent_id, rows.provider, rows.model)
@@ -55,7 +55,7 @@ def _by_agent(project_id: str, days: range) -> Any:
         .group_by(*key, *(rows.day >= day for day in new_prices))
     )
     added = aliased(rows, periods.subquery(), adapt_on_names=True)
-    return sums(added, Agent.name).outerjoin(Agent, Agent.id == added.agent_id)
+    return select_totals(added, Agent.name).outerjoin(Agent, Agent.id == added.agent_id)
 
 
 def of_month(actor: Actor, month: date) -> Report:
@@ -63,12 +63,12 @@ def of_month(actor: Actor, month: date) -> Report:
     days = _days_of(month)
 
     within = (DayTotal.project_id == actor.project_id, DayTotal.day.between(days[0], days[-1]))
-    by_day = dict(_totals(sums(DayTotal, DayTotal.day).where(*within)))
+    by_day = dict(_totals(select_totals(DayTotal, DayTotal.day).where(*within)))
     return Report(
         sum(by_day.values(), Total()),
         [(_EPOCH + timedelta(day), by_day.get(day, Total())) for day in days],
-        _totals(_by_agent(actor.project_id, days)),
-        _totals(sums(DayTotal, DayTotal.provider, DayTotal.model).where(*within)),
+        _totals(_select_by_agent(actor.project_id, days)),
+        _totals(select_totals(DayTotal, DayTotal.provider, DayTotal.model).where(*within)),
     )
 
 
@@ -76,31 +76,31 @@ def as_csv(actor: Actor, month: date) -> Iterator[str]:
     """Every call of the month, a batch at a time. The cost is blank where the model has no price."""
     actor.require(Right.READ)
     days = _days_of(month)
-    place = (ModelCall.created_at, ModelCall.id)
+    sort_key = (ModelCall.created_at, ModelCall.id)
     texts = (Agent.name, ModelCall.task_id, ModelCall.provider, ModelCall.model)
     calls = (
-        select(*place, *texts, ModelCall.input, ModelCall.output, ModelCall.cached, cost_of(ModelCall))
+        select(*sort_key, *texts, ModelCall.input, ModelCall.output, ModelCall.cached, cost_of(ModelCall))
         .select_from(ModelCall)
-        .outerjoin(Price, price_of(ModelCall))
+        .outerjoin(Price, price_join_condition(ModelCall))
         .outerjoin(Agent, Agent.id == ModelCall.agent_id)
         .where(ModelCall.project_id == actor.project_id, ModelCall.created_at < days.stop * clock.DAY)
-        .order_by(*place)
+        .order_by(*sort_key)
         .limit(BATCH)
     )
-    yield "\ufeff" + _lines([_HEADINGS.split()])  # the mark tells Excel that this is UTF-8
+    yield "\ufeff" + _format_csv([_HEADINGS.split()])  # the byte order mark tells Excel that this is UTF-8
     after = (days.start * clock.DAY, -1)
-    while batch := store.rows(calls.where(ModelCall.created_at >= after[0], tuple_(*place) > after)):
-        yield _lines([clock.iso(row[0]), *map(_cell, row[2:])] for row in batch)
+    while batch := store.rows(calls.where(ModelCall.created_at >= after[0], tuple_(*sort_key) > after)):
+        yield _format_csv([clock.iso(row[0]), *map(_format_cell, row[2:])] for row in batch)
         after = (batch[-1].created_at, batch[-1].id)
 
 
-def _cell(value: Any) -> Any:
+def _format_cell(value: Any) -> Any:
     if isinstance(value, float):
         return f"{value:.8f}"
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_PREFIXES) else value
 
 
-def _lines(rows: Iterable[list[Any]]) -> str:
+def _format_csv(rows: Iterable[list[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)  # quotes stop a semicolon from starting a new cell
     return text.getvalue()

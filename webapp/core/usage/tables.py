@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from webapp.infra.db.columns import Base, InProject, Now, Serial
 
 NO_AGENT = ""  # a call that no agent made, or a budget for the whole project
-FOR_EVER = 2**31
+NO_END_DAY = 2**31
 
 
 class _Tokens:
@@ -47,7 +47,7 @@ class DayTotal(_Day, Base):
 
 
 class AgentDayTotal(_Day, Base):
-    """Kept apart, so that a project's totals do not take longer with each agent."""
+    """Separate from `DayTotal`, so that reading a project's totals does not slow down as agents are added."""
 
     __tablename__ = "usage_agent_days"
     __table_args__ = (
@@ -59,14 +59,14 @@ class AgentDayTotal(_Day, Base):
 
 
 class Price(Base):
-    """US dollars for a million tokens, from one day until the day before another."""
+    """US dollars per million tokens, from `from_day` (inclusive) to `until_day` (exclusive)."""
 
     __tablename__ = "prices"
 
     provider: Mapped[str] = mapped_column(primary_key=True)
     model: Mapped[str] = mapped_column(primary_key=True)
     from_day: Mapped[int] = mapped_column(primary_key=True)
-    until_day: Mapped[int] = mapped_column(default=FOR_EVER)
+    until_day: Mapped[int] = mapped_column(default=NO_END_DAY)
     input: Mapped[float] = mapped_column(Double)
     output: Mapped[float] = mapped_column(Double)
     cached: Mapped[float] = mapped_column(Double)
@@ -81,14 +81,14 @@ class Budget(Base):
     task_tokens: Mapped[int | None]  # None is the default cap, and 0 is no cap
 
 
-Counted = type[ModelCall] | type[DayTotal] | type[AgentDayTotal]
+UsageTable = type[ModelCall] | type[DayTotal] | type[AgentDayTotal]
 
 
-def price_of(rows: Counted) -> Any:
+def price_join_condition(rows: UsageTable) -> Any:
     """The condition that joins rows to the price of their day."""
     same_model = and_(Price.provider == rows.provider, Price.model == rows.model)
     return and_(same_model, Price.from_day <= rows.day, rows.day < Price.until_day)
 
 
-def cost_of(rows: Counted) -> Any:
+def cost_of(rows: UsageTable) -> Any:
     return ((rows.input - rows.cached) * Price.input + rows.cached * Price.cached + rows.output * Price.output) / 1e6

@@ -32,7 +32,7 @@ _POSTGRES_OPTIONS = {
     "connect_args": {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=10s"},
 }
 
-_sync = getattr(os, "fdatasync", os.fsync)  # macOS has only the second
+_fdatasync = getattr(os, "fdatasync", os.fsync)  # macOS has no fdatasync
 db = SQLAlchemy(metadata=Base.metadata)
 
 
@@ -60,26 +60,29 @@ class _Postgres:
                     connection.invalidate()
                 raise
 
-    def reach_disk(self) -> None:
-        """The commit has."""
+    def sync_to_disk(self) -> None:
+        """Do nothing: PostgreSQL flushes a durable transaction to disk as part of its commit."""
 
 
 @functools.cache
-def _sync_threads(hub: Any) -> ThreadPool:
-    """Apart from the hub's own pool, where slow work would hold up every commit."""
+def _fsync_pool(hub: Any) -> ThreadPool:
+    """Return a dedicated pool for fsync, because slow work in gevent's shared pool would delay every commit."""
     return ThreadPool(4, hub)
 
 
 class _Sqlite:
-    """One writer for the process. It sleeps while another process writes: SQLite's own wait stalls greenlets."""
+    """Uses one write connection per process.
+
+    While another process writes, it sleeps and retries, because SQLite's own busy wait would block every greenlet.
+    """
 
     def __init__(self, engine: Engine) -> None:
-        event.listen(engine, "connect", self._prepare)
+        event.listen(engine, "connect", self._set_pragmas)
         self.engine, self.lock = engine, threading.Lock()
         self.writer: Connection | None = None
 
     @staticmethod
-    def _prepare(connection: sqlite3.Connection, _record: object) -> None:
+    def _set_pragmas(connection: sqlite3.Connection, _record: object) -> None:
         connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON; PRAGMA synchronous=FULL")
 
     @contextlib.contextmanager
@@ -93,13 +96,13 @@ class _Sqlite:
             with self.writer.begin():
                 yield self.writer
 
-    def reach_disk(self) -> None:
-        """The one step that `synchronous=FULL` adds, but in a thread and after the write lock is free again."""
-        _sync_threads(gevent.get_hub()).apply(self._sync_log)
+    def sync_to_disk(self) -> None:
+        """Fsync the WAL as `synchronous=FULL` would, but in a thread and after the write lock is released."""
+        _fsync_pool(gevent.get_hub()).apply(self._fsync_wal)
 
-    def _sync_log(self) -> None:
+    def _fsync_wal(self) -> None:
         with open(f"{self.engine.url.database}-wal", "rb", buffering=0) as log:  # noqa: PTH123
-            _sync(log.fileno())
+            _fdatasync(log.fileno())
 
     @staticmethod
     def _take_write_lock(connection: sqlite3.Connection) -> None:
@@ -131,7 +134,7 @@ def connect(app: Flask, settings: Settings) -> None:
     sqlite = url.drivername == "sqlite"
     # Transactions begin explicitly, so that a lone read costs one round trip and holds no snapshot.
     options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_use_lifo": True, "pool_reset_on_return": None}
-    options["hide_parameters"] = True  # errors go to the log, and parameters hold what people wrote
+    options["hide_parameters"] = True  # errors are logged, and parameters may contain private user content
     options |= {"paramstyle": "named", "max_overflow": -1} if sqlite else _POSTGRES_OPTIONS
     app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=options)
     db.init_app(app)
@@ -170,7 +173,7 @@ def transaction(*, durable: bool = True) -> Iterator[Transaction]:
     for action in opened.after_commit:
         action()
     if durable:
-        _backend.reach_disk()
+        _backend.sync_to_disk()
 
 
 def after_commit(action: Callable[[], object]) -> None:

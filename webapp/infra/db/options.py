@@ -1,4 +1,4 @@
-"""Settings of the installation that an administrator changes in the browser, and facts that workers publish."""
+"""A key-value table for settings that administrators change in the browser, and status that workers publish."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Plain words for the failures that are the machine's: a full disk, or a database that is away."""
+"""Turns infrastructure failures, such as a full disk or an unreachable database, into user-facing errors."""
 
 import errno
 
@@ -6,12 +6,12 @@ from webapp.infra.errors import Unavailable
 from webapp.infra.text.i18n import _
 
 _POSTGRES_DISK_FULL = "53100"
-_POSTGRES_AWAY = ("08", "57P", "53300")  # a broken connection, a shutdown, or too many connections
+_POSTGRES_UNAVAILABLE = ("08", "57P", "53300")  # a broken connection, a shutdown, or too many connections
 _POSTGRES_BUSY = ("40P01", "25P03")  # a deadlock, or a transaction that was left idle
 
 
 def explain(error: BaseException) -> Unavailable | None:
-    """None for any other error."""
+    """Return the user-facing error for an outage, or None if `error` is not an outage."""
     cause = getattr(error, "orig", error)
     state = getattr(cause, "sqlstate", None) or ""
     sqlite = getattr(cause, "sqlite_errorname", "")
@@ -22,6 +22,6 @@ def explain(error: BaseException) -> Unavailable | None:
         return Unavailable(_("The database is busy. Try again in a moment."))
     kind = f"{type(cause).__module__}.{type(cause).__name__}"
     unreachable = kind in ("psycopg.OperationalError", "psycopg.errors.ConnectionTimeout")
-    if unreachable or state.startswith(_POSTGRES_AWAY) or kind == "sqlalchemy.exc.TimeoutError":
+    if unreachable or state.startswith(_POSTGRES_UNAVAILABLE) or kind == "sqlalchemy.exc.TimeoutError":
         return Unavailable(_("The database does not answer. Try again in a moment."))
     return None

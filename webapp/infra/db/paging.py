@@ -8,7 +8,7 @@ from sqlalchemy import Row, Select
 from webapp.infra.db import store
 
 SIZE = 50
-_LAST = 1_000_000
+_MAX_PAGE = 1_000_000
 
 
 class Page(NamedTuple):
@@ -18,6 +18,6 @@ class Page(NamedTuple):
 
 
 def page(ordered: Select[*tuple[Any, ...]], number: int) -> Page:
-    number = min(max(number, 1), _LAST)
+    number = min(max(number, 1), _MAX_PAGE)
     rows = store.rows(ordered.offset((number - 1) * SIZE).limit(SIZE + 1))
     return Page(rows[:SIZE], number, len(rows) > SIZE)

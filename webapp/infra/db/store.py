@@ -22,7 +22,7 @@ Model = TypeVar("Model", bound=Base)
 
 
 @contextlib.contextmanager
-def _reading() -> Iterator[Connection]:
+def _read_connection() -> Iterator[Connection]:
     if opened := database.current.get():
         yield opened.connection
     else:
@@ -35,18 +35,18 @@ def _session(connection: Connection) -> Session:
 
 
 def get(model: type[Model], key: Any) -> Model | None:
-    with _reading() as connection, _session(connection) as session:
+    with _read_connection() as connection, _session(connection) as session:
         return session.get(model, key)
 
 
 def rows(statement: Executable) -> Sequence[Any]:
-    """Whole rows, which may hold objects. Use it inside a transaction for a write that returns rows."""
-    with _reading() as connection, _session(connection) as session:
+    """Return all rows, which may contain ORM objects. For a write that returns rows, call it inside a transaction."""
+    with _read_connection() as connection, _session(connection) as session:
         return session.execute(statement).all()
 
 
 def scalars(statement: Select[T]) -> list[T]:
-    """The first thing in each row: an object or a value."""
+    """Return the first column of each row: an ORM object or a value."""
     return [row[0] for row in rows(statement)]
 
 
@@ -68,26 +68,26 @@ def remove(stored: Base) -> None:
 
 
 def execute(statement: Executable) -> int:
-    """Run an insert, update or delete, and say how many rows it touched."""
+    """Run an insert, update or delete, and return the number of affected rows."""
     with transaction() as opened:
         return opened.connection.execute(statement, execution_options={"preserve_rowcount": True}).rowcount
 
 
 def delete_in_batches(model: type[Base], *conditions: Any) -> None:
-    """For many rows, outside a transaction: a single statement would keep SQLite's other writers waiting."""
+    """Delete many rows. Call it outside a transaction: one long delete would block SQLite's other writers."""
     key = class_mapper(model).primary_key
     batch = delete(model).where(tuple_(*key).in_(select(*key).where(*conditions).limit(BATCH).correlate(None)))
     while True:
         started = time.monotonic()
         with transaction(durable=False):
             deleted = execute(batch)
-        time.sleep((time.monotonic() - started) / 2)  # others get a third of the time
+        time.sleep((time.monotonic() - started) / 2)  # leaves a third of the time to other writers
         if deleted < BATCH:
             return
 
 
 def advisory_lock(name: str) -> None:
-    """Until the open transaction ends, keep out others that give the same name. SQLite's one writer already does."""
+    """Hold a named lock until the open transaction ends. SQLite needs none, since it has a single writer."""
     if not database.is_sqlite():
         rows(select(func.pg_advisory_xact_lock(func.hashtext(name))))
 

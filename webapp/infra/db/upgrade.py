@@ -1,4 +1,4 @@
-"""Brings the database up to this version's format: wholly, or not at all."""
+"""Migrates the database to this version's schema, atomically."""
 
 import contextlib
 import fcntl
@@ -22,12 +22,12 @@ log = logging.getLogger(__name__)
 
 
 def known_formats() -> list[str]:
-    """Read from the files' names (`0001_name.py`), since loading Alembic would slow every start."""
+    """List the schema revisions from the file names (`0001_name.py`), since importing Alembic slows every start."""
     return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("*_*.py"))
 
 
 def stored_format(engine: Engine) -> str | None:
-    """None for a database that Crewhall has not used yet. A format that it does not know is refused."""
+    """Return the database's schema revision, or None if it is new. An unknown revision raises `Unavailable`."""
     try:
         with engine.connect() as connection:
             if not inspect(connection).has_table("alembic_version"):
@@ -44,15 +44,15 @@ def stored_format(engine: Engine) -> str | None:
 
 
 def is_current() -> bool:
-    """For a process that leaves the upgrade to another, and waits for it."""
-    with contextlib.suppress(BlockingIOError, Unavailable), _alone(fcntl.LOCK_NB):
+    """Whether the schema is up to date and no upgrade is running. A process that does not upgrade waits for this."""
+    with contextlib.suppress(BlockingIOError, Unavailable), _upgrade_lock(fcntl.LOCK_NB):
         return stored_format(database.engine()) == known_formats()[-1]
     return False
 
 
 def upgrade() -> None:
     """Upgrade the installation's database. SQLite is copied first."""
-    with _alone():
+    with _upgrade_lock():
         engine = database.engine()
         if (found := stored_format(engine)) in known_formats()[:-1] and database.is_sqlite():
             copy = settings().data / f"before-upgrade-{found}.db"
@@ -66,7 +66,7 @@ def upgrade() -> None:
 
 
 def migrate(engine: Engine, wanted: str | None = None) -> None:
-    """To the newest format, unless another is wanted."""
+    """Migrate to the revision `wanted`, which defaults to the newest."""
     wanted = wanted or known_formats()[-1]
     if stored_format(engine) == wanted:
         return
@@ -74,7 +74,7 @@ def migrate(engine: Engine, wanted: str | None = None) -> None:
     from alembic.config import Config
 
     try:
-        with _changing_schema(engine) as connection:
+        with _schema_transaction(engine) as connection:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, wanted)
@@ -86,7 +86,7 @@ def migrate(engine: Engine, wanted: str | None = None) -> None:
 
 
 def copy_sqlite(engine: Engine, path: Path) -> None:
-    """A consistent copy, even while others write."""
+    """Make a consistent copy of the database, even while other processes write to it."""
     with engine.connect() as source, contextlib.closing(sqlite3.connect(path)) as target:
         database.driver(source).backup(target)
 
@@ -96,7 +96,7 @@ def short_reason(error: Exception) -> str:
 
 
 @contextlib.contextmanager
-def _alone(flags: int = 0) -> Iterator[None]:
+def _upgrade_lock(flags: int = 0) -> Iterator[None]:
     settings().run.mkdir(mode=0o700, exist_ok=True)
     with (settings().run / "upgrade.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | flags)
@@ -104,12 +104,12 @@ def _alone(flags: int = 0) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _changing_schema(engine: Engine) -> Iterator[Connection]:
+def _schema_transaction(engine: Engine) -> Iterator[Connection]:
     sqlite = engine.dialect.name == "sqlite"
     with engine.connect() as connection, connection.begin():
         connection.detach()  # its settings must not return to the pool
         if sqlite:
-            # SQLite alters a table by making it anew, and dropping the old one would cascade.
+            # SQLite alters a table by recreating it, and dropping the old table would trigger cascading deletes.
             connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:
@@ -119,14 +119,18 @@ def _changing_schema(engine: Engine) -> Iterator[Connection]:
             raise ValueError(f"a row of {broken[0]} would lose its row in {broken[2]}")
 
 
-def _is_modelled(found: Any, name: str, kind: str, reflected: bool, model: Any) -> bool:
-    """Full-text tables, columns and indexes are made by SQL of their own, which autogenerate must leave alone."""
+def _include_object(found: Any, name: str, kind: str, reflected: bool, model: Any) -> bool:
+    """Hide full-text tables, columns and indexes from Alembic's autogenerate, because raw SQL creates them."""
     return not (reflected and model is None and any(word in name for word in ("search", "fts")))
 
 
-def _render(kind: str, item: Any, _context: Any) -> Any:
-    """A migration names plain types, so that it never changes with the code."""
+def _render_item(kind: str, item: Any, _context: Any) -> Any:
+    """Render a custom column type as its base type, so that a migration does not depend on application code."""
     return f"sa.{item.impl_instance!r}" if kind == "type" and isinstance(item, TypeDecorator) else False
 
 
-ALEMBIC_OPTIONS: dict[str, Any] = {"render_as_batch": True, "include_object": _is_modelled, "render_item": _render}
+ALEMBIC_OPTIONS: dict[str, Any] = {
+    "render_as_batch": True,
+    "include_object": _include_object,
+    "render_item": _render_item,
+}

@@ -22,7 +22,7 @@ class Settings(BaseModel, frozen=True):
     database_url: str | None = None
     redis_url: str | None = None
     public_url: str | None = None
-    listen: str = "127.0.0.1:8000"  # `serve` tells its children, so that they can refuse Crewhall's own address
+    listen: str = "127.0.0.1:8000"  # `serve` passes it to its children, which block requests to Crewhall's own address
     plan_timeout: PositiveFloat = 86_400
     shell_timeout: PositiveFloat = 120
     shell_memory_mb: PositiveInt = 2048
@@ -43,33 +43,33 @@ class Settings(BaseModel, frozen=True):
 
     @field_validator("data")
     @classmethod
-    def _absolute(cls, path: Path) -> Path:
+    def _make_absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
 
     @field_validator("database_url")
     @classmethod
-    def _is_a_database(cls, url: str | None) -> str | None:
+    def _validate_database_url(cls, url: str | None) -> str | None:
         if url and not re.match(r"postgres(ql)?(\+\w+)?://|sqlite:////", url):
             raise ValueError("give an address such as postgresql://user:password@host/crewhall")
         return url
 
     @field_validator("redis_url")
     @classmethod
-    def _is_a_redis(cls, url: str | None) -> str | None:
+    def _validate_redis_url(cls, url: str | None) -> str | None:
         if url and not url.startswith(("redis://", "rediss://", "unix://")):
             raise ValueError("give an address such as redis://host:6379/0")
         return url
 
     @field_validator("public_url")
     @classmethod
-    def _is_a_site(cls, url: str | None) -> str | None:
+    def _validate_public_url(cls, url: str | None) -> str | None:
         if url and not re.fullmatch(r"https?://[^/\s?#@]+/?", url, re.IGNORECASE):
             raise ValueError("give an address such as https://crewhall.example.com, with no path")
         return url
 
     @field_validator("log_format", "log_level", "sandbox", mode="before")
     @classmethod
-    def _in_any_case(cls, word: str | None) -> str | None:
+    def _lowercase(cls, word: str | None) -> str | None:
         return word and word.lower()
 
     @property
@@ -78,12 +78,12 @@ class Settings(BaseModel, frozen=True):
 
     @property
     def run(self) -> Path:
-        """Sockets and locks, which no backup holds."""
+        """The folder for sockets and lock files. Backups exclude it."""
         return self.data / "run"
 
     @property
     def address_file(self) -> Path:
-        """Locked by the `serve` that runs the private Redis, and holds its address."""
+        """The file in which the `serve` that runs the private Redis records its address, and which it keeps locked."""
         return self.run / "address"
 
     @property

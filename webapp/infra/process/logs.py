@@ -24,14 +24,14 @@ def mask_credentials(text: str) -> str:
     return _CREDENTIALS.sub(r"\1\2***", text)
 
 
-class _Plain(logging.Formatter):
+class _TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         task = f" (task {task_id.get()})" if task_id.get() else ""
         text = mask_credentials(super().format(record))
         return f"{self.formatTime(record, '%H:%M:%S')} {record.levelname.lower()}{task}: {text}"
 
 
-class _Json(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         entry = {
             "time": clock.iso(int(record.created * clock.SECOND)),
@@ -39,32 +39,32 @@ class _Json(logging.Formatter):
             "logger": record.name,
             "pid": record.process,
             "task_id": task_id.get(),
-            "message": _printable(record.getMessage()),
-            "error": record.exc_info and _printable(self.formatException(record.exc_info)),
+            "message": _sanitize(record.getMessage()),
+            "error": record.exc_info and _sanitize(self.formatException(record.exc_info)),
         }
         return orjson.dumps({name: value for name, value in entry.items() if value}).decode()
 
 
-def _printable(text: str) -> str:
+def _sanitize(text: str) -> str:
     return mask_credentials(text).encode(errors="replace").decode()
 
 
 def setup() -> None:
     """Call it once in each long-running process, after the settings are in use."""
-    chosen = settings().log_format or ("text" if sys.stderr.isatty() else "json")
+    log_format = settings().log_format or ("text" if sys.stderr.isatty() else "json")
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json() if chosen == "json" else _Plain())
-    # Libraries log whole addresses below this level, and an address can hold a secret.
+    handler.setFormatter(_JsonFormatter() if log_format == "json" else _TextFormatter())
+    # Below WARNING, libraries log full URLs, which can contain secrets.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     for package in ("webapp", "jobs", "__main__"):
         logging.getLogger(package).setLevel(settings().log_level.upper())
 
 
 def include_greenlets() -> None:
-    """Left alone, gevent prints what a greenlet raises past the log: unmasked, and over many lines."""
+    """Log uncaught greenlet exceptions. By default gevent prints them directly, unmasked and over many lines."""
     from gevent.hub import Hub
 
-    def report(_hub: Hub, _context: object, *failure: Any) -> None:
-        logging.getLogger(__name__).error("A greenlet failed", exc_info=failure)
+    def report(_hub: Hub, _context: object, *exc_info: Any) -> None:
+        logging.getLogger(__name__).error("A greenlet failed", exc_info=exc_info)
 
     Hub.print_exception = report

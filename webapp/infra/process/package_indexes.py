@@ -25,16 +25,16 @@ def configured() -> dict[str, str]:
 def _pip_setting() -> str:
     parser = configparser.RawConfigParser(strict=False)
     with contextlib.suppress(configparser.Error):
-        parser.read_string(_joined(_PIP_FILES))
+        parser.read_string(_read_all(_PIP_FILES))
     return parser.get("install", "index-url", fallback="") or parser.get("global", "index-url", fallback="")
 
 
 def _npm_setting() -> str:
-    found = re.findall(r"""^\s*registry\s*=\s*["']?([^\s"']+)""", _joined(_NPM_FILES), re.MULTILINE)
+    found = re.findall(r"""^\s*registry\s*=\s*["']?([^\s"']+)""", _read_all(_NPM_FILES), re.MULTILINE)
     return found[-1] if found else ""
 
 
-def _joined(paths: tuple[str, ...]) -> str:
+def _read_all(paths: tuple[str, ...]) -> str:
     texts = []
     for path in paths:
         with contextlib.suppress(OSError, RuntimeError):

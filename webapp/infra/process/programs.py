@@ -12,7 +12,7 @@ def on_path(*names: str) -> Path | None:
 
 
 def from_conda_forge(package: str, program: str, cache: Path | None = None) -> Path:
-    """Raises whatever py-rattler raises when the package cannot be had."""
+    """Return the program's path, installing the package if needed. Errors from py-rattler propagate."""
     cache = cache or platformdirs.user_cache_path("crewhall")
     prefix = cache / package
     finished = prefix / ".installed"

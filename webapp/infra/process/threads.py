@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def run(function: Callable[Arguments, T], *arguments: Arguments.args, **keywords: Arguments.kwargs) -> T:
-    """The function must not use the database or Redis."""
+    """Call the function in a thread and return its result. It must not use the database or Redis."""
 
     def attempt() -> T | Problem:
         try:

@@ -1,4 +1,4 @@
-"""What this web process has answered, and the streams that it holds open."""
+"""This web process's response counts by status, and its open event streams."""
 
 from collections import Counter
 

@@ -22,14 +22,17 @@ def queue() -> Queue:
 
 
 def enqueue(job: str, /, **arguments: Any) -> None:
-    """Queue a job once the open transaction has committed. Redis may lose it: what matters needs a row and a sweep."""
-    bus.send(*_enqueuing(job, arguments))
+    """Queue a job once the open transaction has committed.
+
+    Redis may lose the job, so essential work also needs a database row and a periodic sweep that finds it.
+    """
+    bus.send(*_enqueue_commands(job, arguments))
 
 
 def call(job: str, /, *, seconds: float = 30, **arguments: Any) -> Any:
     """Run a short job and wait for its JSON result. A `Problem` that it raises is raised here."""
     reply_key = f"{bus.PREFIX}reply:{new_id()}"
-    bus.send(*_enqueuing(job, arguments, reply_key))
+    bus.send(*_enqueue_commands(job, arguments, reply_key))
     try:
         waits = (bus.client().blpop([reply_key], 1) for _second in range(max(1, round(seconds))))
         answer = next(filter(None, waits), None)
@@ -43,8 +46,8 @@ def call(job: str, /, *, seconds: float = 30, **arguments: Any) -> Any:
     return reply["result"]
 
 
-def _enqueuing(name: str, arguments: dict[str, Any], reply_key: str | None = None) -> list[bus.Command]:
-    """What `Queue.enqueue` sends, less the registries that nothing here reads."""
+def _enqueue_commands(name: str, arguments: dict[str, Any], reply_key: str | None = None) -> list[bus.Command]:
+    """Build the commands that `Queue.enqueue` would send, without the RQ registries, which nothing here reads."""
     job = Job.create(name, [reply_key], arguments, connection=bus.client(), serializer=JSONSerializer, description=name)
     fields = (part for field in job.to_dict().items() if field[1] for part in field)
     return [("HSET", job.key, *fields), ("RPUSH", Queue.redis_queue_namespace_prefix + QUEUE, job.id)]

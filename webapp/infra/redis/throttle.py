@@ -1,4 +1,4 @@
-"""Limits on how often something may be tried, shared by every process. While Redis is away, each counts alone."""
+"""Rate limits shared by all processes. While Redis is unavailable, each process counts in its own memory."""
 
 import functools
 from collections.abc import Callable
@@ -13,39 +13,39 @@ from webapp.infra.text.i18n import _
 
 @dataclass(frozen=True)
 class Throttle:
-    """`Throttle("key-exchange", attempts=10, seconds=60).hit(address)`."""
+    """A fixed-window rate limit, as in `Throttle("key-exchange", attempts=10, seconds=60).hit(address)`."""
 
     name: str
     attempts: int
     seconds: int
 
-    def hit(self, who: str) -> None:
+    def hit(self, subject: str) -> None:
         """Count one attempt, and raise `TooMany` if it is one too many."""
-        if _tell(lambda counters: counters.incr(self._key(who), self.seconds)) > self.attempts:
+        if _with_storage(lambda counters: counters.incr(self._key(subject), self.seconds)) > self.attempts:
             raise TooMany(_("Too many attempts. Wait %(seconds)s seconds and try again.", seconds=self.seconds))
 
-    def forget(self, who: str) -> None:
-        _tell(lambda counters: counters.clear(self._key(who)))
+    def forget(self, subject: str) -> None:
+        _with_storage(lambda counters: counters.clear(self._key(subject)))
 
-    def _key(self, who: str) -> str:
-        return f"{self.name}:{random_tokens.digest(who)}"
+    def _key(self, subject: str) -> str:
+        return f"{self.name}:{random_tokens.digest(subject)}"
 
 
-def _tell(change: Callable[[Any], Any]) -> Any:
+def _with_storage(operation: Callable[[Any], Any]) -> Any:
     with bus.best_effort():
-        return change(_shared(bus.client()))
-    return change(_own())
+        return operation(_redis_storage(bus.client()))
+    return operation(_memory_storage())
 
 
 @functools.cache
-def _own() -> Any:
+def _memory_storage() -> Any:
     from limits.storage import MemoryStorage
 
     return MemoryStorage()
 
 
 @functools.lru_cache(maxsize=1)
-def _shared(client: Any) -> Any:
+def _redis_storage(client: Any) -> Any:
     from limits.storage import RedisStorage
 
     return RedisStorage("redis://", connection_pool=client.connection_pool, key_prefix=f"{bus.PREFIX}throttle")

@@ -1,4 +1,4 @@
-"""Compiles the translations when they are first needed, so that no kind of install has a step for it."""
+"""Compiles the translations on first use, so that installation needs no compile step."""
 
 import contextlib
 import gettext
@@ -20,17 +20,17 @@ def compiled_folder() -> Path:
     folder = settings().run / f"translations-{digest}"
     if not folder.exists():
         settings().run.mkdir(mode=0o700, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(dir=settings().run))
+        staging = Path(tempfile.mkdtemp(dir=settings().run))
         for source in sources:
-            _compile(source, draft / source.relative_to(SOURCES).with_suffix(".mo"))
+            _compile(source, staging / source.relative_to(SOURCES).with_suffix(".mo"))
         with contextlib.suppress(OSError):  # another process was quicker
-            draft.rename(folder)
-        shutil.rmtree(draft, ignore_errors=True)
+            staging.rename(folder)
+        shutil.rmtree(staging, ignore_errors=True)
     return folder
 
 
 def translate_to(text: str, language: str | None) -> str:
-    """For text that leaves Crewhall, where no request says who reads it. None is English."""
+    """Translate outgoing text, for which there is no request to take the language from. None means English."""
     if not language or not isinstance(text, Message):
         return str(text)
     return text.translated(gettext.translation("messages", compiled_folder(), [language], fallback=True).gettext)

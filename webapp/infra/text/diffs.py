@@ -16,6 +16,6 @@ def kind_of(path: str, before: Container[str], after: Container[str]) -> str:
 
 
 def compare(old: str, new: str) -> list[str]:
-    """It takes more than linear time, so call it in a thread."""
+    """Return the lines of a unified diff. It takes more than linear time, so call it in a thread."""
     lines = difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm="")
     return list(lines)[2:]  # the first two only name the files

@@ -38,7 +38,7 @@ def translate(text: str) -> str:
 
 
 def pack(text: str) -> Any:
-    """Text as JSON data that keeps its template."""
+    """Serialize text as JSON data, keeping a `Message`'s template so that it can be translated later."""
     if not isinstance(text, Message):
         return text
     values = {

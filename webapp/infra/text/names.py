@@ -1,4 +1,4 @@
-"""The short names that people give to things."""
+"""Validates display names, and generates unique names."""
 
 import itertools
 from collections.abc import Callable
@@ -12,7 +12,7 @@ MAX_STEM = 56  # leaves room for a number in an identifier of 64 characters
 
 
 def validate(name: str, field: str = "name") -> str:
-    """The name on one line, without stray spaces."""
+    """Return the name with its whitespace collapsed. Raises `Invalid` if it is empty or too long."""
     name = texts.one_line(name)
     if not name:
         raise Invalid(_("Enter a name."), field=field)

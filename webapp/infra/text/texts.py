@@ -1,4 +1,4 @@
-"""Small repairs to text from people, models and files."""
+"""Small helpers that normalize text from users, models and files."""
 
 
 def one_line(text: str) -> str:
@@ -14,5 +14,5 @@ def truncate(text: str, limit: int) -> str:
 
 
 def join_surrogates(text: str) -> str:
-    """JSON may write an emoji as two escapes. This makes one character of them, and replaces a half that is alone."""
+    """Combine surrogate pairs, which JSON escapes can produce, into characters, and replace lone surrogates."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,10 +1,10 @@
-"""Pydantic's reasons for refusing a value, as sentences that can be translated."""
+"""Turns Pydantic validation errors into translatable messages."""
 
 from pydantic_core import ErrorDetails
 
 from webapp.infra.text.i18n import _
 
-_LIMITS = {
+_LIMIT_MESSAGES = {
     "string_too_long": _("Use at most %(limit)s characters."),
     "string_too_short": _("Use at least %(limit)s characters."),
     "too_long": _("Give at most %(limit)s entries."),
@@ -12,7 +12,7 @@ _LIMITS = {
     "greater_than": _("Enter more than %(limit)s."),
     "less_than_equal": _("Enter %(limit)s or less."),
 }
-_SHAPES = {  # by how the type of the error begins
+_TYPE_MESSAGES = {  # keyed by prefixes of Pydantic's error type
     ("missing",): _("Fill this in."),
     ("int_",): _("Enter a whole number."),
     ("float_", "decimal_", "finite_"): _("Enter a number."),
@@ -31,9 +31,10 @@ def explain(error: ErrorDetails) -> str:
         return _("Choose one of: %(choices)s.", choices=context["expected"].replace("' or '", "', '"))
     if context.get("min_length") == 1:
         return _("Fill this in.")
-    if kind in _LIMITS:
+    if kind in _LIMIT_MESSAGES:
         limit = next(context[name] for name in ("max_length", "min_length", "ge", "gt", "le") if name in context)
-        return _(_LIMITS[kind].template, limit=limit)
+        return _(_LIMIT_MESSAGES[kind].template, limit=limit)
     return next(
-        (words for starts, words in _SHAPES.items() if kind.startswith(starts)), _("This value cannot be used here.")
+        (message for prefixes, message in _TYPE_MESSAGES.items() if kind.startswith(prefixes)),
+        _("This value cannot be used here."),
     )

@@ -21,23 +21,26 @@ from webapp.infra.process.config import settings
 
 
 def create(path: Path) -> list[str]:
-    """Safe while Crewhall runs: the database is one moment's. Returns the files that could not be included."""
+    """Write a backup, and return the files that were skipped.
+
+    It is safe while Crewhall runs, because the database is copied as a consistent snapshot.
+    """
     engine, data = database.engine(), settings().data
     never_opened = database.is_sqlite() and not Path(engine.url.database or "").exists()
     if never_opened or not (stored := upgrade.stored_format(engine)):
         raise NotFound(f"There is nothing to back up in {data}. Check CREWHALL_DATA and CREWHALL_DATABASE_URL.")
     if path.resolve().is_relative_to(settings().files):
         raise Invalid(f"A backup holds secrets, so it cannot go where agents work. Choose a place outside {data}.")
-    with _scratch(path.parent) as scratch:
+    with _temporary_folder(path.parent) as scratch:
         snapshot, packed = scratch / SQLITE_FILE, scratch / "backup"
         if database.is_sqlite():
             upgrade.copy_sqlite(engine, snapshot)
         else:
-            upgrade.migrate(_sqlite(snapshot), stored)
-            rows.copy(engine, _sqlite(snapshot))
-        left_out = archive.pack(packed, [snapshot, data / SECRET_FILE], settings().files)
+            upgrade.migrate(_sqlite_engine(snapshot), stored)
+            rows.copy(engine, _sqlite_engine(snapshot))
+        skipped = archive.pack(packed, [snapshot, data / SECRET_FILE], settings().files)
         packed.replace(path)
-    return left_out
+    return skipped
 
 
 def restore(path: Path) -> None:
@@ -45,15 +48,15 @@ def restore(path: Path) -> None:
     _require_empty()
     data = settings().data
     settings().run.mkdir(mode=0o700, exist_ok=True)
-    with _scratch(settings().run) as scratch:
+    with _temporary_folder(settings().run) as scratch:
         archive.unpack(path, scratch)
         snapshot = scratch / SQLITE_FILE
-        if not snapshot.is_file() or not upgrade.stored_format(_sqlite(snapshot)):
+        if not snapshot.is_file() or not upgrade.stored_format(_sqlite_engine(snapshot)):
             raise Invalid(f"{path} is not a Crewhall backup: it holds no database.")
-        upgrade.migrate(_sqlite(snapshot))
+        upgrade.migrate(_sqlite_engine(snapshot))
         if not database.is_sqlite():
             upgrade.migrate(database.engine())
-            rows.copy(_sqlite(snapshot), database.engine())
+            rows.copy(_sqlite_engine(snapshot), database.engine())
         for name in (SECRET_FILE, settings().files.name):
             if (scratch / name).exists():
                 (scratch / name).rename(data / name)
@@ -69,17 +72,17 @@ def _require_empty() -> None:
     if database.is_sqlite():
         in_use = Path(engine.url.database or "").exists()
     else:
-        in_use = bool(upgrade.stored_format(engine)) and rows.any_in(engine)
+        in_use = bool(upgrade.stored_format(engine)) and rows.has_rows(engine)
     if in_use:
         raise Conflict(f"The database {engine.url} is not empty, and a restore never overwrites. Use a new one.")
 
 
 @contextlib.contextmanager
-def _scratch(parent: Path) -> Iterator[Path]:
-    """Beside the destination, so that the result moves into place in one step."""
+def _temporary_folder(parent: Path) -> Iterator[Path]:
+    """Create a temporary folder on the destination's file system, so that the result can be renamed atomically."""
     with tempfile.TemporaryDirectory(prefix=".crewhall-", dir=parent) as folder:
         yield Path(folder).resolve()
 
 
-def _sqlite(path: Path) -> Engine:
+def _sqlite_engine(path: Path) -> Engine:
     return create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool, isolation_level="AUTOCOMMIT")

@@ -17,17 +17,17 @@ MAX_PATH_BYTES = 3000  # leaves room for the data folder's own path, below the k
 
 
 def pack(path: Path, single_files: list[Path], tree: Path) -> list[str]:
-    """Returns what was left out, with the reason: one file that an agent made unreadable must not stop a backup."""
+    """Write the archive, and return the skipped paths with reasons. One unreadable file must not stop a backup."""
     path.touch(0o600)
     with path.open("wb") as output:
         with tarfile.open(fileobj=output, mode="w:gz", compresslevel=3) as tar:
             for file in filter(Path.exists, single_files):
                 with file.open("rb") as content:
                     tar.addfile(tar.gettarinfo(arcname=file.name, fileobj=content), content)
-            left_out = list(_add_tree(tar, tree, path.parent)) if tree.exists() else []
+            skipped = list(_add_tree(tar, tree, path.parent)) if tree.exists() else []
         output.flush()
         os.fsync(output.fileno())
-    return left_out
+    return skipped
 
 
 def _add_tree(tar: tarfile.TarFile, tree: Path, scratch: Path) -> Iterator[str]:
@@ -49,23 +49,24 @@ def _add_tree(tar: tarfile.TarFile, tree: Path, scratch: Path) -> Iterator[str]:
 
 
 def _add(tar: tarfile.TarFile, entry: tarfile.TarInfo, name: str, folder: int, scratch: Path) -> None:
-    facts = os.stat(name, dir_fd=folder, follow_symlinks=False)
-    entry.mode, entry.mtime = stat.S_IMODE(facts.st_mode), int(facts.st_mtime)
-    if stat.S_ISDIR(facts.st_mode):
-        os.close(os.open(name, os.O_RDONLY | os.O_DIRECTORY, dir_fd=folder))  # the walk would pass over it in silence
+    info = os.stat(name, dir_fd=folder, follow_symlinks=False)
+    entry.mode, entry.mtime = stat.S_IMODE(info.st_mode), int(info.st_mtime)
+    if stat.S_ISDIR(info.st_mode):
+        # Opening it reports an unreadable folder, which `os.fwalk` would skip silently.
+        os.close(os.open(name, os.O_RDONLY | os.O_DIRECTORY, dir_fd=folder))
         entry.type = tarfile.DIRTYPE
         tar.addfile(entry)
-    elif stat.S_ISLNK(facts.st_mode):
+    elif stat.S_ISLNK(info.st_mode):
         entry.type, entry.linkname = tarfile.SYMTYPE, os.readlink(name, dir_fd=folder)
         tar.addfile(entry)
-    elif stat.S_ISREG(facts.st_mode):
+    elif stat.S_ISREG(info.st_mode):
         descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-        # A tar states a file's size before its contents, and an agent may be writing this one.
-        with os.fdopen(descriptor, "rb") as moving, tempfile.SpooledTemporaryFile(2**23, dir=str(scratch)) as still:
-            shutil.copyfileobj(moving, still)
-            entry.size = still.tell()
-            still.seek(0)
-            tar.addfile(entry, still)
+        # Copy the file first: tar records the size before the contents, and an agent may still be writing to it.
+        with os.fdopen(descriptor, "rb") as source, tempfile.SpooledTemporaryFile(2**23, dir=str(scratch)) as snapshot:
+            shutil.copyfileobj(source, snapshot)
+            entry.size = snapshot.tell()
+            snapshot.seek(0)
+            tar.addfile(entry, snapshot)
 
 
 def unpack(path: Path, folder: Path) -> None:
@@ -79,7 +80,7 @@ def unpack(path: Path, folder: Path) -> None:
 
 
 def _extract(tar: tarfile.TarFile, entry: tarfile.TarInfo, folder: Path) -> None:
-    """By hand, since tarfile's safe filters are missing from the Python 3.11 that Debian 12 ships."""
+    """Extract one entry safely. tarfile's own extraction filters are missing from the Python 3.11 in Debian 12."""
     target = folder / entry.name
     if not target.resolve().is_relative_to(folder) or (entry.issym() and target.resolve().parent == folder):
         raise tarfile.TarError(f"{entry.name!r} leads out of the data folder")

@@ -6,15 +6,15 @@ BATCH = 500
 
 
 def copy(source: Engine, target: Engine) -> None:
-    """What only one kind has, such as its full-text index, is left out: the target fills its own."""
+    """Copy the tables and columns that both databases have. The target builds its own full-text index."""
     with source.connect() as reader, target.connect() as writer, writer.begin():
         if source.dialect.name == "postgresql":
             reader.rollback()
             reader.execution_options(isolation_level="REPEATABLE READ")
         writer.exec_driver_sql("BEGIN")
         names = _table_names(reader) & _table_names(writer)
-        originals = {table.name: table for table in _tables(reader, names)}
-        for table in _tables(writer, names):
+        originals = {table.name: table for table in _reflect_tables(reader, names)}
+        for table in _reflect_tables(writer, names):
             original = originals[table.name]
             shared = select(*(column for column in original.c if column.name in table.c))
             found = reader.execute(shared.order_by(*original.primary_key), execution_options={"yield_per": BATCH})
@@ -25,9 +25,9 @@ def copy(source: Engine, target: Engine) -> None:
                 writer.execute(select(func.setval(sequence, func.max(serial))))
 
 
-def any_in(engine: Engine) -> bool:
+def has_rows(engine: Engine) -> bool:
     with engine.connect() as connection:
-        tables = _tables(connection, _table_names(connection))
+        tables = _reflect_tables(connection, _table_names(connection))
         return any(connection.execute(select(table).limit(1)).first() for table in tables)
 
 
@@ -35,8 +35,8 @@ def _table_names(connection: Connection) -> set[str]:
     return set(inspect(connection).get_table_names()) - {"alembic_version"}
 
 
-def _tables(connection: Connection, names: set[str]) -> list[Table]:
-    """As the database has them, which may be an older format than the models', and each after those it refers to."""
+def _reflect_tables(connection: Connection, names: set[str]) -> list[Table]:
+    """Reflect the tables in dependency order. The models cannot be used, because the schema may be older."""
     found = MetaData()
     found.reflect(connection, only=sorted(names))
     return found.sorted_tables

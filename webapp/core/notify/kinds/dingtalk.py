@@ -12,9 +12,9 @@ BUSY, THROTTLED = -1, 130101
 def compose(target: base.Target, notice: base.Notice) -> base.Post:
     url = target.url
     if target.secret:
-        stamp = clock.now() // 1000
-        sign = base.signature(target.secret.encode(), f"{stamp}\n{target.secret}".encode())
-        url = base.with_query(url, urlencode({"timestamp": stamp, "sign": sign}))
+        timestamp = clock.now() // 1000
+        sign = base.signature(target.secret.encode(), f"{timestamp}\n{target.secret}".encode())
+        url = base.with_query(url, urlencode({"timestamp": timestamp, "sign": sign}))
     return base.Post(url, {"msgtype": "text", "text": {"content": notice.text}, "at": {"isAtAll": False}})
 
 

@@ -12,8 +12,8 @@ THROTTLED = 11232
 def compose(target: base.Target, notice: base.Notice) -> base.Post:
     body: dict[str, Any] = {"msg_type": "text", "content": {"text": notice.text}}
     if target.secret:
-        stamp = str(clock.now() // clock.SECOND)
-        body |= {"timestamp": stamp, "sign": base.signature(f"{stamp}\n{target.secret}".encode(), b"")}
+        timestamp = str(clock.now() // clock.SECOND)
+        body |= {"timestamp": timestamp, "sign": base.signature(f"{timestamp}\n{target.secret}".encode(), b"")}
     return base.Post(target.url, body)
 
 
@@ -26,6 +26,6 @@ KIND = base.Kind(
     ),
     compose=compose,
     limit=19_500,  # the whole body may have 20 KB
-    escape=base.without_tags,
+    escape=base.neutralize_tags,
     fault=lambda body: base.coded_fault(body, "code", "msg", (THROTTLED,)),
 )

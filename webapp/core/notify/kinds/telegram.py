@@ -9,17 +9,17 @@ from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
 
 SERVER = "https://api.telegram.org"
-_WHOLE_ADDRESS = re.compile(r"(.+?)/bot(\d+:[\w-]+)[^?]*\??(.*)")
+_SEND_MESSAGE_URL = re.compile(r"(.+?)/bot(\d+:[\w-]+)[^?]*\??(.*)")
 
 
 def normalize(target: base.Target) -> base.Target:
     """The token and the chat may also come in the address of a `sendMessage` call."""
-    if whole := _WHOLE_ADDRESS.fullmatch(target.url):
-        chat = parse_qs(whole[3]).get("chat_id", [target.to])[0]
-        target = replace(target, url=whole[1], secret=whole[2], to=chat)
+    if found := _SEND_MESSAGE_URL.fullmatch(target.url):
+        chat = parse_qs(found[3]).get("chat_id", [target.to])[0]
+        target = replace(target, url=found[1], secret=found[2], to=chat)
     if not re.fullmatch(r"[\w:-]+", target.secret, re.ASCII):
         raise Invalid(_("Enter the token that BotFather gave you, such as 123456:ABC-DEF."), field="secret")
-    return base.web_target(replace(target, url=target.url.rstrip("/") or SERVER))
+    return base.validate_http_target(replace(target, url=target.url.rstrip("/") or SERVER))
 
 
 def compose(target: base.Target, notice: base.Notice) -> base.Post:
@@ -50,7 +50,7 @@ KIND = base.Kind(
     compose=compose,
     limit=4096,
     size=base.utf16_units,
-    escape=lambda text: re.sub(r"(?<![A-Za-z0-9/])@(?=\w)", "@\u2060", text),  # an unseen joiner stops the ping
+    escape=lambda text: re.sub(r"(?<![A-Za-z0-9/])@(?=\w)", "@\u2060", text),  # U+2060 prevents a mention
     fault=fault,
     normalize=normalize,
 )

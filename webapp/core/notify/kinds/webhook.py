@@ -9,18 +9,18 @@ from webapp.infra import clock
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
 
-_ENCODED = "whsec_"
+_BASE64_SECRET_PREFIX = "whsec_"
 
 
-def signed(secret: str, notice_id: str, stamp: int, body: bytes) -> str:
-    return "v1," + base.signature(_key(secret), f"{notice_id}.{stamp}.".encode() + body)
+def signed(secret: str, notice_id: str, timestamp: int, body: bytes) -> str:
+    return "v1," + base.signature(_signing_key(secret), f"{notice_id}.{timestamp}.".encode() + body)
 
 
 def compose(target: base.Target, notice: base.Notice) -> base.Post:
-    body, stamp = {"content": notice.text}, clock.now() // clock.SECOND
-    headers = {"webhook-id": notice.id, "webhook-timestamp": str(stamp)}
+    body, timestamp = {"content": notice.text}, clock.now() // clock.SECOND
+    headers = {"webhook-id": notice.id, "webhook-timestamp": str(timestamp)}
     if target.secret:
-        headers["webhook-signature"] = signed(target.secret, notice.id, stamp, orjson.dumps(body))
+        headers["webhook-signature"] = signed(target.secret, notice.id, timestamp, orjson.dumps(body))
     return base.Post(target.url, body, headers)
 
 
@@ -31,14 +31,16 @@ def fault(body: str) -> base.Fault | None:
 
 
 def normalize(target: base.Target) -> base.Target:
-    _key(target.secret)
-    return base.web_target(target)
+    _signing_key(target.secret)
+    return base.validate_http_target(target)
 
 
-def _key(secret: str) -> bytes:
+def _signing_key(secret: str) -> bytes:
     try:
         return (
-            base64.b64decode(secret.removeprefix(_ENCODED) + "==") if secret.startswith(_ENCODED) else secret.encode()
+            base64.b64decode(secret.removeprefix(_BASE64_SECRET_PREFIX) + "==")
+            if secret.startswith(_BASE64_SECRET_PREFIX)
+            else secret.encode()
         )
     except ValueError:
         raise Invalid(_("A secret that starts with whsec_ must go on in base64."), field="secret") from None

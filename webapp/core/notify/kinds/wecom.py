@@ -12,6 +12,6 @@ KIND = base.Kind(
     compose=lambda target, notice: base.Post(target.url, {"msgtype": "text", "text": {"content": notice.text}}),
     limit=2048,
     size=lambda text: len(text.encode()),
-    escape=base.without_tags,
+    escape=base.neutralize_tags,
     fault=lambda body: base.coded_fault(body, "errcode", "errmsg", (BUSY, THROTTLED)),
 )

@@ -1,4 +1,4 @@
-"""What is known in advance about a service, found again by a provider's address. Each module defines a `PRESET`."""
+"""Defaults and quirks of known model services, matched by a provider's URL. Each module defines a `PRESET`."""
 
 import functools
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Preset:
     key_page: str = ""  # where a person gets a key; a service without one needs no key
     kind: str = "openai"
     models: tuple[str, ...] = ()  # good defaults, best first
-    model_prefix: str = ""  # in its list of models, but not part of a name
+    model_prefix: str = ""  # a prefix to strip from the names in the service's model list
     window: int = 128_000
     limit_field: str = "max_tokens"
     call_id: str = ""  # a pattern for the ids of tool calls, where the service has a rule
@@ -33,22 +33,22 @@ _OLLAMA_PORT = 11434
 
 
 @functools.cache
-def _known() -> list[Preset]:
+def _all_presets() -> list[Preset]:
     return sorted((module.PRESET for module in modules_in(__name__)), key=lambda preset: preset.rank)
 
 
 def offered() -> list[Preset]:
-    return [*(preset for preset in _known() if preset.offered), GENERIC]
+    return [*(preset for preset in _all_presets() if preset.offered), GENERIC]
 
 
 def for_name(name: str) -> Preset:
-    return next((preset for preset in _known() if preset.name == name), GENERIC)
+    return next((preset for preset in _all_presets() if preset.name == name), GENERIC)
 
 
 @functools.lru_cache(maxsize=256)
 def for_url(address: str) -> Preset:
-    """The service at this address, or `OTHER`."""
+    """Return the preset for this URL, or `GENERIC`."""
     parts = urlsplit(address)
     if parts.port == _OLLAMA_PORT:
         return for_name("ollama")
-    return next((preset for preset in _known() if urlsplit(preset.base_url).netloc == parts.netloc), GENERIC)
+    return next((preset for preset in _all_presets() if urlsplit(preset.base_url).netloc == parts.netloc), GENERIC)

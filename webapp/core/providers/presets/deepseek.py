@@ -1,3 +1,5 @@
+"""The preset for DeepSeek."""
+
 from webapp.core.providers.presets import Preset
 from webapp.infra.text.i18n import _
 

@@ -1,3 +1,5 @@
+"""The preset for Google Gemini, through its OpenAI-compatible API."""
+
 from webapp.core.providers.presets import Preset
 from webapp.infra.text.i18n import _
 

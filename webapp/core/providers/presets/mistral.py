@@ -1,3 +1,5 @@
+"""The preset for Mistral."""
+
 from webapp.core.providers.presets import Preset
 
 PRESET = Preset(

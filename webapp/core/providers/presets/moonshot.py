@@ -1,3 +1,5 @@
+"""The preset for Moonshot."""
+
 from webapp.core.providers.presets import Preset
 
 PRESET = Preset(

@@ -1,3 +1,5 @@
+"""The preset for a local Ollama server."""
+
 from webapp.core.providers.presets import Preset
 from webapp.infra.text.i18n import _
 

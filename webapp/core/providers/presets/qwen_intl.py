@@ -1,3 +1,5 @@
+"""The preset for Qwen on Alibaba Cloud outside mainland China."""
+
 from webapp.core.providers.presets import Preset
 from webapp.infra.text.i18n import _
 

@@ -14,7 +14,7 @@ from webapp.infra.db.query import Query
 SEPARATOR = "__"
 MAX_NAME = 64
 
-_USABLE = Query(
+_ENABLED_SERVERS = Query(
     lambda: (
         select(McpServer.__table__)
         .where(visible_in(bindparam("project_id")), McpServer.status != "off")
@@ -63,8 +63,8 @@ def tools_of(server: Any) -> list[McpTool]:
 
 
 def usable(project_id: str) -> list[Any]:
-    """The servers that are on. A project's own takes the place of a shared one with the same name."""
-    return list({server.name.casefold(): server for server in _USABLE.all(project_id=project_id)}.values())
+    """Return the enabled servers. A project's own server overrides a shared one with the same name."""
+    return list({server.name.casefold(): server for server in _ENABLED_SERVERS.all(project_id=project_id)}.values())
 
 
 def available(project_id: str) -> list[McpTool]:
@@ -72,21 +72,24 @@ def available(project_id: str) -> list[McpTool]:
 
 
 def offered(project_id: str, profile: Profile, built_in: Collection[str] = ()) -> list[McpTool]:
-    """The tools in an agent's `tools`, and all those of a server in `mcp_servers` of which it picks none."""
+    """Return the MCP tools that an agent may call.
+
+    These are the ones named in `tools`, plus every tool of each server in `mcp_servers` from which `tools` names none.
+    """
     full_names = [name for name in profile.tools if SEPARATOR in name]
     if not profile.mcp_servers and not full_names:
         return []
     named = {name.casefold() for name in profile.mcp_servers}
     found = []
     for server in usable(project_id):
-        tools, whole = tools_of(server), server.name.casefold() in named
-        own_names = set(profile.tools).difference(built_in) if whole else set()
+        tools, is_listed = tools_of(server), server.name.casefold() in named
+        own_names = set(profile.tools).difference(built_in) if is_listed else set()
         picked = [tool for tool in tools if tool.name in full_names or tool.own_name in own_names]
-        # A picked tool that the server has since dropped must not open all the others.
-        picks = picked or any(name.startswith(_prefix(server.name)) for name in full_names)
-        found += tools if whole and not picks else picked
-    asking = {name.casefold() for name in profile.ask_first}
+        # If the server has dropped a tool that the agent names, the agent must not gain all the others.
+        names_any_tool = picked or any(name.startswith(_prefix(server.name)) for name in full_names)
+        found += tools if is_listed and not names_any_tool else picked
+    needs_approval = {name.casefold() for name in profile.ask_first}
     return [
-        tool._replace(ask_first=True) if asking & {tool.name.casefold(), tool.own_name.casefold()} else tool
+        tool._replace(ask_first=True) if needs_approval & {tool.name.casefold(), tool.own_name.casefold()} else tool
         for tool in found
     ]

@@ -57,23 +57,25 @@ class Connection:
         return Connection([*map(fill, self.command)], fill(self.folder), env, fill(self.url), headers, self.sse)
 
     def placeholders(self) -> list[str]:
-        """Each `${NAME}` that someone has still to replace with a value."""
+        """Return each `${NAME}` that has no default and still needs a value."""
         return sorted({found[0] for text in self.filled()._texts() for found in _PLACEHOLDER.finditer(text)})
 
     def masked(self) -> "Connection":
-        """As an administrator may see it."""
-        env, headers = ({name: _shown(value) for name, value in group.items()} for group in (self.env, self.headers))
-        url = self.url if not self.url or _shown(self.url) != MASK else urls.masked(self.url)
+        """Return a copy with its secrets masked, for display to an administrator."""
+        env, headers = (
+            {name: _mask_value(value) for name, value in group.items()} for group in (self.env, self.headers)
+        )
+        url = self.url if not self.url or _mask_value(self.url) != MASK else urls.masked(self.url)
         return replace(self, env=env, headers=headers, url=url)
 
     def unmasked(self, before: "Connection") -> "Connection":
-        """Puts back what was left masked. A header never follows the address to another host."""
+        """Restore the values that were submitted still masked. Headers are not restored if the URL's origin changed."""
         same_url = self.url == before.masked().url
         if self.url and not same_url:
             urls.require_http(self.url)
         same_site = same_url or (self.url and urls.origin(self.url) == urls.origin(before.url))
-        env = _restored(self.env, before.env, "env")
-        headers = _restored(self.headers if self.url else {}, before.headers if same_site else {}, "headers")
+        env = _restore_masked(self.env, before.env, "env")
+        headers = _restore_masked(self.headers if self.url else {}, before.headers if same_site else {}, "headers")
         if MASK in (url := before.url if same_url else self.url):
             raise Invalid(_("Enter this again in full: part of it is hidden."), field="url")
         return replace(self, env=env, headers=headers, url=url, sse=self.sse or (same_url and before.sse))
@@ -110,11 +112,11 @@ def read_pairs(lines: str, field_name: str) -> dict[str, str]:
     return pairs
 
 
-def _shown(value: str) -> str:
+def _mask_value(value: str) -> str:
     return value if not value or Connection([value]).placeholders() else MASK
 
 
-def _restored(given: dict[str, str], before: dict[str, str], field_name: str) -> dict[str, str]:
+def _restore_masked(given: dict[str, str], before: dict[str, str], field_name: str) -> dict[str, str]:
     for name, value in given.items():
         if value == MASK and name not in before:
             raise Invalid(_("Enter the value of %(name)s again.", name=name[:40]), field=field_name)

@@ -10,38 +10,38 @@ from webapp.infra.errors import Invalid
 from webapp.infra.text import texts
 from webapp.infra.text.i18n import _
 
-_LISTS = ("mcp_servers", "servers", "context_servers", "mcp")
-_ADDRESSES = ("url", "server_url", "http_url", "base_url")
+_SERVER_LIST_KEYS = ("mcp_servers", "servers", "context_servers", "mcp")
+_URL_KEYS = ("url", "server_url", "http_url", "base_url")
 _TRANSPORTS = {"", "stdio", "local", "http", "streamablehttp", "remote", "sse"}
 _FENCE = re.compile(r"^[ \t]*```\w*[ \t]*$", re.MULTILINE)
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|(?<![:\w/])(?://.*|/\*[\s\S]*?(?:\*/|\Z))')
 
 
-class Pasted(NamedTuple):
+class PastedServer(NamedTuple):
     name: str
     connection: Connection
     enabled: bool
 
 
-def read(text: str) -> list[Pasted]:
+def read(text: str) -> list[PastedServer]:
     if len(text) > frontmatter.MAX_CHARACTERS:
         raise Invalid(_("Use at most %(limit)s characters.", limit=frontmatter.MAX_CHARACTERS))
     text = _FENCE.sub("", texts.normalize_newlines(text).removeprefix("\ufeff").replace("\xa0", " "))
     if text.lstrip().startswith(("{", '"', "/")):
         text = _strict_json(text)
-    found = [_server(name, entry) for name, entry in _entries(_settings(text))]
+    found = [_parse_server(name, entry) for name, entry in _entries(_parse_settings(text))]
     if not found:
         raise Invalid(_("No server was found. The text should hold “mcpServers”, or a list named “servers”."))
     return found
 
 
 def _strict_json(text: str) -> str:
-    """Editors allow comments, and instructions often leave the outer braces out."""
+    """Strip comments, which editors allow, and add the outer braces, which instructions often omit."""
     text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text).replace("\t", " ")
     return text if text.lstrip().startswith("{") else "{" + text + "}"
 
 
-def _settings(text: str) -> Any:
+def _parse_settings(text: str) -> Any:
     # YAML reads JSON too, and this reader sets limits on size and aliases.
     return frontmatter.Document(_("the pasted text"), "", text, "", "").settings()
 
@@ -53,16 +53,16 @@ def _entries(settings: Any) -> list[tuple[Any, Any]]:
         return []
     if _is_server(settings):
         return [(_value(settings, "name"), settings)]
-    if (inner := _value(settings, *_LISTS)) and not _is_server(inner):
+    if (inner := _value(settings, *_SERVER_LIST_KEYS)) and not _is_server(inner):
         return _entries(inner)
     return list(settings.items()) if any(map(_is_server, settings.values())) else []
 
 
 def _is_server(entry: Any) -> bool:
-    return isinstance(entry, dict) and isinstance(_value(entry, "command", *_ADDRESSES), str | list)
+    return isinstance(entry, dict) and isinstance(_value(entry, "command", *_URL_KEYS), str | list)
 
 
-def _server(name: Any, entry: Any) -> Pasted:
+def _parse_server(name: Any, entry: Any) -> PastedServer:
     if not isinstance(name, str) or not name.strip():
         raise Invalid(_("Every server needs a name."))
     try:
@@ -74,19 +74,22 @@ def _server(name: Any, entry: Any) -> Pasted:
             command=_command(entry),
             folder=_text(entry, "cwd"),
             env=_pairs(entry, "env", "environment"),
-            url=_text(entry, *_ADDRESSES),
+            url=_text(entry, *_URL_KEYS),
             headers=_pairs(entry, "headers"),
             sse=transport == "sse",
         ).checked()
-        off = _text(entry, "disabled").lower() in ("true", "yes") or _text(entry, "enabled").lower() in ("false", "no")
+        is_disabled = _text(entry, "disabled").lower() in ("true", "yes") or _text(entry, "enabled").lower() in (
+            "false",
+            "no",
+        )
     except Invalid as problem:
         raise Invalid(_("Server “%(name)s”: %(why)s", name=name[:100], why=problem.message)) from None
-    return Pasted(str(name), connection, not off)
+    return PastedServer(str(name), connection, not is_disabled)
 
 
 def _command(entry: dict[str, Any]) -> list[str]:
     command, arguments = _value(entry, "command") or [], _value(entry, "args", "arguments")
-    if isinstance(command, str):  # beside `args`, a path with spaces in it is one word
+    if isinstance(command, str):  # when `args` is given, a path that contains spaces is a single argument
         command = (
             [command.strip()] if arguments is not None and "/" in command.split(" ")[0] else split_command(command)
         )

@@ -74,7 +74,7 @@ def add(
         if len(list_all(actor.project_id)) >= MAX_SERVERS:
             raise Invalid(_("A project can have %(limit)s MCP servers at most.", limit=MAX_SERVERS))
         server = McpServer(name=names.validate(name), tools=[], trusted=[], status="checking" if on else "off")
-        return _save(actor, server, connection, shared, seconds, "mcp_server.added")
+        return _validate_and_store(actor, server, connection, shared, seconds, "mcp_server.added")
 
 
 def add_pasted(actor: Actor, text: str, *, shared: bool = False) -> list[McpServer]:
@@ -92,7 +92,9 @@ def change(actor: Actor, server_id: str, connection: Connection, *, shared: bool
     actor.require(Right.WRITE_SYSTEM)
     with store.transaction():
         server = get(actor.project_id, server_id)
-        return _save(actor, server, connection.unmasked(connection_of(server)), shared, seconds, "mcp_server.changed")
+        return _validate_and_store(
+            actor, server, connection.unmasked(connection_of(server)), shared, seconds, "mcp_server.changed"
+        )
 
 
 def set_enabled(actor: Actor, server_id: str, on: bool) -> None:
@@ -121,20 +123,20 @@ def remove(actor: Actor, server_id: str) -> None:
 
 
 def report(server: Any, *, tools: list[JsonObject] | None = None, failure: str | None = None) -> None:
-    """What a worker found. It is dropped if the server was changed meanwhile; a failure keeps the known tools."""
+    """Store the result of a worker's check, unless the server changed meanwhile. A failure keeps the known tools."""
     values = {"status": "failed" if failure else "ready", "failure": failure and i18n.pack(failure)}
     found = update(McpServer).filter_by(id=server.id, sealed=server.sealed)
     store.execute(found.values(checked_at=clock.now(), **values, **({} if tools is None else {"tools": tools})))
 
 
-def _save(
+def _validate_and_store(
     actor: Actor, server: McpServer, connection: Connection, shared: bool, seconds: int, action: str
 ) -> McpServer:
     if not 1 <= seconds <= MAX_SECONDS:
         raise Invalid(_("Enter a number of seconds from 1 to %(limit)s.", limit=MAX_SECONDS), field="seconds")
     others = (other.name.casefold() for other in list_all(actor.project_id) if other.id != server.id)
-    arrives = not server.id or shared != (server.project_id is None)  # it is new, or newly shared or unshared
-    if arrives and server.name.casefold() in others:
+    changes_scope = not server.id or shared != (server.project_id is None)  # it is new, or newly shared or unshared
+    if changes_scope and server.name.casefold() in others:
         raise Invalid(_("There is already a server named “%(name)s”.", name=server.name), field="name")
     server.project_id, server.seconds = None if shared else actor.project_id, seconds
     server.status = "off" if server.status == "off" else "checking"
@@ -143,7 +145,7 @@ def _save(
 
 
 def _store(actor: Actor, server: McpServer, connection: Connection, action: str) -> None:
-    # Each encryption differs, which is how every worker knows to drop the connection that it holds.
+    # The ciphertext changes on every save, which tells each worker to drop its cached connection.
     server.sealed = crypto.seal(connection)
     server.failure, server.checked_at = None, clock.now()
     store.save(server)
