@@ -17,8 +17,8 @@ from gevent.event import AsyncResult
 from gevent.lock import Semaphore
 from gevent.pool import Group
 
-from jobs.sandbox import choice, commands, process
-from jobs.sandbox.kinds import Command
+from jobs.sandbox import detection, process
+from jobs.sandbox.backends import Command
 from webapp.infra.errors import Unavailable, Upstream
 from webapp.infra.process import programs
 from webapp.infra.process.config import settings
@@ -49,9 +49,9 @@ _PIPES: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "
 Listener = Callable[["Tab", str, dict[str, Any]], None]
 
 
-def program() -> Path:
-    chosen = settings().chromium
-    if found := programs.on_path(*([chosen] if chosen else PROGRAMS)):
+def chromium_path() -> Path:
+    configured = settings().chromium
+    if found := programs.on_path(*([configured] if configured else PROGRAMS)):
         return found.absolute()
     raise Unavailable(
         _("There are no screenshots, because Chromium is not installed. An administrator can install it on the server.")
@@ -63,8 +63,8 @@ class Tab:
 
     def __init__(self, browser: Any, listener: Listener) -> None:
         self._browser, self._listener = browser, listener
-        self._numbers, self._writing = itertools.count(1), Semaphore()
-        self._waiting: dict[int, AsyncResult] = {}
+        self._message_ids, self._write_lock = itertools.count(1), Semaphore()
+        self._pending: dict[int, AsyncResult] = {}
         self._session: dict[str, str] = {}
         self.greenlets = Group()
         self._reader = self.greenlets.spawn(self._read)
@@ -74,35 +74,37 @@ class Tab:
         self._session = {"sessionId": self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]}
 
     def call(self, method: str, **params: Any) -> dict[str, Any]:
-        number = next(self._numbers)
-        answer = self._waiting[number] = AsyncResult()
-        with self._writing, contextlib.suppress(BrokenPipeError):
-            self._browser.stdin.write(orjson.dumps({"id": number, "method": method, "params": params, **self._session}))
+        message_id = next(self._message_ids)
+        response = self._pending[message_id] = AsyncResult()
+        with self._write_lock, contextlib.suppress(BrokenPipeError):
+            self._browser.stdin.write(
+                orjson.dumps({"id": message_id, "method": method, "params": params, **self._session})
+            )
             self._browser.stdin.write(b"\0")
             self._browser.stdin.flush()
-        gevent.wait([answer, self._reader], count=1)
-        if not answer.ready():
+        gevent.wait([response, self._reader], count=1)
+        if not response.ready():
             raise Unavailable(
                 _("There are no screenshots, because Chromium stopped. An administrator can check that it runs here.")
             )
-        if error := answer.value.get("error"):
+        if error := response.value.get("error"):
             raise Upstream(_("The browser could not show the page: %(reason)s", reason=error["message"]))
-        return dict(answer.value["result"])
+        return dict(response.value["result"])
 
     def _read(self) -> None:
-        unread = bytearray()
+        buffer = bytearray()
         while block := self._browser.stdout.read1(1 << 20):
-            unread += block
+            buffer += block
             if b"\0" not in block:
                 continue
-            *whole, unread = unread.split(b"\0")
-            for message in map(json.loads, whole):  # orjson would refuse half a surrogate pair in a page
+            *messages, buffer = buffer.split(b"\0")
+            for message in map(json.loads, messages):  # orjson would refuse half a surrogate pair in a page
                 if "id" in message:
-                    self._waiting.pop(message["id"]).set(message)
+                    self._pending.pop(message["id"]).set(message)
                 else:
-                    self.greenlets.spawn(self._tell, message["method"], message["params"])
+                    self.greenlets.spawn(self._dispatch, message["method"], message["params"])
 
-    def _tell(self, name: str, params: dict[str, Any]) -> None:
+    def _dispatch(self, name: str, params: dict[str, Any]) -> None:
         with contextlib.suppress(Unavailable, Upstream):  # the page or the browser went away meanwhile
             self._listener(self, name, params)
 
@@ -112,7 +114,7 @@ def open_tab(listener: Listener) -> Iterator[Tab]:
     process.scratch_folder().mkdir(exist_ok=True)
     with (
         tempfile.TemporaryDirectory(dir=process.scratch_folder(), ignore_cleanup_errors=True) as profile,
-        (_confined if choice.state().name else _unconfined)(Path(profile)) as browser,
+        (_confined if detection.state().name else _unconfined)(Path(profile)) as browser,
     ):
         tab = Tab(browser, listener)
         try:
@@ -123,16 +125,16 @@ def open_tab(listener: Listener) -> Iterator[Tab]:
 
 
 def _command_line(*flags: str) -> list[str]:
-    return ["/bin/sh", "-c", _LAUNCH, "sh", str(program()), *FLAGS, *flags, "--user-data-dir=."]
+    return ["/bin/sh", "-c", _LAUNCH, "sh", str(chromium_path()), *FLAGS, *flags, "--user-data-dir=."]
 
 
 @contextlib.contextmanager
 def _confined(profile: Path) -> Iterator[Any]:
     """Chromium's own sandbox cannot start inside this one, which has no network at all."""
-    its_files = [program().parent, program().resolve().parent]
-    short = {"TMPDIR": "."}  # it makes a socket there, whose path may have only about 100 bytes
-    command = Command(_command_line("--no-sandbox"), profile, readable=its_files, environment=short)
-    with commands.start(command, **_PIPES) as running:
+    browser_folders = [chromium_path().parent, chromium_path().resolve().parent]
+    environment = {"TMPDIR": "."}  # Chromium makes a socket there, whose path is limited to about 100 bytes
+    command = Command(_command_line("--no-sandbox"), profile, readable=browser_folders, environment=environment)
+    with process.start(detection.require_backend(), command, **_PIPES) as running:
         yield running.process
 
 

@@ -1,1 +1,1 @@
-"""Turns files and web pages into text. What is slow, or could be made to be, runs in a process of its own."""
+"""Turns files and web pages into text. Work that a crafted input could make slow runs in a subprocess."""

@@ -14,10 +14,10 @@ from typing import Any
 from jobs.documents import formats, patterns, webpages
 from webapp.infra.errors import Problem
 
-MEMORY = 1536 * 1024 * 1024
+MAX_MEMORY_BYTES = 1536 * 1024 * 1024
 JOBS: dict[str, Callable[..., Any]] = {
-    "document": formats.text_of,
-    "webpage": webpages.text_of,
+    "document": formats.extract_text,
+    "webpage": webpages.extract_text,
     "grep": patterns.grep,
     "glob": patterns.glob,
 }
@@ -26,16 +26,16 @@ JOBS: dict[str, Callable[..., Any]] = {
 def main(name: str, seconds: int) -> None:
     signal.alarm(seconds + 5)  # the worker, which would stop it sooner, may have died
     with contextlib.suppress(ValueError):  # macOS has no such limit
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     logging.disable()
     warnings.simplefilter("ignore")
     try:
-        answer = {"result": JOBS[name](*marshal.loads(sys.stdin.buffer.read()))}
+        response = {"result": JOBS[name](*marshal.loads(sys.stdin.buffer.read()))}
     except Problem as problem:
-        answer = {"problem": problem.message}
+        response = {"problem": problem.message}
     except MemoryError:
         return
-    sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=False).encode(errors="replace") + b"\n")
+    sys.stdout.buffer.write(json.dumps(response, ensure_ascii=False).encode(errors="replace") + b"\n")
 
 
 if __name__ == "__main__":

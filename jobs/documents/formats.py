@@ -10,11 +10,17 @@ from webapp.infra.errors import Invalid, Problem
 MAX_TEXT = 8_000_000  # characters
 
 
-def text_of(content: bytes, suffix: str, encoding: str | None) -> str:
-    readers = {".pdf": _pdf, ".docx": _word, ".xlsx": tables.excel, ".xlsm": tables.excel, ".xls": tables.old_excel}
+def extract_text(content: bytes, suffix: str, encoding: str | None) -> str:
+    readers = {
+        ".pdf": _read_pdf,
+        ".docx": _read_docx,
+        ".xlsx": tables.read_xlsx,
+        ".xlsm": tables.read_xlsx,
+        ".xls": tables.read_xls,
+    }
     parts, size = [], 0
     try:
-        for part in readers[suffix](content) if suffix in readers else tables.separated(content, encoding):
+        for part in readers[suffix](content) if suffix in readers else tables.read_csv(content, encoding):
             if (size := size + len(part) + 1) > MAX_TEXT:
                 parts.append(f"[The file goes on, but only its first {MAX_TEXT:,} characters can be read this way.]")
                 break
@@ -29,7 +35,7 @@ def text_of(content: bytes, suffix: str, encoding: str | None) -> str:
     return "\n".join(parts)
 
 
-def _pdf(content: bytes) -> Iterator[str]:
+def _read_pdf(content: bytes) -> Iterator[str]:
     import pypdf
 
     reader = pypdf.PdfReader(io.BytesIO(content))
@@ -42,14 +48,14 @@ def _pdf(content: bytes) -> Iterator[str]:
     yield from (f"[Form field] {name}: {field.value}" for name, field in fields.items() if field.value)
 
 
-def _word(content: bytes) -> Iterator[str]:
+def _read_docx(content: bytes) -> Iterator[str]:
     import mammoth
     from markdownify import markdownify
 
-    def no_picture(_image: Any) -> list[Any]:
+    def skip_image(_image: Any) -> list[Any]:
         return []
 
-    html = mammoth.convert_to_html(io.BytesIO(content), convert_image=no_picture).value
+    html = mammoth.convert_to_html(io.BytesIO(content), convert_image=skip_image).value
     text = markdownify(
         html, heading_style="atx", escape_underscores=False, escape_asterisks=False, table_infer_header=True
     )

@@ -5,11 +5,11 @@ import bisect
 from webapp.infra.errors import Invalid
 from webapp.infra.text import texts
 
-PAGE = 30_000  # characters; below the size at which a tool's result is cut
+PAGE_SIZE = 30_000  # characters; below the size at which a tool's result is truncated
 
 
-def page(text: str, offset: int, limit: int | None, column: int, size: int = PAGE) -> str:
-    """Lines from `offset` on, counted from 1, with a last line that says how to go on."""
+def page(text: str, offset: int, limit: int | None, column: int, size: int = PAGE_SIZE) -> str:
+    """Lines from `offset` on, counted from 1, with a last line that says how to continue."""
     text = texts.normalize_newlines(text).removesuffix("\n") + "\n"
     if offset > (count := text.count("\n")):
         raise Invalid(f"The file has only {count:,} lines.")
@@ -19,11 +19,11 @@ def page(text: str, offset: int, limit: int | None, column: int, size: int = PAG
     first, *rest = text[start : min(start + size + 1, len(text) - 1)].split("\n")
     if len(first) > size:
         return f"{first[:size]}\n[Line {offset} goes on. Continue with offset={offset}, column={column + size}.]"
-    taken, room = [first], size - len(first)
+    lines, remaining = [first], size - len(first)
     for line in rest[: min(limit or size, size) - 1]:
-        if (room := room - len(line) - 1) < 0:
+        if (remaining := remaining - len(line) - 1) < 0:
             break
-        taken.append(line)
-    if (last := offset + len(taken) - 1) < count:
-        taken.append(f"[Lines {offset} to {last} of {count}. Continue with offset={last + 1}.]")
-    return "\n".join(taken)
+        lines.append(line)
+    if (last := offset + len(lines) - 1) < count:
+        lines.append(f"[Lines {offset} to {last} of {count}. Continue with offset={last + 1}.]")
+    return "\n".join(lines)

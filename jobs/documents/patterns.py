@@ -5,7 +5,7 @@ import re
 
 from webapp.infra.errors import Invalid
 
-_AROUND = 200  # characters shown on each side of a match in a long line
+_CONTEXT_CHARACTERS = 200  # characters shown on each side of a match in a long line
 
 
 def grep(pattern: str, files: dict[str, bytes], limit: int) -> list[str]:
@@ -14,7 +14,7 @@ def grep(pattern: str, files: dict[str, bytes], limit: int) -> list[str]:
     except (re.error, OverflowError, RecursionError) as error:
         raise Invalid(f"That is not a regular expression: {error}.") from None
     hits = (
-        f"{path}:{number}:{line[max(found.start() - _AROUND, 0) : found.start() + _AROUND]}"
+        f"{path}:{number}:{line[max(found.start() - _CONTEXT_CHARACTERS, 0) : found.start() + _CONTEXT_CHARACTERS]}"
         for path, content in files.items()
         for number, raw in enumerate(content.splitlines(), 1)
         if (found := search(line := raw.decode("utf-8-sig", "replace")))

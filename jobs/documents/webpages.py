@@ -1,19 +1,21 @@
-"""The readable text of a web page: its content with headings, lists, tables and links, and none of its furniture."""
+"""The readable text of a web page: its content with headings, lists, tables and links, without the boilerplate."""
 
 import contextlib
 import re
 from urllib.parse import urljoin
 
-_FURNITURE = "script, style, noscript, template, svg, iframe, nav, select, button, dialog, [hidden], [role=navigation]"
+_BOILERPLATE = (
+    "script, style, noscript, template, svg, iframe, nav, select, button, dialog, [hidden], [role=navigation]"
+)
 
 
-def text_of(content: bytes, charset: str | None, url: str) -> str:
+def extract_text(content: bytes, charset: str | None, url: str) -> str:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
     page = BeautifulSoup(content, "lxml", from_encoding=charset)
     title = page.title.get_text(strip=True) if page.title else ""
-    for element in page.select(f"title, {_FURNITURE}"):
+    for element in page.select(f"title, {_BOILERPLATE}"):
         element.extract()
     main = page.select_one("main, [role=main]")
     body = main if main and main.get_text(strip=True) else page

@@ -6,7 +6,7 @@ import json
 import mimetypes
 from typing import Any
 
-from jobs.mcp import links
+from jobs.mcp import pool
 from jobs.tools.base import TOOLS, Context, Result, Tool, guarded, source
 from webapp.core import files
 from webapp.core.tools.mcp import catalogue
@@ -17,30 +17,30 @@ from webapp.infra.errors import Upstream
 def mcp_tools(context: Context) -> list[Tool]:
     if context.public:
         return []
-    return [_tool(found) for found in catalogue.offered(context.project_id, context.agent.profile, TOOLS)]
+    return [_to_tool(mcp_tool) for mcp_tool in catalogue.offered(context.project_id, context.agent.profile, TOOLS)]
 
 
-def _tool(found: catalogue.McpTool) -> Tool:
+def _to_tool(mcp_tool: catalogue.McpTool) -> Tool:
     def run(context: Context, arguments: dict[str, Any]) -> Result:
-        with links.working(found.server) as link:
+        with pool.acquire(mcp_tool.server) as session:
             try:
-                answer = link.ask(lambda client: client.call_tool(found.own_name, arguments))
+                response = session.call(lambda client: client.call_tool(mcp_tool.own_name, arguments))
             except Upstream as problem:
-                doubt = (
-                    "" if found.read_only else " The call may still have had its effect: check before you repeat it."
+                warning = (
+                    "" if mcp_tool.read_only else " The call may still have had its effect: check before you repeat it."
                 )
-                return Result(problem.message + doubt, failed=True)
-        made: list[str] = []
-        parts = [_text_of(block, context, made) for block in answer.content]
-        if not parts and answer.structured_content is not None:
-            parts = [json.dumps(answer.structured_content, ensure_ascii=False)]
-        return Result(link.connection.hide("\n".join(parts)) or "Done.", failed=answer.is_error, files=made)
+                return Result(problem.message + warning, failed=True)
+        saved_paths: list[str] = []
+        parts = [_block_to_text(block, context, saved_paths) for block in response.content]
+        if not parts and response.structured_content is not None:
+            parts = [json.dumps(response.structured_content, ensure_ascii=False)]
+        return Result(session.connection.hide("\n".join(parts)) or "Done.", failed=response.is_error, files=saved_paths)
 
-    traits = (found.read_only, found.ask_first)
-    return Tool(found.name, found.description, lambda: found.schema, guarded(found.name, run), *traits)
+    traits = (mcp_tool.read_only, mcp_tool.ask_first)
+    return Tool(mcp_tool.name, mcp_tool.description, lambda: mcp_tool.schema, guarded(mcp_tool.name, run), *traits)
 
 
-def _text_of(block: Any, context: Context, made: list[str]) -> str:
+def _block_to_text(block: Any, context: Context, saved_paths: list[str]) -> str:
     """Pictures, sounds and other binary content become files in the working folder."""
     if block.type == "resource_link":
         return f"{block.name}: {block.uri}"
@@ -53,5 +53,5 @@ def _text_of(block: Any, context: Context, made: list[str]) -> str:
         return "[The server sent a file that cannot be decoded.]"
     path = f"mcp/{hashlib.sha256(data).hexdigest()[:12]}{mimetypes.guess_extension(content.mime_type or '') or '.bin'}"
     files.write(context.scope, path, data)
-    made.append(path)
+    saved_paths.append(path)
     return f"[Saved as {path}]"

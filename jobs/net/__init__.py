@@ -1,1 +1,1 @@
-"""The guarded ways out to the network: one HTTP client for tools and notices, and one proxy for commands."""
+"""Outbound network access under the whitelist: an HTTP client for tools and notices, and a proxy for commands."""

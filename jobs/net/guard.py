@@ -1,4 +1,4 @@
-"""Decides which hosts may be reached, and connects to the very address that it checked."""
+"""Decides which hosts may be reached, and connects to the same address that it checked."""
 
 import contextlib
 import ipaddress
@@ -19,17 +19,17 @@ from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
 
 CONNECT_SECONDS = 10
-USUAL_PORTS = {"http": 80, "https": 443, "redis": 6379, "rediss": 6379}
+DEFAULT_PORTS = {"http": 80, "https": 443, "redis": 6379, "rediss": 6379}
 
 
 @dataclass(frozen=True, slots=True)
 class Rules:
     patterns: Collection[str]
-    private: bool = True  # whether an exact entry opens a private address
+    private: bool = True  # whether an exact entry may allow a private address
 
     @classmethod
     def for_agent(cls, project_id: str, *, public: bool = False) -> "Rules":
-        """The HTTP whitelist. A run that strangers watch reaches no private address."""
+        """The HTTP whitelist. A public run may reach no private address."""
         return cls(whitelist.entries(project_id, Category.HTTP), private=not public)
 
     @classmethod
@@ -42,30 +42,30 @@ class Rules:
         """Only the host of an address that an administrator entered."""
         return cls([hosts.parse_pattern(url)])
 
-    def addresses(self, host: str, port: int) -> list[Address]:
-        """Where this host may be reached. A name that is not allowed is not even looked up: that could leak data."""
+    def resolve_allowed(self, host: str, port: int) -> list[Address]:
+        """The allowed addresses of a host. A name that is not allowed is not even looked up: that could leak data."""
         try:
             host = hosts.normalize(host)
         except ValueError:
             raise Invalid(_("“%(host)s” is not a host name.", host=host[:80])) from None
-        wanted = hosts.join(host, None if port in (80, 443) else port)
+        site = hosts.join(host, None if port in (80, 443) else port)
         if not hosts.matches(self.patterns, host, port):
-            raise Refused(_("%(site)s is not among the allowed sites.", site=wanted), Category.HTTP, wanted)
-        found = resolve(host)
-        if any(_is_own(host, address, port) for address in found):
-            raise Forbidden(_("%(site)s is Crewhall's own address, which is never allowed.", site=wanted))
-        private = [hosts.embedded_ipv4(address) for address in found if not hosts.is_public(address)]
+            raise Refused(_("%(site)s is not among the allowed sites.", site=site), Category.HTTP, site)
+        addresses = resolve(host)
+        if any(_is_own_service(host, address, port) for address in addresses):
+            raise Forbidden(_("%(site)s is Crewhall's own address, which is never allowed.", site=site))
+        private = [hosts.embedded_ipv4(address) for address in addresses if not hosts.is_public(address)]
         # Cloud machines hand out credentials on a link-local address: allowing a name must never open that.
         if private and (not self.private or any(a.is_link_local and str(a) != host for a in private)):
-            raise Forbidden(_("%(site)s is a private address, which cannot be reached from here.", site=wanted))
+            raise Forbidden(_("%(site)s is a private address, which cannot be reached from here.", site=site))
         if private and not hosts.matches_exactly(self.patterns, host, port):
-            message = _("%(site)s is a private address. An administrator must allow it by name.", site=wanted)
-            raise Refused(message, Category.HTTP, wanted)
-        return found
+            message = _("%(site)s is a private address. An administrator must allow it by name.", site=site)
+            raise Refused(message, Category.HTTP, site)
+        return addresses
 
     def connect(self, host: str, port: int, seconds: float = CONNECT_SECONDS) -> socket.socket:
         """An open socket. Raises `Forbidden` for a refusal, and `Upstream` if the host does not answer."""
-        for address in self.addresses(host, port):
+        for address in self.resolve_allowed(host, port):
             try:
                 return socket.create_connection((str(address), port), seconds)
             except OSError as error:
@@ -83,26 +83,31 @@ def resolve(host: str) -> list[Address]:
     return list(dict.fromkeys(ipaddress.ip_address(details[4][0]) for details in found))
 
 
-def _is_own(host: str, address: Address, port: int) -> bool:
+def _is_own_service(host: str, address: Address, port: int) -> bool:
     """Whether Crewhall's web server, Redis or database listens there."""
     address = hosts.embedded_ipv4(address)
     for own_host, own_port in _own_services():
         if own_port != port:
             continue
         with contextlib.suppress(Upstream):  # the public name may be unknown on the server itself
-            own = resolve(own_host)
-            shared = hosts.is_public(address) and host not in (own_host, str(address))  # other sites on one CDN
-            if (address in own and not shared) or (_is_local(address) and any(map(_is_local, own))):
+            own_addresses = resolve(own_host)
+            is_shared_host = hosts.is_public(address) and host not in (
+                own_host,
+                str(address),
+            )  # a CDN serves many sites
+            if (address in own_addresses and not is_shared_host) or (
+                _is_local(address) and any(map(_is_local, own_addresses))
+            ):
                 return True
     return False
 
 
 def _own_services() -> list[tuple[str, int | None]]:
-    chosen = settings()
-    links = [urlsplit(url) for url in (f"//{chosen.listen}", installation.public_url(), chosen.redis_url) if url]
-    services = [(link.hostname or "127.0.0.1", link.port or USUAL_PORTS.get(link.scheme)) for link in links]
+    config = settings()
+    urls = [urlsplit(url) for url in (f"//{config.listen}", installation.public_url(), config.redis_url) if url]
+    services = [(parts.hostname or "127.0.0.1", parts.port or DEFAULT_PORTS.get(parts.scheme)) for parts in urls]
     if not database.is_sqlite():
-        url = database.url_of(chosen)
+        url = database.url_of(config)
         services.append((url.host or "127.0.0.1", url.port or 5432))
     return services
 
@@ -112,5 +117,7 @@ def _is_local(address: Address) -> bool:
 
     if address.is_loopback or address.is_unspecified:
         return True
-    held = {found.address.partition("%")[0] for interface in psutil.net_if_addrs().values() for found in interface}
-    return str(address) in held
+    local_addresses = {
+        found.address.partition("%")[0] for interface in psutil.net_if_addrs().values() for found in interface
+    }
+    return str(address) in local_addresses

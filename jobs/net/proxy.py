@@ -41,10 +41,10 @@ class Proxy:
 
     def environment(self, port: int) -> dict[str, str]:
         url = f"http://{self._credentials}@127.0.0.1:{port}"
-        found = dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), url)
+        variables = dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), url)
         if not any(pattern.partition(":")[0] == "localhost" for pattern in self.rules.patterns):
-            found |= dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost")  # a server that the command itself starts
-        return found | {"NODE_USE_ENV_PROXY": "1", "GIT_HTTP_PROXY_AUTHMETHOD": "basic"}
+            variables |= dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost")  # for servers that the command starts
+        return variables | {"NODE_USE_ENV_PROXY": "1", "GIT_HTTP_PROXY_AUTHMETHOD": "basic"}
 
     def serve(self, listener: socket.socket) -> None:
         self._listeners.append(listener)
@@ -55,16 +55,16 @@ class Proxy:
             self._greenlets.wait_available()
             self._greenlets.spawn(self._handle, listener.accept()[0])
 
-    def _handle(self, inside: socket.socket) -> None:
-        with inside, inside.makefile("rb") as reader, contextlib.suppress(OSError):
+    def _handle(self, downstream: socket.socket) -> None:
+        with downstream, downstream.makefile("rb") as reader, contextlib.suppress(OSError):
             try:
-                self._forward(inside, reader)
+                self._forward(downstream, reader)
             except Problem as problem:
                 if len(self.refusals) < MAX_REFUSALS:
                     self.refusals[problem.message] = problem
-                _answer(inside, f"{problem.status} Refused by Crewhall", text=problem.message)
+                _respond(downstream, f"{problem.status} Refused by Crewhall", text=problem.message)
 
-    def _forward(self, inside: socket.socket, reader: io.BufferedReader) -> None:
+    def _forward(self, downstream: socket.socket, reader: io.BufferedReader) -> None:
         if not (line := reader.readline(_HEAD_LIMIT).decode("latin-1")):
             return
         try:
@@ -72,47 +72,47 @@ class Proxy:
             headers = http.client.parse_headers(reader)
         except (ValueError, http.client.HTTPException):
             raise Invalid("The proxy speaks only HTTP and HTTPS.") from None
-        given = headers.get("Proxy-Authorization", "").rpartition(" ")[2].encode()
-        if not hmac.compare_digest(given, base64.b64encode(self._credentials.encode())):
-            _answer(inside, "407 Proxy Authentication Required", 'Proxy-Authenticate: Basic realm="Crewhall"\r\n')
+        credentials = headers.get("Proxy-Authorization", "").rpartition(" ")[2].encode()
+        if not hmac.compare_digest(credentials, base64.b64encode(self._credentials.encode())):
+            _respond(downstream, "407 Proxy Authentication Required", 'Proxy-Authenticate: Basic realm="Crewhall"\r\n')
             return
-        url = client.parse(f"https://{target}" if method == "CONNECT" else target)
+        url = client.parse_url(f"https://{target}" if method == "CONNECT" else target)
         if method != "CONNECT" and url.scheme != "http":
             raise Invalid("An https address must be reached with CONNECT.")
-        with self.rules.connect(str(url.host), client.port_of(url)) as outside:
-            outside.settimeout(None)
+        with self.rules.connect(str(url.host), client.port_of(url)) as upstream:
+            upstream.settimeout(None)
             if method == "CONNECT":
-                inside.sendall(b"HTTP/1.1 200 Connected\r\n\r\n")
+                downstream.sendall(b"HTTP/1.1 200 Connected\r\n\r\n")
             else:
                 for name in _HOP_HEADERS:
                     del headers[name]
-                # One request a connection, so that the next one is checked too.
+                # Each connection carries only one request, so that the next one is checked too.
                 fields = [("Host", url.netloc), ("Connection", "close"), *headers.items()]
                 head = "".join(f"{name}: {value}\r\n" for name, value in fields)
-                outside.sendall(f"{method} {url.request_uri} HTTP/1.1\r\n{head}\r\n".encode("latin-1"))
-            _relay(inside, reader, outside, closing=method != "CONNECT")
+                upstream.sendall(f"{method} {url.request_uri} HTTP/1.1\r\n{head}\r\n".encode("latin-1"))
+            _relay(downstream, reader, upstream, close_after=method != "CONNECT")
 
 
-def _relay(inside: socket.socket, reader: io.BufferedReader, outside: socket.socket, closing: bool) -> None:
-    sending = gevent.spawn(_pump, reader, outside)
+def _relay(downstream: socket.socket, reader: io.BufferedReader, upstream: socket.socket, close_after: bool) -> None:
+    upload = gevent.spawn(_pump, reader, upstream)
     try:
-        with outside.makefile("rb") as answer:
-            if closing:  # a server may close without saying so, and the client would then try the connection again
-                inside.sendall(answer.readline(_HEAD_LIMIT) + b"Connection: close\r\nProxy-Connection: close\r\n")
-            _pump(answer, inside)
+        with upstream.makefile("rb") as response:
+            if close_after:  # a server may close without saying so, and the client would then try the connection again
+                downstream.sendall(response.readline(_HEAD_LIMIT) + b"Connection: close\r\nProxy-Connection: close\r\n")
+            _pump(response, downstream)
     finally:
-        sending.kill()
+        upload.kill()
 
 
 def _pump(source: io.BufferedReader, target: socket.socket) -> None:
     with contextlib.suppress(OSError):
-        while piece := source.read1(65_536):
-            target.sendall(piece)
+        while chunk := source.read1(65_536):
+            target.sendall(chunk)
             gevent.sleep(0)  # a fast download must not starve other greenlets
         target.shutdown(socket.SHUT_WR)
 
 
-def _answer(inside: socket.socket, status: str, header: str = "", text: str = "") -> None:
+def _respond(downstream: socket.socket, status: str, header: str = "", text: str = "") -> None:
     body = f"{text}\n".encode()
     head = f"HTTP/1.1 {status}\r\n{header}Content-Length: {len(body)}\r\nConnection: close\r\n\r\n"
-    inside.sendall(head.encode() + body)
+    downstream.sendall(head.encode() + body)

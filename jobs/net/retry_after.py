@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 
 def seconds(headers: Mapping[str, str]) -> float | None:
-    """From a case-insensitive mapping. OpenAI and Anthropic add a header in milliseconds to the standard one."""
+    """`headers` must be case-insensitive. OpenAI and Anthropic send retry-after-ms besides the standard header."""
     parsers = (
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["retry-after"]),

@@ -1,1 +1,1 @@
-"""Calls to models: the client, the wire formats and the demo."""
+"""Calls to models: the client, the wire formats and the demo model."""

@@ -1,4 +1,4 @@
-"""One model call, in terms that no provider owns."""
+"""Provider-neutral types for a model request and its reply."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -46,14 +46,14 @@ class Request:
     system: str
     turns: list[Turn]
     tools: list[ToolSpec] = field(default_factory=list)
-    force_tool: str | None = None  # a wish: not every provider or model honours it
+    force_tool: str | None = None  # only a hint: not every provider or model honours it
     temperature: float | None = None
     max_tokens: int | None = None
 
 
 @dataclass(slots=True)
 class Usage:
-    input: int = 0  # the whole prompt, with its cached part
+    input: int = 0  # all prompt tokens, including cached ones
     output: int = 0
     cached: int = 0
 
@@ -63,13 +63,13 @@ class Reply:
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     reasoning: str = ""
-    private: dict[str, Any] | None = None  # JSON data that this provider wants back: reasoning, signatures
+    private: dict[str, Any] | None = None  # JSON to send back to this provider later, such as signed reasoning
     usage: Usage = field(default_factory=Usage)
-    truncated: bool = False  # it stopped at the output limit
+    truncated: bool = False  # the model stopped at the output limit
 
 
 class ModelError(Upstream):
-    """Names the provider and the fix, and never holds the key."""
+    """A failed model call. Its message names the provider and the fix, and never contains the API key."""
 
     def __init__(
         self,

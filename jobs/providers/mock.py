@@ -17,13 +17,14 @@ NOTICE = (
 )
 _QUOTE_LIMIT = 600
 _HEADING = re.compile(r"\A\[.*\]\n")  # the date and sender, which the engine puts above each message
-_ABOUT_PLAN = re.compile(r"\[.*(finish_step|propose_plan).*\]\n")
+_PLAN_PROMPT = re.compile(r"\[.*(finish_step|propose_plan).*\]\n")
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Demo page</title>
 <body style="font: 20px/1.5 system-ui; max-width: 36em; margin: 4em auto; padding: 0 1em">
 <h1>Demo page</h1><p>The demo model always writes this page. Connect a real model to get what you asked for.</p>
 """
-# The first rule whose tool the agent has, and whose pattern the message holds, is used. None stands for the message.
+# Each rule is (tool, pattern, arguments). The first whose tool the agent has and whose pattern matches is used.
+# An argument of None is replaced by the message.
 _RULES: list[tuple[str, str, dict[str, str | None]]] = [
     ("recall_memory", r"recall|do you (remember|know)", {"keyword": "", "query": ""}),
     ("save_memory", r"remember|记住|覚えて|запомни", {"content": None}),
@@ -34,80 +35,87 @@ _RULES: list[tuple[str, str, dict[str, str | None]]] = [
     ("list_dir", "", {"path": "."}),
     ("save_memory", "", {"content": None}),
 ]
-_STEERING = ("choose_agent", "propose_plan", "finish_step")
+_CONTROL_TOOLS = ("choose_agent", "propose_plan", "finish_step")
 
 
 def complete(request: Request, on_text: OnText) -> Reply:
     tools = {tool.name: tool for tool in request.tools}
-    asked = {position: turn.text for position, turn in enumerate(request.turns) if turn.role == "user"}
-    wishes = [text for text in asked.values() if not _ABOUT_PLAN.match(text)]
-    wish, since = wishes[-1] if wishes else "", request.turns[max(asked, default=0) + 1 :]
-    message = _HEADING.sub("", wish)
-    if call := _next_call(tools, message, since, _zone_for(wish)):
+    user_turns = {position: turn.text for position, turn in enumerate(request.turns) if turn.role == "user"}
+    user_messages = [text for text in user_turns.values() if not _PLAN_PROMPT.match(text)]
+    user_message, later_turns = (
+        user_messages[-1] if user_messages else "",
+        request.turns[max(user_turns, default=0) + 1 :],
+    )
+    message = _HEADING.sub("", user_message)
+    if call := _next_call(tools, message, later_turns, _zone_for(user_message)):
         return Reply(calls=[Call(f"demo_{secrets.token_hex(8)}", call[0], orjson.dumps(call[1]).decode())])
-    text = _agent_file(message) if not tools and "AGENT.md" in request.system else _answer(message, since)
+    text = _agent_file(message) if not tools and "AGENT.md" in request.system else _answer(message, later_turns)
     for word in re.findall(r"\s*\S+\s*", text):
         on_text(word)
         time.sleep(WORD_SECONDS)
     return Reply(text)
 
 
-def _next_call(tools: dict[str, ToolSpec], message: str, since: list[Turn], zone: str) -> tuple[str, Any] | None:
-    called = [call for turn in since for call in turn.calls]
+def _next_call(tools: dict[str, ToolSpec], message: str, later_turns: list[Turn], zone: str) -> tuple[str, Any] | None:
+    called = [call for turn in later_turns for call in turn.calls]
     names = [call.name for call in called]
     for name in ("choose_agent", "propose_plan"):
         if name in tools and name not in names:
-            return name, _from_schema(tools[name].parameters, message, f"Demo: answer “{_short(message, 80)}”")
-    if all(name in _STEERING for name in names):
+            return name, _minimal_value(tools[name].parameters, message, f"Demo: answer “{_shorten(message, 80)}”")
+    if all(name in _CONTROL_TOOLS for name in names):
         if "read_file" in tools and (attached := re.search(r"\[Attached file: (.+)\]", message)):
             return "read_file", {"path": attached[1]}
-        for name, pattern, wanted in _RULES:
+        for name, pattern, arguments in _RULES:
             if name in tools and re.search(pattern, message[:2000], re.IGNORECASE):
-                known = tools[name].parameters.get("properties", {})
-                wanted = wanted | {"timezone": zone}
-                return name, {key: message if value is None else value for key, value in wanted.items() if key in known}
+                properties = tools[name].parameters.get("properties", {})
+                arguments = arguments | {"timezone": zone}
+                return name, {
+                    key: message if value is None else value for key, value in arguments.items() if key in properties
+                }
     if "finish_step" in tools and "finish_step" not in names:
         return "finish_step", {"number": 1}
     return None
 
 
-def _zone_for(wish: str) -> str:
-    """That of a city which the message asks about, or else the sender's, which is in the heading."""
-    text, zones = f" {' '.join(re.findall('[a-z]+', wish[:2000].lower()))} ", locales.zones()
-    asked = [zone for zone in zones if f" in {zone.rpartition('/')[2].replace('_', ' ').lower()} " in text]
-    own = next((word for word in re.findall(r"[\w/+-]+", wish[:80]) if word in zones), "UTC")
-    return min(asked, default=own)
+def _zone_for(user_message: str) -> str:
+    """The time zone of a city that the message mentions, or else the sender's, taken from the heading."""
+    text, zones = f" {' '.join(re.findall('[a-z]+', user_message[:2000].lower()))} ", locales.zones()
+    mentioned = [zone for zone in zones if f" in {zone.rpartition('/')[2].replace('_', ' ').lower()} " in text]
+    sender_zone = next((word for word in re.findall(r"[\w/+-]+", user_message[:80]) if word in zones), "UTC")
+    return min(mentioned, default=sender_zone)
 
 
-def _from_schema(schema: dict[str, Any], message: str, text: str) -> Any:
-    """The smallest value that fits. Of an enum it takes a choice that the message names, or else the first."""
+def _minimal_value(schema: dict[str, Any], message: str, text: str) -> Any:
+    """The smallest value that fits the schema. For an enum, a choice that the message names, or the first."""
     if choices := schema.get("enum"):
         return next((choice for choice in choices if str(choice).lower() in message.lower()), choices[0])
     if schema.get("type") == "object":
         properties = schema.get("properties", {})
-        return {name: _from_schema(properties[name], message, text) for name in schema.get("required", properties)}
+        return {name: _minimal_value(properties[name], message, text) for name in schema.get("required", properties)}
     if schema.get("type") == "array":
-        return [_from_schema(schema.get("items", {}), message, text)]
+        return [_minimal_value(schema.get("items", {}), message, text)]
     return {"integer": 1, "number": 1, "boolean": False}.get(schema.get("type", ""), text)
 
 
-def _answer(message: str, since: list[Turn]) -> str:
-    results = {turn.call_id: turn for turn in since if turn.role == "tool"}
-    for call in (call for turn in since for call in turn.calls if call.name not in _STEERING and call.id in results):
-        result = _short(results[call.id].text, _QUOTE_LIMIT)
+def _answer(message: str, later_turns: list[Turn]) -> str:
+    results = {turn.call_id: turn for turn in later_turns if turn.role == "tool"}
+    for call in (
+        call for turn in later_turns for call in turn.calls if call.name not in _CONTROL_TOOLS and call.id in results
+    ):
+        result = _shorten(results[call.id].text, _QUOTE_LIMIT)
         outcome = "It did not work" if results[call.id].failed else "It answered"
         return f"To show how agents work, I called the tool `{call.name}`. {outcome}:\n\n> {result}\n\n{NOTICE}"
-    return f"You wrote:\n\n> {_short(message, _QUOTE_LIMIT)}\n\n{NOTICE}"
+    return f"You wrote:\n\n> {_shorten(message, _QUOTE_LIMIT)}\n\n{NOTICE}"
 
 
-def _agent_file(wish: str) -> str:
-    name = "-".join(re.findall(r"[a-z]{4,12}", wish.lower())[:3]) or "new-agent"
+def _agent_file(message: str) -> str:
+    name = "-".join(re.findall(r"[a-z]{4,12}", message.lower())[:3]) or "new-agent"
     return (
-        f"---\nname: {name}\ndescription: {orjson.dumps(_short(wish, 200)).decode()}\n"
+        f"---\nname: {name}\ndescription: {orjson.dumps(_shorten(message, 200)).decode()}\n"
         "tools: [current_time, read_file, write_file, list_dir, fetch_webpage, notify]\n---\n"
-        f"Your job: {_short(wish, 2000)}\n\n(The demo model only copied your wish. A real model writes more.)\n"
+        f"Your job: {_shorten(message, 2000)}\n\n(The demo model only copied your wish. A real model writes more.)\n"
     )
 
 
-def _short(text: str, limit: int) -> str:
+def _shorten(text: str, limit: int) -> str:
     return texts.truncate(texts.one_line(text), limit)

@@ -1,11 +1,11 @@
-"""Server-sent events, from bytes to JSON values."""
+"""Parses server-sent events into JSON values."""
 
 import json
 from typing import Any
 
 import orjson
 
-from jobs.providers.transport import TooBig
+from jobs.providers.transport import ResponseTooLargeError
 from webapp.infra.db.columns import storable
 from webapp.infra.text import texts
 
@@ -13,65 +13,65 @@ MAX_EVENT_BYTES = 16 * 2**20
 _MAX_EVENT_LINES = 200
 
 
-class Cut(Exception):
+class IncompleteStreamError(Exception):
     """The stream ended, or was damaged, before the reply was complete."""
 
 
-def load(data: bytes | str) -> Any:
-    """JSON, also with the broken UTF-8, halves of surrogate pairs and raw control characters that models produce."""
+def parse_json(data: bytes | str) -> Any:
+    """Parse JSON, tolerating the invalid UTF-8, lone surrogates and raw control characters that models produce."""
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:
         return json.loads(data if isinstance(data, str) else data.decode(errors="replace"), strict=False)
 
 
-def dump(value: Any) -> bytes:
+def dump_json(value: Any) -> bytes:
     try:
         return orjson.dumps(value)
     except orjson.JSONEncodeError:
-        return orjson.dumps(clean(value))
+        return orjson.dumps(sanitize(value))
 
 
-def clean(value: Any) -> Any:
-    """Text or JSON data that a database and orjson can take. The halves of a character that was split are joined."""
+def sanitize(value: Any) -> Any:
+    """Make text or JSON data safe for the database and orjson. Split surrogate pairs are joined."""
     if isinstance(value, str):
         return storable(value if value.isascii() else texts.join_surrogates(value))
     if isinstance(value, list):
-        return [clean(item) for item in value]
+        return [sanitize(item) for item in value]
     if isinstance(value, dict):
-        return {clean(key): clean(item) for key, item in value.items()}
+        return {sanitize(key): sanitize(item) for key, item in value.items()}
     return float(value) if isinstance(value, int) and value.bit_length() > 63 else value
 
 
-class Events:
-    """Give it a body in pieces of any size. Every format repeats an event's name in its data, so names are skipped."""
+class EventParser:
+    """An incremental parser. It skips `event:` lines, since every format repeats an event's name in its data."""
 
     def __init__(self) -> None:
         self.done = False
-        self.unfinished = b""  # data that is not yet whole JSON: the next `data:` line may continue it
-        self._rest = b""
+        self.partial_data = b""  # data that is not yet valid JSON: the next `data:` line may continue it
+        self._partial_line = b""
 
-    def feed(self, piece: bytes) -> list[Any]:
-        lines = (self._rest + piece).splitlines()
-        self._rest = b"" if piece.endswith((b"\n", b"\r")) else lines.pop()
-        if len(self._rest) + len(self.unfinished) > MAX_EVENT_BYTES:
-            raise TooBig
-        found = []
+    def feed(self, chunk: bytes) -> list[Any]:
+        lines = (self._partial_line + chunk).splitlines()
+        self._partial_line = b"" if chunk.endswith((b"\n", b"\r")) else lines.pop()
+        if len(self._partial_line) + len(self.partial_data) > MAX_EVENT_BYTES:
+            raise ResponseTooLargeError
+        events = []
         for line in lines:
             if line and line.startswith((b"data:", b"\xef\xbb\xbfdata:")):
                 data = line.partition(b":")[2]
                 try:
-                    found.append(load(self.unfinished + data))
-                    self.unfinished = b""
+                    events.append(parse_json(self.partial_data + data))
+                    self.partial_data = b""
                 except ValueError:
                     if data.strip() == b"[DONE]":
                         self.done = True
                         break
-                    self._hold(data)
-        return found
+                    self._buffer_partial(data)
+        return events
 
-    def _hold(self, data: bytes) -> None:
-        if self.unfinished or data.lstrip().startswith(b"{"):  # other words, such as "ping", keep a connection alive
-            self.unfinished += data + b"\n"
-        if self.unfinished.count(b"\n") > _MAX_EVENT_LINES:
-            raise Cut
+    def _buffer_partial(self, data: bytes) -> None:
+        if self.partial_data or data.lstrip().startswith(b"{"):  # other data, such as "ping", is only a keep-alive
+            self.partial_data += data + b"\n"
+        if self.partial_data.count(b"\n") > _MAX_EVENT_LINES:
+            raise IncompleteStreamError

@@ -11,50 +11,50 @@ def split(text: str) -> tuple[str, str]:
     if text.lstrip().startswith(OPEN):
         reasoning, _, answer = text.lstrip().removeprefix(OPEN).partition(CLOSE)
         return reasoning.strip(), answer.lstrip()
-    if starts_untagged(text):
+    if lacks_opening_tag(text):
         reasoning, _, answer = text.partition(CLOSE)
         return reasoning.strip(), answer.lstrip()
     return "", text
 
 
-def starts_untagged(text: str) -> bool:
+def lacks_opening_tag(text: str) -> bool:
     """Whether the opening tag was in the model's prompt template, so that only the closing one is written."""
     end = text.find(CLOSE)
     return end >= 0 and OPEN not in text[:end] and bool(_UNQUOTED_CLOSE.match(text, end))
 
 
-class Filter:
-    """Passes on the part of each piece that is surely answer."""
+class StreamFilter:
+    """Removes reasoning from streamed text, holding back what may yet turn out to be a tag."""
 
-    def __init__(self, thinking: bool) -> None:
-        self._thinking, self._held, self._step = thinking, "", self._begin
+    def __init__(self, starts_in_reasoning: bool) -> None:
+        self._starts_in_reasoning, self._buffer, self._state = starts_in_reasoning, "", self._at_start
 
-    def feed(self, piece: str) -> str:
-        return self._step(piece)
+    def feed(self, chunk: str) -> str:
+        return self._state(chunk)
 
-    def _begin(self, piece: str) -> str:
-        self._held += piece
-        start = self._held.lstrip()
-        if self._thinking or start.startswith(OPEN):
-            self._step = self._think
-            return self._think("")
+    def _at_start(self, chunk: str) -> str:
+        self._buffer += chunk
+        start = self._buffer.lstrip()
+        if self._starts_in_reasoning or start.startswith(OPEN):
+            self._state = self._in_reasoning
+            return self._in_reasoning("")
         if OPEN.startswith(start):
             return ""
-        self._step = self._answer
-        return self._held
+        self._state = self._in_answer
+        return self._buffer
 
-    def _think(self, piece: str) -> str:
-        reasoning, closed, answer = (self._held + piece).partition(CLOSE)
-        self._held = reasoning[-len(CLOSE) :]
+    def _in_reasoning(self, chunk: str) -> str:
+        reasoning, closed, answer = (self._buffer + chunk).partition(CLOSE)
+        self._buffer = reasoning[-len(CLOSE) :]
         if not closed:
             return ""
-        self._step = self._skip_space
+        self._state = self._skip_space
         return self._skip_space(answer)
 
-    def _skip_space(self, piece: str) -> str:
-        if piece := piece.lstrip():
-            self._step = self._answer
-        return piece
+    def _skip_space(self, chunk: str) -> str:
+        if chunk := chunk.lstrip():
+            self._state = self._in_answer
+        return chunk
 
-    def _answer(self, piece: str) -> str:
-        return piece
+    def _in_answer(self, chunk: str) -> str:
+        return chunk

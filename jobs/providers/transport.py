@@ -17,40 +17,40 @@ from jobs.net.client import tls
 
 IDLE_CONNECTIONS = 1000  # for each host; more calls than this still run at once
 MAX_BYTES = 128 * 2**20  # a streamed token takes some 300 bytes
-_PIECE = 2**16
-LINGER_SECONDS = 1
+_READ_SIZE = 2**16
+DRAIN_SECONDS = 1
 
 
-class OutOfTime(Exception):
+class DeadlineExceededError(Exception):
     pass
 
 
-class TooBig(Exception):
+class ResponseTooLargeError(Exception):
     pass
 
 
 class BulkResponse(http.client.HTTPResponse):
-    """Its `read1` gives all that has arrived. The standard one stops after each HTTP chunk, which is one word."""
+    """Its `read1` returns all that has arrived. The standard one stops after each HTTP chunk, often one token."""
 
-    _framing = b""  # the start of a size line
-    _wanted = 0  # of the current chunk, with the line end that follows it
+    _partial_size_line = b""  # the start of a chunk-size line whose end has not arrived
+    _chunk_remaining = 0  # unread bytes of the current chunk, including its closing CRLF
 
     def read1(self, n: int = -1) -> bytes:
         if not self.chunked:
             return super().read1(n)
         content = b""
         while not content and not self.isclosed():
-            if not (arrived := self.fp.read1(n)):
+            if not (received := self.fp.read1(n)):
                 raise http.client.IncompleteRead(b"")
-            content = self._unchunk(self._framing + arrived)
+            content = self._unchunk(self._partial_size_line + received)
         return content
 
     def _unchunk(self, data: bytes) -> bytes:
-        end, wanted = len(data), self._wanted
-        parts, at = [data[: max(wanted - 2, 0)]], wanted
-        while at < end and (line_end := data.find(b"\n", at)) >= 0:
+        end, remaining = len(data), self._chunk_remaining
+        parts, position = [data[: max(remaining - 2, 0)]], remaining
+        while position < end and (line_end := data.find(b"\n", position)) >= 0:
             try:
-                size = int(data[at:line_end].partition(b";")[0], 16)
+                size = int(data[position:line_end].partition(b";")[0], 16)
             except ValueError:
                 size = -1
             if size < 0:
@@ -59,34 +59,34 @@ class BulkResponse(http.client.HTTPResponse):
                 if data.find(b"\n\r\n", line_end) >= 0:
                     self.close()
                 break
-            at = line_end + size + 3
-            parts.append(data[line_end + 1 : at - 2])
-        self._framing, self._wanted = data[at:], max(at - end, 0)
-        if len(self._framing) > _PIECE:
+            position = line_end + size + 3
+            parts.append(data[line_end + 1 : position - 2])
+        self._partial_size_line, self._chunk_remaining = data[position:], max(position - end, 0)
+        if len(self._partial_size_line) > _READ_SIZE:
             raise http.client.LineTooLong("chunk size")
         return b"".join(parts)
 
 
 class _Connection(HTTPConnection):
-    """Sends a request's head and body in one write, which wakes the other side once."""
+    """Sends a request's head and body in one write, so that the server is woken only once."""
 
     response_class = BulkResponse
-    _gathered: list[bytes] | None = None
+    _write_buffer: list[bytes] | None = None
 
     def request(self, *arguments: Any, **options: Any) -> None:
         parts: list[bytes] = []
-        self._gathered = parts
+        self._write_buffer = parts
         try:
             super().request(*arguments, **options)
         finally:
-            self._gathered = None
+            self._write_buffer = None
         self.send(b"".join(parts))
 
     def send(self, data: Any) -> None:
-        if self._gathered is None:
+        if self._write_buffer is None:
             super().send(data)
         else:
-            self._gathered.append(data)
+            self._write_buffer.append(data)
 
 
 class _TlsConnection(_Connection, HTTPSConnection):
@@ -94,7 +94,7 @@ class _TlsConnection(_Connection, HTTPSConnection):
 
 
 @functools.lru_cache(maxsize=128)
-def _route(url: str) -> tuple[urllib3.HTTPConnectionPool, str]:
+def _pool_and_target(url: str) -> tuple[urllib3.HTTPConnectionPool, str]:
     parts = urllib3.util.parse_url(url)
     return _pool(f"{parts.scheme}://{parts.netloc}"), parts.request_uri
 
@@ -117,9 +117,11 @@ def _pool(origin: str) -> urllib3.HTTPConnectionPool:
 
 
 @contextlib.contextmanager
-def send(url: str, headers: dict[str, str], body: bytes | None, silence: float) -> Iterator[urllib3.BaseHTTPResponse]:
-    """POST a body, or GET without one. Leaving early, also by being killed, closes the connection."""
-    pool, target = _route(url)
+def send(
+    url: str, headers: dict[str, str], body: bytes | None, read_timeout: float
+) -> Iterator[urllib3.BaseHTTPResponse]:
+    """POST a body, or GET without one. Leaving the block early, even by a kill, closes the connection."""
+    pool, target = _pool_and_target(url)
     response = pool.urlopen(
         "GET" if body is None else "POST",
         target,
@@ -128,7 +130,7 @@ def send(url: str, headers: dict[str, str], body: bytes | None, silence: float) 
         retries=False,
         redirect=False,
         assert_same_host=False,
-        timeout=urllib3.Timeout(connect=min(silence, 10), read=silence),
+        timeout=urllib3.Timeout(connect=min(read_timeout, 10), read=read_timeout),
         preload_content=False,
         decode_content=False,
     )
@@ -139,19 +141,19 @@ def send(url: str, headers: dict[str, str], body: bytes | None, silence: float) 
         response.release_conn()
 
 
-def pieces(response: urllib3.BaseHTTPResponse, deadline: float, limit: int = MAX_BYTES) -> Iterator[bytes]:
-    """The body as it arrives. Keep-alives defeat a timeout on silence, hence the deadline."""
-    while piece := response.read1(_PIECE):
-        if (limit := limit - len(piece)) < 0:
-            raise TooBig
+def read_chunks(response: urllib3.BaseHTTPResponse, deadline: float, limit: int = MAX_BYTES) -> Iterator[bytes]:
+    """Yield the body as it arrives. The deadline is needed because keep-alives defeat a read timeout."""
+    while chunk := response.read1(_READ_SIZE):
+        if (limit := limit - len(chunk)) < 0:
+            raise ResponseTooLargeError
         if time.monotonic() > deadline:
-            raise OutOfTime
-        yield piece
+            raise DeadlineExceededError
+        yield chunk
 
 
-def linger(response: urllib3.BaseHTTPResponse) -> None:
+def drain(response: urllib3.BaseHTTPResponse) -> None:
     """Wait briefly for the end of a body whose content is complete, so that its connection can be used again."""
     if socket := getattr(response.connection, "sock", None):
-        socket.settimeout(LINGER_SECONDS)
+        socket.settimeout(DRAIN_SECONDS)
         with contextlib.suppress(HTTPError):
-            response.read1(_PIECE)
+            response.read1(_READ_SIZE)

@@ -2,9 +2,9 @@
 
 import json
 
-from jobs.sandbox import choice
+from jobs.sandbox import detection
 from webapp import runtime
 
 if __name__ == "__main__":
     runtime.start()
-    print(json.dumps(choice.state()._asdict()))
+    print(json.dumps(detection.state()._asdict()))

@@ -12,7 +12,7 @@ from pathlib import Path
 import gevent
 
 from jobs.registry import every
-from jobs.sandbox import view
+from jobs.sandbox import host_access
 from jobs.sandbox.process import scratch_folder
 from webapp.core.agents import folders
 from webapp.core.agents.profile import Teammate
@@ -25,28 +25,30 @@ from webapp.infra.process.config import settings
 _DAY = 86_400
 
 
-def home_of(scope: Scope) -> Path:
-    """Holds caches and installed packages. It is named by the inode, so a revived workspace gets a new one."""
+def ensure_home(scope: Scope) -> Path:
+    """The home for caches and installed packages. Its name has the inode, so a recreated workspace gets a new one."""
     scope.folder.mkdir(parents=True, exist_ok=True)
-    return _made(_cache("homes") / f"{scope.project_id}.{scope.name}.{scope.folder.stat().st_ino}", _furnish)
+    return _ensure_folder(
+        _cache_folder("homes") / f"{scope.project_id}.{scope.name}.{scope.folder.stat().st_ino}", _create_venv
+    )
 
 
-def copy_of(agent: Teammate) -> Path:
+def ensure_agent_files(agent: Teammate) -> Path:
     def fill(folder: Path) -> None:
         for path, content in folders.files_of(agent.id, agent.version).items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
             (folder / path).chmod(0o555)
 
-    return _made(_cache("agents") / f"{agent.id}.{agent.version}", fill)
+    return _ensure_folder(_cache_folder("agents") / f"{agent.id}.{agent.version}", fill)
 
 
 @contextlib.contextmanager
-def alone_in(scope: Scope) -> Iterator[None]:
+def lock_working_folder(scope: Scope) -> Iterator[None]:
     """Waits until no other agent, in any worker, has its own files linked into this folder."""
     folder = os.open(scope.folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        while not _locked(folder):
+        while not _try_lock(folder):
             gevent.sleep(0.05)
         yield
     finally:
@@ -54,12 +56,12 @@ def alone_in(scope: Scope) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def linked(root: Scope, targets: Mapping[str, str]) -> Iterator[None]:
-    """Puts a link at each of these paths where no file is, and takes the links and their new folders away again."""
-    above = {str(parent) for path in targets for parent in Path(path).parents[:-1]}
+def temporary_links(root: Scope, targets: Mapping[str, str]) -> Iterator[None]:
+    """Creates a symlink at each path that has no file. On exit, removes the links and the folders made for them."""
+    parents = {str(parent) for path in targets for parent in Path(path).parents[:-1]}
     new_folders = []
     try:
-        for path in sorted(above):
+        for path in sorted(parents):
             with contextlib.suppress(Problem), safe_paths.open_link_parent(root, path) as (folder, name):
                 os.mkdir(name, dir_fd=folder)
                 new_folders.append(path)
@@ -80,8 +82,8 @@ def linked(root: Scope, targets: Mapping[str, str]) -> Iterator[None]:
 def sweep() -> None:
     """Removes what has not been used for long, and the homes of working folders that are gone."""
     stale = []
-    for above, days in ((_cache("homes"), 30), (_cache("agents"), 2), (scratch_folder(), 2)):
-        for path in above.glob("*"):
+    for parent, days in ((_cache_folder("homes"), 30), (_cache_folder("agents"), 2), (scratch_folder(), 2)):
+        for path in parent.glob("*"):
             with contextlib.suppress(FileNotFoundError):
                 if path.stat().st_mtime < time.time() - days * _DAY or _is_orphan(path):
                     stale.append(path)
@@ -93,45 +95,45 @@ def _is_orphan(path: Path) -> bool:
     return path.parent.name == "homes" and not Scope(*path.name.split(".")[:2]).folder.exists()
 
 
-def _locked(folder: int) -> bool:
+def _try_lock(folder: int) -> bool:
     with contextlib.suppress(BlockingIOError):
         fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         return True
     return False
 
 
-def _cache(name: str) -> Path:
+def _cache_folder(name: str) -> Path:
     return settings().data / "sandbox" / name
 
 
-def _made(folder: Path, fill: Callable[[Path], None]) -> Path:
-    """A folder is filled before it gets its name, so nothing is ever written where a command has been."""
+def _ensure_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
+    """Fills a new folder and then renames it into place, so nothing is written to one that a command has used."""
     if not folder.exists():
-        for above in (folder.parent, scratch_folder()):
-            above.mkdir(parents=True, exist_ok=True)
+        for parent in (folder.parent, scratch_folder()):
+            parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
-            (draft := Path(scratch, "draft")).mkdir()
-            fill(draft)
-            with contextlib.suppress(OSError):  # another worker was first
-                draft.rename(folder)
+            (staging := Path(scratch, "draft")).mkdir()
+            fill(staging)
+            with contextlib.suppress(OSError):  # another worker created it first
+                staging.rename(folder)
     os.utime(folder)
     return folder
 
 
-def _furnish(home: Path) -> None:
+def _create_venv(home: Path) -> None:
     """Makes ~/.local a virtual environment over the machine's Python, so that a plain `pip install` works."""
-    pip = shutil.which("pip3", path=":".join(view.PATH))
-    python = Path(pip).with_name("python3") if pip else view.base_python()
-    python = python if python.exists() else view.base_python()
-    (programs := home / ".local" / "bin").mkdir(parents=True)
-    (programs.parent / "pyvenv.cfg").write_text(f"home = {python.parent}\ninclude-system-site-packages = true\n")
+    pip = shutil.which("pip3", path=":".join(host_access.PATH))
+    python = Path(pip).with_name("python3") if pip else host_access.base_python()
+    python = python if python.exists() else host_access.base_python()
+    (bin_folder := home / ".local" / "bin").mkdir(parents=True)
+    (bin_folder.parent / "pyvenv.cfg").write_text(f"home = {python.parent}\ninclude-system-site-packages = true\n")
     for suffix in ("", "3"):
-        (programs / f"python{suffix}").symlink_to(python)
-        (programs / f"pip{suffix}").write_text('#!/bin/sh\nexec "$HOME/.local/bin/python3" -m pip "$@"\n')
-        (programs / f"pip{suffix}").chmod(0o755)
+        (bin_folder / f"python{suffix}").symlink_to(python)
+        (bin_folder / f"pip{suffix}").write_text('#!/bin/sh\nexec "$HOME/.local/bin/python3" -m pip "$@"\n')
+        (bin_folder / f"pip{suffix}").chmod(0o755)
 
 
 def _remove_link(root: Scope, path: str) -> None:
     with contextlib.suppress(Problem), safe_paths.open_link_parent(root, path) as (folder, name):
-        os.readlink(name, dir_fd=folder)  # fails for anything else
+        os.readlink(name, dir_fd=folder)  # raises unless it is a symlink
         os.unlink(name, dir_fd=folder)

@@ -22,57 +22,57 @@ _PR_SET_PDEATHSIG, _PR_CAPBSET_DROP, _PR_SET_CHILD_SUBREAPER = 1, 24, 36
 def main(control: int) -> int:
     os.set_inheritable(control, False)
     with os.fdopen(control, "rb", closefd=False) as reader:
-        order = json.loads(reader.readline())
-    _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a process that leaves its parent or its session still hangs below this one
+        spec = json.loads(reader.readline())
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a process that leaves its parent or its session stays a descendant of this one
     if not (child := os.fork()):
         os.close(control)
-        _confine(order)
+        _confine(spec)
     try:
-        return _watch(child, control, order)
+        return _watch(child, control, spec)
     finally:
         _kill_all()
 
 
-def _confine(order: dict[str, Any]) -> None:
+def _confine(spec: dict[str, Any]) -> None:
     try:
         _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         os.nice(5)
         with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:  # noqa: PTH123
-            score.write("1000")  # when memory runs out, the kernel takes the command and spares Crewhall
+            score.write("1000")  # when memory runs out, the kernel kills the command and spares Crewhall
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (order["disk"], order["disk"]))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (spec["disk"], spec["disk"]))
         for ignored in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, which programs do not expect
             signal.signal(ignored, signal.SIG_DFL)
-        if "sandlock" not in order:
-            os.execve(order["argv"][0], order["argv"], order["environment"])
+        if "sandlock" not in spec:
+            os.execve(spec["argv"][0], spec["argv"], spec["environment"])
         import sandlock
 
         for capability in range(64):
             _prctl(_PR_CAPBSET_DROP, capability)  # started by root, the command still gets none of root's powers
-        sandbox = sandlock.Sandbox(**order["sandlock"], clean_env=True, env=order["environment"])
-        os._exit(sandbox.run_interactive(order["argv"]) & 0xFF)
+        sandbox = sandlock.Sandbox(**spec["sandlock"], clean_env=True, env=spec["environment"])
+        os._exit(sandbox.run_interactive(spec["argv"]) & 0xFF)
     except Exception as error:
         print(f"The sandbox did not start: {error}", file=sys.stderr, flush=True)
     finally:
         os._exit(126)
 
 
-def _watch(child: int, control: int, order: dict[str, Any]) -> int:
+def _watch(child: int, control: int, spec: dict[str, Any]) -> int:
     # SIGCHLD ends the wait, since the Pythons of conda and uv are built without `os.pidfd_open`.
-    bell, ringer = os.pipe2(os.O_NONBLOCK)
-    signal.set_wakeup_fd(ringer, warn_on_full_buffer=False)
+    wakeup_read, wakeup_write = os.pipe2(os.O_NONBLOCK)
+    signal.set_wakeup_fd(wakeup_write, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    waiting, check_at = select.poll(), time.monotonic() + CHECK_SECONDS
-    for descriptor in (control, bell):
-        waiting.register(descriptor, select.POLLIN)
+    poller, check_at = select.poll(), time.monotonic() + CHECK_SECONDS
+    for descriptor in (control, wakeup_read):
+        poller.register(descriptor, select.POLLIN)
     while not (ended := os.waitpid(child, os.WNOHANG))[0]:
-        ready = dict(waiting.poll(max(check_at - time.monotonic(), 0) * 1000))
+        ready = dict(poller.poll(max(check_at - time.monotonic(), 0) * 1000))
         if control in ready:
             return 128 + signal.SIGKILL
-        if bell in ready:
-            os.read(bell, 4096)
+        if wakeup_read in ready:
+            os.read(wakeup_read, 4096)
         if time.monotonic() >= check_at:
-            if exceeded := _exceeded(order):
+            if exceeded := _exceeded_limit(spec):
                 os.write(control, exceeded.encode())
                 return 128 + signal.SIGKILL
             check_at = time.monotonic() + CHECK_SECONDS
@@ -80,17 +80,17 @@ def _watch(child: int, control: int, order: dict[str, Any]) -> int:
     return code if code >= 0 else 128 - code
 
 
-def _exceeded(order: dict[str, Any]) -> str | None:
+def _exceeded_limit(spec: dict[str, Any]) -> str | None:
     import psutil
 
     processes, memory = psutil.Process().children(recursive=True), 0
-    if len(processes) > order["processes"]:
+    if len(processes) > spec["processes"]:
         return "processes"
     for process in processes:
         with contextlib.suppress(psutil.Error):
-            held = process.memory_info()
-            memory += held.rss - held.shared  # programs that many processes share count for none of them
-    return "memory" if memory > order["memory"] else None
+            usage = process.memory_info()
+            memory += usage.rss - usage.shared  # shared pages are not counted
+    return "memory" if memory > spec["memory"] else None
 
 
 def _kill_all() -> None:

@@ -1,4 +1,4 @@
-"""A command while it runs under the launcher."""
+"""Starts a command under the launcher, and collects its output."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ import orjson
 from gevent import socket, subprocess
 
 from jobs.net.proxy import Proxy
-from jobs.sandbox.kinds import Command, Kind, Launch
+from jobs.sandbox.backends import Backend, Command, Launch
 from webapp.core.files import MB, quota
 from webapp.infra.errors import Problem
 from webapp.infra.process import threads
@@ -29,12 +29,12 @@ _LAUNCHER = Path(__file__).with_name("launcher.py")
 class Outcome:
     code: int
     output: str  # standard output and standard error together
-    stopped: str = ""  # the limit that ended it: time, memory, processes, output or disk
-    refusals: list[Problem] = field(default_factory=list)  # what the proxy did not pass on
+    exceeded_limit: str = ""  # the limit that ended it: time, memory, processes, output or disk
+    refusals: list[Problem] = field(default_factory=list)  # requests that the proxy refused
 
 
 @dataclass(frozen=True, slots=True)
-class Running:
+class RunningCommand:
     process: subprocess.Popen[bytes]
     control: socket.socket
     launch: Launch
@@ -49,7 +49,7 @@ def scratch_folder() -> Path:
 
 
 @contextlib.contextmanager
-def start(kind: Kind, command: Command, **streams: Any) -> Iterator[Running]:
+def start(backend: Backend, command: Command, **streams: Any) -> Iterator[RunningCommand]:
     """`streams` are Popen's stdin, stdout and stderr. Leaving the block, in any way, ends every process."""
     scratch_folder().mkdir(exist_ok=True)
     with contextlib.ExitStack() as stack:
@@ -58,35 +58,35 @@ def start(kind: Kind, command: Command, **streams: Any) -> Iterator[Running]:
         proxy = stack.enter_context(Proxy(command.rules)) if command.rules else None
         launch = Launch(command, Path(scratch.name), proxy, stack)
         limits = {"memory": settings().shell_memory_mb * MB, "processes": settings().shell_processes}
-        order = kind.order(launch) | limits | {"disk": quota.limit()}
-        control, theirs = map(stack.enter_context, socket.socketpair())
-        passed = [theirs, *launch.passed]
-        for end in passed:
-            os.set_blocking(end.fileno(), True)  # gevent never lets a socket block, which other programs expect
+        spec = backend.launch_spec(launch) | limits | {"disk": quota.limit()}
+        control, launcher_end = map(stack.enter_context, socket.socketpair())
+        inherited = [launcher_end, *launch.inherited_sockets]
+        for end in inherited:
+            os.set_blocking(end.fileno(), True)  # gevent makes sockets non-blocking, which the child does not expect
         process = subprocess.Popen(
-            [sys.executable, "-I", _LAUNCHER, str(theirs.fileno())],
-            pass_fds=[end.fileno() for end in passed],
+            [sys.executable, "-I", _LAUNCHER, str(launcher_end.fileno())],
+            pass_fds=[end.fileno() for end in inherited],
             env={},
             cwd="/",
             start_new_session=True,  # it must outlive a kill of the worker's group, to clean up
             **{"stdin": subprocess.DEVNULL} | streams,
         )
-        running = Running(stack.enter_context(process), control, launch)
+        running = RunningCommand(stack.enter_context(process), control, launch)
         stack.callback(running.stop)
-        for end in passed:
+        for end in inherited:
             end.close()
-        control.sendall(orjson.dumps(order) + b"\n")
+        control.sendall(orjson.dumps(spec) + b"\n")
         yield running
 
 
-def run(kind: Kind, command: Command, seconds: float) -> Outcome:
+def run(backend: Backend, command: Command, seconds: float) -> Outcome:
     folders = [command.folder, *([command.home] if command.home else [])]
-    allowance = max(quota.limit(), quota.used(*folders) + MB)  # a full folder can still be tidied
-    output, stopped = bytearray(), []
-    with start(kind, command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0) as running:
+    allowance = max(quota.limit(), quota.used(*folders) + MB)  # so a command can still clean up a full folder
+    output, limits_hit = bytearray(), []
+    with start(backend, command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0) as running:
 
         def stop(limit: str) -> None:
-            stopped.append(limit)
+            limits_hit.append(limit)
             running.stop()
 
         def watch_disk() -> None:
@@ -97,8 +97,8 @@ def run(kind: Kind, command: Command, seconds: float) -> Outcome:
 
         watchers = [gevent.spawn_later(seconds, stop, "time"), gevent.spawn(watch_disk)]
         try:
-            for piece in _pieces(running.process.stdout):
-                output += piece
+            for chunk in _read_chunks(running.process.stdout):
+                output += chunk
                 if len(output) > MAX_OUTPUT:
                     stop("output")
                     break
@@ -106,11 +106,11 @@ def run(kind: Kind, command: Command, seconds: float) -> Outcome:
         finally:
             gevent.killall(watchers)
         with contextlib.suppress(OSError):
-            stopped.append(running.control.recv(100).decode())
+            limits_hit.append(running.control.recv(100).decode())
         refusals = list(running.launch.proxy.refusals.values()) if running.launch.proxy else []
-    return Outcome(code, output.decode(errors="replace"), next(filter(None, stopped), ""), refusals)
+    return Outcome(code, output.decode(errors="replace"), next(filter(None, limits_hit), ""), refusals)
 
 
-def _pieces(stream: IO[bytes] | None) -> Iterator[bytes]:
+def _read_chunks(stream: IO[bytes] | None) -> Iterator[bytes]:
     assert stream
     return iter(lambda: stream.read(65_536), b"")

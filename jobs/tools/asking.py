@@ -1,4 +1,4 @@
-"""Turning to the person in the chat."""
+"""The ask_user tool, which puts a question to the person in the chat."""
 
 from typing import Annotated
 

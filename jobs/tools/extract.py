@@ -1,4 +1,4 @@
-"""Reading JSON without spending a command on it."""
+"""The json_extract tool, which reads a value from JSON without a shell command."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from jobs.tools.web import JsonText
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
 
-_STEP = re.compile(r"""\[["'](.*?)["']\]|([^.\[\]]+)""")
+_PATH_SEGMENT = re.compile(r"""\[["'](.*?)["']\]|([^.\[\]]+)""")
 
 
 @tool(label=_("Pick values out of JSON"), read_only=True)
@@ -25,7 +25,7 @@ def json_extract(
         value = json.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise Invalid(f"That is not JSON: {error}") from None
-    for quoted, bare in _STEP.findall(re.sub(r"^\$(?=$|[.\[])", "", path.strip())):
+    for quoted, bare in _PATH_SEGMENT.findall(re.sub(r"^\$(?=$|[.\[])", "", path.strip())):
         try:
             value = value[int(bare)] if isinstance(value, list) else value[quoted or bare]
         except (LookupError, TypeError, ValueError):

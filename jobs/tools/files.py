@@ -16,7 +16,7 @@ from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
 
 MAX_NAMES = 1000
-DOCUMENTS = (".pdf", ".docx", ".xlsx", ".xlsm", ".xls", ".csv", ".tsv")
+DOCUMENT_SUFFIXES = (".pdf", ".docx", ".xlsx", ".xlsm", ".xls", ".csv", ".tsv")
 
 Source = Annotated[str, Field(alias="from")]
 
@@ -33,10 +33,10 @@ def read_file(
     """Read a text, PDF, Word, Excel or CSV file. A long one comes in pages. Paths start in your working folder."""
     location = locate(context, path)
     content, suffix = location.read(), files.suffix_of(location.path)
-    if suffix in DOCUMENTS and content:
-        text = isolation.document_text(context.project_id, content, suffix, encoding and _checked(encoding))
+    if suffix in DOCUMENT_SUFFIXES and content:
+        text = isolation.document_text(context.project_id, content, suffix, encoding and _validate_encoding(encoding))
     else:
-        text = content.decode(_checked(encoding or "utf-8-sig"), "replace")
+        text = content.decode(_validate_encoding(encoding or "utf-8-sig"), "replace")
         if "\x00" in text[:8000]:
             raise Invalid(
                 f"{location} ({len(content):,} bytes) is not UTF-8 text, PDF, .docx, .xlsx, .xls or CSV. "
@@ -50,21 +50,21 @@ def write_file(context: Context, path: str, content: str) -> Result:
     """Create or overwrite a text file, and the folders above it. People in the chat can download it."""
     location = locate(context, path)
     location.write(storable(content).encode())
-    return Result(f"Wrote {location}.", files=location.shown_in_chat)
+    return Result(f"Wrote {location}.", files=location.chat_paths)
 
 
 @tool(label=_("Add to files"), group=Group.FILES)
 def append_file(context: Context, path: str, content: str) -> Result:
     """Add text to the end of a file, which is created if it is missing."""
-    location = locate(context, path).writable()
+    location = locate(context, path).require_writable()
     files.append(location.root, location.path, storable(content).encode())
-    return Result(f"Added to {location}.", files=location.shown_in_chat)
+    return Result(f"Added to {location}.", files=location.chat_paths)
 
 
 @tool(label=_("Edit files"), group=Group.FILES)
 def edit_file(context: Context, path: str, oldString: str, newString: str) -> Result:
     """Replace text in a file. oldString must occur exactly once."""
-    location = locate(context, path).writable()
+    location = locate(context, path).require_writable()
     content, old, new = location.read(), storable(oldString).encode(), storable(newString).encode()
     if b"\r\n" in content and (b"\n" not in old or old not in content):  # read_file shows every line end as \n
         old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
@@ -73,13 +73,13 @@ def edit_file(context: Context, path: str, oldString: str, newString: str) -> Re
     if content.find(old) != content.rfind(old):
         raise Invalid(f"oldString occurs more than once in {location}. Include more of the text around it.")
     location.write(content.replace(old, new))
-    return Result(f"Edited {location}.", files=location.shown_in_chat)
+    return Result(f"Edited {location}.", files=location.chat_paths)
 
 
 @tool(label=_("List folders"), group=Group.FILES, read_only=True)
 def list_dir(context: Context, path: str = ".") -> str:
     """List a folder, one name a line. Folders end in a slash."""
-    names = locate(context, path).names()
+    names = locate(context, path).list_names()
     more = [f"[{len(names) - MAX_NAMES:,} more. Use glob to find a file.]"] if len(names) > MAX_NAMES else []
     return "\n".join(names[:MAX_NAMES] + more) or "The folder is empty."
 
@@ -87,7 +87,7 @@ def list_dir(context: Context, path: str = ".") -> str:
 @tool(label=_("Make folders"), group=Group.FILES)
 def make_dir(context: Context, path: str) -> str:
     """Create a folder, and the folders above it."""
-    location = locate(context, path).writable()
+    location = locate(context, path).require_writable()
     files.make_folder(location.root, location.path)
     return f"The folder {location} exists."
 
@@ -95,7 +95,7 @@ def make_dir(context: Context, path: str) -> str:
 @tool(label=_("Delete files"), group=Group.FILES)
 def delete_file(context: Context, path: str) -> str:
     """Delete one file. It does not delete folders."""
-    location = locate(context, path).writable()
+    location = locate(context, path).require_writable()
     files.delete(location.root, location.path)
     return f"Deleted {location}."
 
@@ -104,25 +104,25 @@ def delete_file(context: Context, path: str) -> str:
 def copy_file(context: Context, source: Source, to: str) -> Result:
     """Copy one file, overwriting what is there."""
     origin, target = locate(context, source), locate(context, to)
-    if origin.is_own:
+    if origin.is_agent_file:
         target.write(origin.read())
     else:
         with files.open_file(origin.root, origin.path) as file:
             target.write(files.chunks(file))
-    return Result(f"Copied {origin} to {target}.", files=target.shown_in_chat)
+    return Result(f"Copied {origin} to {target}.", files=target.chat_paths)
 
 
 @tool(label=_("Move and rename files"), group=Group.FILES)
 def move_file(context: Context, source: Source, to: str) -> Result:
     """Move or rename one file, overwriting what is there."""
-    origin, target = locate(context, source).writable(), locate(context, to).writable()
+    origin, target = locate(context, source).require_writable(), locate(context, to).require_writable()
     files.move(origin.root, origin.path, target.root, target.path)
-    return Result(f"Moved {origin} to {target}.", files=target.shown_in_chat)
+    return Result(f"Moved {origin} to {target}.", files=target.chat_paths)
 
 
-def _checked(encoding: str) -> str:
+def _validate_encoding(encoding: str) -> str:
     with contextlib.suppress(LookupError, ValueError):
         b"a".decode(encoding, "replace")
-        if codecs.lookup(encoding).name != "punycode":  # no file is in it, and a few megabytes of it take hours
+        if codecs.lookup(encoding).name != "punycode":  # no file uses it, and decoding a few megabytes takes hours
             return encoding
     raise Invalid(f"There is no encoding named {encoding}. Try utf-16, cp1252, cp1251, gb18030 or cp932.")

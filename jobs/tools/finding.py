@@ -25,7 +25,7 @@ def grep(context: Context, pattern: str, path: str = ".") -> str:
     """Search a file, or all text files under a folder, with a regular expression. Gives file:line:text."""
     start = locate(context, path)
     texts, size, complete = {}, 0, True
-    for location in [start] if start.is_file else _below(start):
+    for location in [start] if start.is_file else _walk(start):
         content = None
         with contextlib.suppress(Problem):
             content = location.read(MAX_FILE_BYTES)
@@ -37,25 +37,25 @@ def grep(context: Context, pattern: str, path: str = ".") -> str:
             complete = False
             break
     note = "" if complete else "\n[Some files were too large, or too many, to search.]"
-    return _report(isolation.call(context.project_id, "grep", pattern, texts, MAX_HITS + 1)) + note
+    return _format_hits(isolation.call(context.project_id, "grep", pattern, texts, MAX_HITS + 1)) + note
 
 
 @tool(label=_("Find files by name"), group=Group.FILES, read_only=True)
 def glob(context: Context, pattern: str, path: str = ".") -> str:
     """Find files by a pattern such as **/*.csv, relative to path."""
     start = locate(context, path)
-    found = {location.path.removeprefix(start.path).lstrip("/"): str(location) for location in _below(start)}
+    found = {location.path.removeprefix(start.path).lstrip("/"): str(location) for location in _walk(start)}
     note = f"\n[Only the first {MAX_FILES:,} files were looked at.]" if len(found) == MAX_FILES else ""
     names = isolation.call(context.project_id, "glob", pattern, list(found), MAX_HITS + 1)
-    return _report([found[name] for name in names]) + note
+    return _format_hits([found[name] for name in names]) + note
 
 
-def _below(start: Location) -> Iterator[Location]:
-    for location in itertools.islice(start.below(), MAX_FILES):
+def _walk(start: Location) -> Iterator[Location]:
+    for location in itertools.islice(start.walk(), MAX_FILES):
         gevent.sleep(0)
         yield location
 
 
-def _report(hits: list[str]) -> str:
+def _format_hits(hits: list[str]) -> str:
     more = [f"[There are more than {MAX_HITS}. Narrow the search.]"] if len(hits) > MAX_HITS else []
     return "\n".join(hits[:MAX_HITS] + more) or "Nothing matches."

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from jobs.sandbox.kinds import WORKSPACE
+from jobs.sandbox.backends import WORKSPACE
 from jobs.tools.base import Context
 from webapp.core import files
 from webapp.core.agents import folders
@@ -19,7 +19,7 @@ from webapp.infra.db.columns import storable
 from webapp.infra.errors import Forbidden, Invalid
 
 
-def own_paths(agent: Teammate) -> tuple[str, ...]:
+def agent_file_paths(agent: Teammate) -> tuple[str, ...]:
     return _paths_of(agent.id, agent.version)
 
 
@@ -30,7 +30,7 @@ def _paths_of(agent_id: str, version: int) -> tuple[str, ...]:
 
 @dataclass(frozen=True, slots=True)
 class Location:
-    """The agent's own files lie under the working folder: they show wherever it has no file of the same path."""
+    """A resolved path. The working folder overlays the agent's own files, which show where it has no such path."""
 
     context: Context
     root: files.Root
@@ -44,56 +44,58 @@ class Location:
         return self.root != files.FILESYSTEM_ROOT
 
     @property
-    def is_own(self) -> bool:
-        return self.path in self._own_paths() and not self._entry()
+    def is_agent_file(self) -> bool:
+        return self.path in self._agent_paths() and not self._find_entry()
 
     @property
     def is_file(self) -> bool:
-        return self.is_own or bool((entry := self._entry()) and not entry.is_folder)
+        return self.is_agent_file or bool((entry := self._find_entry()) and not entry.is_folder)
 
     @property
-    def shown_in_chat(self) -> list[str]:
+    def chat_paths(self) -> list[str]:
         return [self.path] if self.in_working_folder else []
 
     def read(self, limit: int = 64 * files.MB) -> bytes:
-        if self.is_own:
+        if self.is_agent_file:
             return folders.file_of(self.context.agent.id, self.path, self.context.agent.version)
         return files.read(self.root, self.path, limit)
 
-    def writable(self) -> "Location":
-        if self.is_own:
+    def require_writable(self) -> "Location":
+        if self.is_agent_file:
             raise Forbidden(f"{self} is one of your own files, which are read only. Write to another path.")
         return self
 
     def write(self, content: bytes | Iterable[bytes]) -> None:
-        files.write(self.writable().root, self.path, content)
+        files.write(self.require_writable().root, self.path, content)
 
-    def names(self) -> list[str]:
+    def list_names(self) -> list[str]:
         """What this folder holds, with a slash after each folder."""
-        own = {"".join(path.partition("/")[:2]) for path in self._own_below()}
-        entries = self._visible(files.list_folder(self.root, self.path)) if self._entry() or not own else []
-        return sorted(own | {f"{entry.name}/" if entry.is_folder else entry.name for entry in entries})
+        agent_paths = {"".join(path.partition("/")[:2]) for path in self._agent_paths_below()}
+        entries = (
+            self._visible(files.list_folder(self.root, self.path)) if self._find_entry() or not agent_paths else []
+        )
+        return sorted(agent_paths | {f"{entry.name}/" if entry.is_folder else entry.name for entry in entries})
 
-    def below(self) -> Iterator["Location"]:
-        """Every file under this folder, apart from those of dependencies."""
-        own = {posixpath.join(self.path, path) for path in self._own_below()}
-        if self._entry() or not own:
+    def walk(self) -> Iterator["Location"]:
+        """Every file under this folder, except in dependency folders such as node_modules."""
+        agent_paths = {posixpath.join(self.path, path) for path in self._agent_paths_below()}
+        if self._find_entry() or not agent_paths:
             for entry in self._visible(files.walk(self.root, self.path, files.DEPENDENCY_FOLDERS)):
-                own.discard(entry.path)
+                agent_paths.discard(entry.path)
                 yield Location(self.context, self.root, entry.path)
-        yield from (Location(self.context, self.root, path) for path in sorted(own))
+        yield from (Location(self.context, self.root, path) for path in sorted(agent_paths))
 
-    def _entry(self) -> files.Entry | None:
-        with contextlib.suppress(Forbidden, Invalid):  # such as the link that stands for an own file during a command
+    def _find_entry(self) -> files.Entry | None:
+        with contextlib.suppress(Forbidden, Invalid):  # such as for the symlink to an agent's file during a command
             return files.find(self.root, self.path)
         return None
 
-    def _own_paths(self) -> tuple[str, ...]:
-        return own_paths(self.context.agent) if self.in_working_folder else ()
+    def _agent_paths(self) -> tuple[str, ...]:
+        return agent_file_paths(self.context.agent) if self.in_working_folder else ()
 
-    def _own_below(self) -> list[str]:
+    def _agent_paths_below(self) -> list[str]:
         start = f"{self.path}/" if self.path else ""
-        return [path.removeprefix(start) for path in self._own_paths() if path.startswith(start)]
+        return [path.removeprefix(start) for path in self._agent_paths() if path.startswith(start)]
 
     def _visible(self, entries: Iterable[files.Entry]) -> Iterator[files.Entry]:
         hidden = () if self.in_working_folder else tuple(f"{path}/" for path in whitelist.protected())

@@ -1,4 +1,4 @@
-"""Remembering across conversations, within one workspace or agent."""
+"""Tools that save and recall memories across conversations, within one workspace or agent."""
 
 from typing import Annotated
 

@@ -21,48 +21,52 @@ MAX_RESULTS = 8
 _NOT_SET_UP = _("Web search is not set up. An administrator can choose a search service under Web search.")
 
 
-def _if_set_up(search: Tool, context: Context) -> Tool | str:
+def _offer_if_configured(search: Tool, context: Context) -> Tool | str:
     return search if search_settings.service() else _NOT_SET_UP
 
 
-@tool(label=_("Search the web"), group=Group.WEB, read_only=True, adapt=_if_set_up)
+@tool(label=_("Search the web"), group=Group.WEB, read_only=True, adapt=_offer_if_configured)
 def web_search(context: Context, query: Annotated[str, Field(min_length=1, max_length=400)]) -> str:
     """Search the web. Gives titles, links and short extracts."""
-    return "\n\n".join("\n".join(filter(None, hit.values())) for hit in results(query)) or "Nothing was found."
+    return "\n\n".join("\n".join(filter(None, hit.values())) for hit in fetch_results(query)) or "Nothing was found."
 
 
 @job("web_search.results")
-def results(query: str) -> list[dict[str, str]]:
+def fetch_results(query: str) -> list[dict[str, str]]:
     if not (service := search_settings.service()):
         raise Unavailable(_NOT_SET_UP)
-    brave = service.kind == "brave"
-    address = f"{service.url}?" + urlencode({"q": query} | ({"count": MAX_RESULTS} if brave else {"format": "json"}))
-    headers = {"Accept": "application/json"} | ({"X-Subscription-Token": service.key} if brave else {})
+    is_brave = service.kind == "brave"
+    address = f"{service.url}?" + urlencode({"q": query} | ({"count": MAX_RESULTS} if is_brave else {"format": "json"}))
+    headers = {"Accept": "application/json"} | ({"X-Subscription-Token": service.key} if is_brave else {})
     response = client.request(Rules.for_service(service.url), "GET", address, headers=headers, seconds=20)
     if response.status != 200:
-        raise Upstream(_refusal(brave, response.status))
+        raise Upstream(_error_message(is_brave, response.status))
     try:
-        answer = orjson.loads(response.body)
-        hits = answer.get("web", {}).get("results", []) if brave else answer["results"]
-        extract = "description" if brave else "content"
+        payload = orjson.loads(response.body)
+        hits = payload.get("web", {}).get("results", []) if is_brave else payload["results"]
+        extract_field = "description" if is_brave else "content"
         return [
-            {"title": _plain(hit.get("title")), "url": str(hit["url"]), "extract": _plain(hit.get(extract))}
+            {
+                "title": _strip_markup(hit.get("title")),
+                "url": str(hit["url"]),
+                "extract": _strip_markup(hit.get(extract_field)),
+            }
             for hit in hits[:MAX_RESULTS]
         ]
     except (ValueError, LookupError, TypeError, AttributeError):
         raise Upstream(_("That address did not answer with search results. Check it under Web search.")) from None
 
 
-def _refusal(brave: bool, status: int) -> str:
+def _error_message(is_brave: bool, status: int) -> str:
     if status == 429:
         return _("The search service has had too many searches. Try again later.")
-    if brave and status in (401, 403, 422):
+    if is_brave and status in (401, 403, 422):
         return _("Brave Search did not accept the key. An administrator can replace it under Web search.")
     if status == 403:
         return _("SearXNG refused to answer in JSON. Add json under search.formats in its settings.yml.")
     return _("The search service answered with the error %(status)s.", status=status)
 
 
-def _plain(text: str | None) -> str:
-    """Brave marks the words that matched."""
+def _strip_markup(text: str | None) -> str:
+    """Brave wraps the words that matched in <strong> tags."""
     return html.unescape(re.sub("</?strong>", "", (text or "")[:1000]))

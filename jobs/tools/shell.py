@@ -3,8 +3,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from jobs.sandbox import choice, commands, programs
+from jobs.sandbox import detection, programs
 from jobs.sandbox.process import MAX_OUTPUT, Outcome
+from jobs.tools import commands
 from jobs.tools.base import Context, Result, Tool, tool
 from webapp.core import files
 from webapp.core.files.scopes import Scope
@@ -20,15 +21,15 @@ MAX_COMMAND_BYTES = 100_000
 MAX_FILES_SHOWN = 50
 
 
-def _if_confined(shell: Tool, context: Context) -> Tool | str:
+def _offer_if_sandboxed(shell: Tool, context: Context) -> Tool | str:
     try:
-        choice.required()
+        detection.require_backend()
     except Unavailable as problem:
         return problem.message
     return dataclasses.replace(shell, description=f"{shell.description} It has {settings().shell_timeout:g} seconds.")
 
 
-@tool(label=_("Run commands and scripts"), adapt=_if_confined)
+@tool(label=_("Run commands and scripts"), adapt=_offer_if_sandboxed)
 def shell(
     context: Context,
     command: Annotated[str | None, Field(description="A command line for bash")] = None,
@@ -44,17 +45,17 @@ def shell(
         raise Invalid(f"A command is text of at most {MAX_COMMAND_BYTES:,} bytes. Put long text in a file first.")
     allowed = whitelist.entries(context.project_id, Category.SHELL)
     if command:
-        programs.require_line(command, allowed)
+        programs.require_allowed_line(command, allowed)
     elif "=" in argv[0]:
         raise Invalid("executable is the name of a program. Use command to set a variable.")
     else:
-        programs.require(argv[:1], allowed)
+        programs.require_allowed(argv[:1], allowed)
     before = _snapshot(context.scope)
     outcome = commands.run(context, argv, settings().shell_timeout)
     changed = sorted(entry.path for entry in _snapshot(context.scope) - before)
     return Result(
-        _report(outcome),
-        failed=bool(outcome.code or outcome.stopped),
+        _format_outcome(outcome),
+        failed=bool(outcome.code or outcome.exceeded_limit),
         files=changed[:MAX_FILES_SHOWN],
         refusals=[problem for problem in outcome.refusals if isinstance(problem, Refused)],
     )
@@ -64,19 +65,19 @@ def _snapshot(scope: Scope) -> set[files.Entry]:
     return threads.run(lambda: set(files.walk(scope, skip=files.DEPENDENCY_FOLDERS)))
 
 
-def _report(outcome: Outcome) -> str:
-    """What went wrong comes first, where it survives the cutting of a long output."""
-    chosen = settings()
+def _format_outcome(outcome: Outcome) -> str:
+    """Errors come first, so that they survive the truncation of a long output."""
+    config = settings()
     limits = {
-        "time": f"{chosen.shell_timeout:g} seconds",
-        "memory": f"{chosen.shell_memory_mb} MB of memory",
-        "processes": f"{chosen.shell_processes} processes",
+        "time": f"{config.shell_timeout:g} seconds",
+        "memory": f"{config.shell_memory_mb} MB of memory",
+        "processes": f"{config.shell_processes} processes",
         "output": f"{MAX_OUTPUT // files.MB} MB of output",
-        "disk": f"{chosen.max_workspace_mb} MB of files",
+        "disk": f"{config.max_workspace_mb} MB of files",
     }
     notes = [f"[Network: {problem.message}]" for problem in outcome.refusals]
-    if outcome.stopped:
-        notes.insert(0, f"[The command was stopped at its limit of {limits[outcome.stopped]}.]")
+    if outcome.exceeded_limit:
+        notes.insert(0, f"[The command was stopped at its limit of {limits[outcome.exceeded_limit]}.]")
     elif outcome.code:
         notes.insert(0, f"[Exit code {outcome.code}]")
     return "\n".join([*notes, outcome.output]).rstrip("\n") or "The command succeeded, and printed nothing."

@@ -18,7 +18,7 @@ from webapp.infra.errors import Forbidden, Invalid
 from webapp.infra.text.i18n import _
 
 DOWNLOAD_SECONDS = 300
-_DOCUMENTS = {
+_DOCUMENT_SUFFIXES = {
     "application/pdf": ".pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
@@ -45,37 +45,39 @@ Method = Annotated[
 def fetch_webpage(context: Context, url: str) -> Result:
     """Read a web page, or a PDF on the web, as plain text with its links."""
     response = _send(context, "GET", url)
-    kind = response.content_type.get_content_type()
-    if kind in _DOCUMENTS:
-        return _result(response, isolation.document_text(context.project_id, response.body, _DOCUMENTS[kind], None))
-    if "html" in kind and response.body.strip():
+    media_type = response.content_type.get_content_type()
+    if media_type in _DOCUMENT_SUFFIXES:
+        return _to_result(
+            response, isolation.document_text(context.project_id, response.body, _DOCUMENT_SUFFIXES[media_type], None)
+        )
+    if "html" in media_type and response.body.strip():
         charset = response.content_type.get_content_charset()
-        return _result(response, isolation.call(context.project_id, "webpage", response.body, charset, response.url))
-    return _result(response)
+        return _to_result(response, isolation.call(context.project_id, "webpage", response.body, charset, response.url))
+    return _to_result(response)
 
 
 @tool(label=_("Download files"), group=Group.WEB)
 def download_file(context: Context, url: str, path: str) -> Result:
     """Save what an address gives as a file."""
-    location = locate(context, path).writable()
+    location = locate(context, path).require_writable()
     rules, address, _headers = _prepare(context, url, "")
-    with client.stream(rules, "GET", address, seconds=DOWNLOAD_SECONDS) as (_final, answer):
-        if answer.status >= 400:
-            return Result(f"HTTP {answer.status}. Nothing was saved.", failed=True)
-        location.write(secrets.Vault(context.project_id).mask_stream(client.pieces(answer, quota.limit())))
-    return Result(f"Saved {location}.", files=location.shown_in_chat)
+    with client.stream(rules, "GET", address, seconds=DOWNLOAD_SECONDS) as (_final, response):
+        if response.status >= 400:
+            return Result(f"HTTP {response.status}. Nothing was saved.", failed=True)
+        location.write(secrets.Vault(context.project_id).mask_stream(client.read_chunks(response, quota.limit())))
+    return Result(f"Saved {location}.", files=location.chat_paths)
 
 
 @tool(label=_("Get data from a web service"), group=Group.WEB, read_only=True)
 def http_get(context: Context, url: str) -> Result:
     """Get an address, and give the body of its answer. ${NAME} in the address stands for a project secret."""
-    return _result(_send(context, "GET", url))
+    return _to_result(_send(context, "GET", url))
 
 
 @tool(label=_("Send data to a web service"), group=Group.WEB)
 def http_post(context: Context, url: str, body: JsonText) -> Result:
     """Post JSON to an address, and give the body of its answer."""
-    return _result(_send(context, "POST", url, body=body))
+    return _to_result(_send(context, "POST", url, body=body))
 
 
 @tool(label=_("Make any request to a web service"), group=Group.WEB)
@@ -83,7 +85,7 @@ def http_request(
     context: Context, method: Method, url: str, headers: Headers = None, body: JsonText | None = None
 ) -> Result:
     """Send any HTTP request. ${NAME} in the address or the headers stands for a project secret."""
-    return _result(_send(context, method, url, headers or "", body))
+    return _to_result(_send(context, method, url, headers or "", body))
 
 
 def _send(context: Context, method: str, url: str, header_lines: str = "", body: str | None = None) -> client.Response:
@@ -106,11 +108,11 @@ def _prepare(context: Context, url: str, header_lines: str) -> tuple[Rules, str,
     return Rules.for_agent(context.project_id, public=context.public), address, headers
 
 
-def _result(response: client.Response, text: str | None = None) -> Result:
+def _to_result(response: client.Response, text: str | None = None) -> Result:
     text = response.text if text is None else text
     if "\x00" in text[:8000]:
-        kind = response.content_type.get_content_type()
-        text = f"The answer is not text ({kind}, {len(response.body):,} bytes). download_file can save it."
+        media_type = response.content_type.get_content_type()
+        text = f"The answer is not text ({media_type}, {len(response.body):,} bytes). download_file can save it."
     if response.status >= 400:
         return Result(f"HTTP {response.status}\n{text}", failed=True)
     return Result(text or f"HTTP {response.status}, with an empty body.")

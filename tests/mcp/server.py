@@ -9,10 +9,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 server = MCPServer("sample", log_level="ERROR")
-reads = {"annotations": ToolAnnotations(read_only_hint=True)}
+read_only = {"annotations": ToolAnnotations(read_only_hint=True)}
 
 
-@server.tool(**reads)
+@server.tool(**read_only)
 def add(a: int, b: int) -> int:
     """Adds two numbers."""
     return a + b
@@ -23,22 +23,22 @@ def save(text: str) -> str:
     return f"saved {text}"
 
 
-@server.tool(**reads)
+@server.tool(**read_only)
 def variable(name: str) -> str:
     return os.environ.get(name, "unset")
 
 
-@server.tool(**reads)
+@server.tool(**read_only)
 def pid() -> int:
     return os.getpid()
 
 
-@server.tool(**reads)
+@server.tool(**read_only)
 def picture() -> Image:
     return Image(data=b"not much of a picture", format="png")
 
 
-@server.tool(**reads)
+@server.tool(**read_only)
 def refuse() -> str:
     raise ToolError("out of paper")
 
@@ -52,7 +52,7 @@ async def hang() -> str:
         os.environ["HANGING"] = "no"
 
 
-def locked(app):
+def require_key(app):
     async def check(scope, receive, send):
         if scope["type"] != "http" or (b"authorization", b"Bearer open-sesame") in scope["headers"]:
             return await app(scope, receive, send)
@@ -66,6 +66,6 @@ if __name__ == "__main__" and sys.argv[1:]:
     import uvicorn
 
     app = server.sse_app() if sys.argv[1] == "sse" else server.streamable_http_app()
-    uvicorn.run(locked(app), host="127.0.0.1", port=int(sys.argv[2]), log_level="error")
+    uvicorn.run(require_key(app), host="127.0.0.1", port=int(sys.argv[2]), log_level="error")
 elif __name__ == "__main__":
     server.run()

@@ -1,10 +1,10 @@
 import pytest
 
-from tests.models.stand_in import StandIn
+from tests.models.fake_provider import FakeProvider
 
 
 @pytest.fixture
 def provider():
-    with StandIn() as server:
+    with FakeProvider() as server:
         yield server
         server.shutdown()

@@ -1,6 +1,6 @@
-"""One reply in each format: it thinks, says "Let me look.", and calls a tool. The makers' SDKs check these."""
+"""One reply in each format: it thinks, says "Let me look.", and calls a tool. The official SDKs check these."""
 
-from tests.models.stand_in import chunk
+from tests.models.fake_provider import chunk
 
 ARGUMENTS = '{"q":"a"}'
 

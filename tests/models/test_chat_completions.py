@@ -4,7 +4,7 @@ import pytest
 
 from jobs.providers.base import Call, Image, ModelError, Request, Turn, Usage
 from jobs.providers.wires.openai import Format
-from tests.models.stand_in import KEY, after, answered, chat, chunk, streamed
+from tests.models.fake_provider import KEY, chat, chunk, history_after, http_response, streamed
 from webapp.core.providers import Endpoint
 
 A, B = '{"q":"a"}', '{"q":"b"}'
@@ -54,9 +54,9 @@ PARALLEL_CALLS = {
 }
 
 
-@pytest.mark.parametrize("habit", PARALLEL_CALLS)
-def test_parallel_calls_stay_apart(provider, habit):
-    calls = provider.ask(chat(*PARALLEL_CALLS[habit])).calls
+@pytest.mark.parametrize("quirk", PARALLEL_CALLS)
+def test_parallel_calls_stay_apart(provider, quirk):
+    calls = provider.ask(chat(*PARALLEL_CALLS[quirk])).calls
     assert [(call.name, call.arguments) for call in calls] == [("look", A), ("look", B)]
     assert len({call.id for call in calls} - {"", "null"}) == 2
 
@@ -68,14 +68,14 @@ def test_missing_arguments_are_an_empty_object(provider, arguments):
 
 def test_broken_arguments_are_kept_but_never_sent_back(provider):
     reply = provider.ask(chat(part("look", "{oops", index=0, id="1")))
-    provider.ask(chat("ok"), turns=after(reply))
+    provider.ask(chat("ok"), turns=history_after(reply))
     assert reply.calls[0].arguments == "{oops"
     assert provider.sent["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
 
 
 def test_an_id_from_an_earlier_turn_is_not_used_again(provider):
     same = chat(part("look", A, index=0, id="call_0"))
-    assert provider.ask(same, turns=after(provider.ask(same))).calls[0].id != "call_0"
+    assert provider.ask(same, turns=history_after(provider.ask(same))).calls[0].id != "call_0"
 
 
 def test_only_what_was_set_is_sent(provider):
@@ -114,11 +114,11 @@ def test_the_output_limit_is_reported(provider):
 
 def test_a_server_that_does_not_stream_is_understood(provider):
     whole = {"choices": [{"message": {"role": "assistant", "content": "ok"}, "finish_reason": "stop"}]}
-    assert provider.ask(answered(200, b"\n\n" + json.dumps(whole).encode())).text == "ok"
+    assert provider.ask(http_response(200, b"\n\n" + json.dumps(whole).encode())).text == "ok"
 
 
 @pytest.mark.parametrize("ending", [[], [b"data: [DONE]\n\n"], [b'data: {"choi'], [b'data: {"lost\n\n', chunk("stop")]])
-def test_half_an_answer_is_a_passing_failure(provider, ending):
+def test_half_an_answer_is_a_transient_failure(provider, ending):
     with pytest.raises(ModelError, match="before the answer was complete") as caught:
         provider.ask(streamed(chunk(content="Half"), *ending))
     assert caught.value.retry
@@ -126,7 +126,7 @@ def test_half_an_answer_is_a_passing_failure(provider, ending):
 
 def test_reasoning_content_goes_back_also_in_later_turns(provider):
     reply = provider.ask(chat(chunk(reasoning_content="Hm"), chunk(reasoning_content="m."), part("look", A, id="1")))
-    provider.ask(chat("ok"), turns=[*after(reply), Turn("assistant", "Done."), Turn("user", "More")])
+    provider.ask(chat("ok"), turns=[*history_after(reply), Turn("assistant", "Done."), Turn("user", "More")])
     assert (reply.reasoning, reply.text) == ("Hmm.", "")
     assert [m["reasoning_content"] for m in provider.sent["messages"] if m["role"] == "assistant"] == ["Hmm.", ""]
 
@@ -144,14 +144,14 @@ def test_reasoning_details_go_back_whole(provider):
     text, secret = {"type": "reasoning.text", "index": 0}, {"type": "reasoning.encrypted", "data": "x"}
     pieces = [text | {"text": "Hm", "signature": ""}, text | {"text": "m."}, text | {"signature": "sig"}, secret]
     reply = provider.ask(chat(*(chunk(reasoning_details=[piece]) for piece in pieces), part("look", A, id="1")))
-    provider.ask(chat("ok"), turns=after(reply))
+    provider.ask(chat("ok"), turns=history_after(reply))
     assert provider.sent["messages"][2]["reasoning_details"] == [text | {"text": "Hmm.", "signature": "sig"}, secret]
 
 
 def test_a_thought_signature_goes_back_on_its_own_call(provider):
     signature = {"google": {"thought_signature": "c2ln"}}
     reply = provider.ask(chat(part("look", A, id="1"), part(extra_content=signature), part("look", B, id="2")))
-    provider.ask(chat("ok"), turns=after(reply))
+    provider.ask(chat("ok"), turns=history_after(reply))
     assert [call.get("extra_content") for call in provider.sent["messages"][2]["tool_calls"]] == [signature, None]
 
 
@@ -196,13 +196,13 @@ def test_another_models_history_is_fitted_to_each_service():
     ],
 )
 def test_a_refused_option_is_left_out(provider, field, status, error):
-    reply = provider.ask(answered(status, error), chat("ok"), temperature=0.2, force_tool="look", max_tokens=9)
+    reply = provider.ask(http_response(status, error), chat("ok"), temperature=0.2, force_tool="look", max_tokens=9)
     assert reply.text == "ok" and field in provider.seen[0].body and field not in provider.sent
     assert 9 in (provider.sent.get("max_tokens"), provider.sent.get("max_completion_tokens"))
 
 
 def test_a_refusal_is_remembered_only_if_leaving_the_option_out_helped(provider):
-    refusal = answered(400, {"error": {"message": "stream_options?"}})
+    refusal = http_response(400, {"error": {"message": "stream_options?"}})
     with pytest.raises(ModelError):
         provider.ask(refusal, refusal)
     provider.ask(refusal, chat("ok"))
@@ -211,7 +211,7 @@ def test_a_refusal_is_remembered_only_if_leaving_the_option_out_helped(provider)
 
 
 def test_a_model_that_refuses_images_is_told_about_them(provider):
-    refusal = answered(400, {"error": {"message": "unknown variant `image_url`, expected `text`"}})
+    refusal = http_response(400, {"error": {"message": "unknown variant `image_url`, expected `text`"}})
     provider.ask(refusal, chat("ok"), turns=[Turn("user", "See", images=[Image("image/png", b"png")])])
     assert provider.seen[0].body["messages"][1]["content"][1]["image_url"]["url"] == "data:image/png;base64,cG5n"
     assert "An image was attached" in provider.sent["messages"][1]["content"]

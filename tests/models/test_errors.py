@@ -7,13 +7,13 @@ import pytest
 
 from jobs.providers import client
 from jobs.providers.base import ModelError, Request, Turn
-from tests.models.stand_in import KEY, answered
+from tests.models.fake_provider import KEY, http_response
 from webapp.core.providers import Endpoint
 
 
 def failure(provider, status, body, **headers):
     with pytest.raises(ModelError) as caught:
-        provider.ask(answered(status, {"error": {"message": body}} if isinstance(body, str) else body, **headers))
+        provider.ask(http_response(status, {"error": {"message": body}} if isinstance(body, str) else body, **headers))
     assert "“acme”" in caught.value.message
     return caught.value
 
@@ -44,7 +44,7 @@ def failure(provider, status, body, **headers):
         (400, {"error": {"message": "Provider error", "metadata": {"raw": "The real cause"}}}, "The real cause", False),
     ],
 )
-def test_an_error_names_the_fix_and_says_whether_it_may_pass(provider, status, body, advice, retry):
+def test_an_error_names_the_fix_and_says_whether_it_is_transient(provider, status, body, advice, retry):
     error = failure(provider, status, body)
     assert advice in error.message and (error.retry, error.overflow) == (retry, False)
 
@@ -85,14 +85,14 @@ def test_a_provider_may_say_whether_to_retry(provider):
 @pytest.mark.parametrize("padding", [0, 375])
 def test_a_quoted_key_is_in_no_message_or_traceback(provider, padding):
     error = failure(provider, 401, "x" * padding + f"{KEY} or {KEY[:9]}****{KEY[-4:]} is wrong")
-    told = "".join(traceback.format_exception(error)) + repr(provider.endpoint)
-    assert KEY[:9] not in told and KEY[-4:] not in told
+    rendered = "".join(traceback.format_exception(error)) + repr(provider.endpoint)
+    assert KEY[:9] not in rendered and KEY[-4:] not in rendered
 
 
 def test_a_service_that_is_down_is_named_with_its_address():
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{unheard.getsockname()[1]}"
+    with socket.socket() as unused_port:
+        unused_port.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unused_port.getsockname()[1]}"
         with pytest.raises(ModelError, match=f"“local” cannot be reached at {address}") as caught:
             client.complete(Endpoint("local", "openai", f"http://{address}"), Request("m", "", [Turn("user")]), len)
     assert caught.value.retry

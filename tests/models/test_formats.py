@@ -1,4 +1,4 @@
-"""The three formats, held against the types of their makers' SDKs."""
+"""The three formats, checked against the types of the official SDKs."""
 
 import importlib
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from jobs.providers import client
 from jobs.providers.base import Call, Image, ModelError, Turn, Usage
+from tests.models.fake_provider import KEY, TOOL, history_after, http_response, streamed
 from tests.models.samples import ARGUMENTS, MESSAGES, REASONING, RESPONSES, STREAMS
-from tests.models.stand_in import KEY, TOOL, after, answered, streamed
 from webapp.core.providers import kinds
 
 SDK_TYPES = {
@@ -42,7 +42,7 @@ def exhaust(value):
 
 
 def test_every_kind_has_a_format_and_a_sample():
-    assert all(map(client.wire_of, kinds.available())) and set(kinds.available()) == set(STREAMS)
+    assert all(map(client.wire_class, kinds.available())) and set(kinds.available()) == set(STREAMS)
 
 
 @every_kind
@@ -66,7 +66,7 @@ def test_requests_are_what_the_sdk_would_send(provider, kind):
     reply = provider.ask(sample, turns=[first])
     if kind == "openai":
         reply.private = None  # other services added reasoning_content to this format
-    provider.ask(sample, turns=[*after(reply, first), Turn("user", "More")], force_tool="look", max_tokens=99)
+    provider.ask(sample, turns=[*history_after(reply, first), Turn("user", "More")], force_tool="look", max_tokens=99)
     adapter = sdk_type(SDK_TYPES[kind][0])
     exhaust(adapter.validate_python(provider.sent, extra="forbid"))
     assert "cG5n" in str(provider.sent)
@@ -75,7 +75,7 @@ def test_requests_are_what_the_sdk_would_send(provider, kind):
 
 
 @every_kind
-def test_a_stream_that_ends_early_is_a_passing_failure(provider, kind):
+def test_a_stream_that_ends_early_is_a_transient_failure(provider, kind):
     provider.kind = kind
     with pytest.raises(ModelError) as caught:
         provider.ask(streamed(*STREAMS[kind][:-2]))
@@ -102,7 +102,7 @@ def test_an_error_inside_a_stream_is_reported(provider, kind, error):
 
 def test_encrypted_reasoning_goes_back_whole_and_only_to_its_model(provider):
     provider.kind, sample = "openai-responses", streamed(*RESPONSES)
-    turns = after(provider.ask(sample))
+    turns = history_after(provider.ask(sample))
     provider.ask(sample, turns=turns)
     assert provider.sent["store"] is False and provider.sent["input"][1:] == [
         REASONING,
@@ -117,7 +117,7 @@ def test_encrypted_reasoning_goes_back_whole_and_only_to_its_model(provider):
 def test_a_model_without_reasoning_is_not_asked_for_it(provider):
     provider.kind = "openai-responses"
     refusals = ("Encrypted content is not supported with this model.", "Unsupported parameter: 'reasoning.summary'")
-    provider.ask(*(answered(400, {"error": {"message": text}}) for text in refusals), streamed(*RESPONSES))
+    provider.ask(*(http_response(400, {"error": {"message": text}}) for text in refusals), streamed(*RESPONSES))
     assert not {"include", "reasoning"} & set(provider.sent)
 
 
@@ -135,7 +135,7 @@ WHOLE, BARE = ["thinking", "text", "redacted_thinking", "tool_use"], ["text", "t
 
 
 def test_messages_are_cached_and_signed_thinking_goes_back_in_order(claude):
-    claude.ask(streamed(*MESSAGES), turns=after(claude.ask(streamed(*MESSAGES))))
+    claude.ask(streamed(*MESSAGES), turns=history_after(claude.ask(streamed(*MESSAGES))))
     assert kinds_of_blocks(claude.sent) == [WHOLE]
     assert claude.sent["messages"][1]["content"][0] == {"type": "thinking", "thinking": "Hmm.", "signature": "signed"}
     assert claude.sent["cache_control"] == claude.sent["system"][0]["cache_control"] == {"type": "ephemeral"}
@@ -144,17 +144,17 @@ def test_messages_are_cached_and_signed_thinking_goes_back_in_order(claude):
 
 @pytest.mark.parametrize("change", [{"system": "Be kind."}, {"tools": [TOOL, TOOL]}, {"model": "other"}, {}])
 def test_thinking_from_before_a_change_stays_behind_and_later_thinking_goes_back(claude, change):
-    turns = after(claude.ask(streamed(*MESSAGES)))
+    turns = history_after(claude.ask(streamed(*MESSAGES)))
     if not change:
         turns[0] = Turn("user", "A summary of the chat so far")
-    turns = after(claude.ask(streamed(*MESSAGES), turns=turns, **change), *turns)
+    turns = history_after(claude.ask(streamed(*MESSAGES), turns=turns, **change), *turns)
     claude.ask(streamed(*MESSAGES), turns=turns, **change)
     assert kinds_of_blocks(claude.sent) == [BARE, WHOLE]
 
 
 def test_thinking_that_is_refused_all_the_same_is_dropped(claude):
-    refusal = answered(400, {"type": "error", "error": {"message": "Invalid `signature` in `thinking` block"}})
-    claude.ask(refusal, streamed(*MESSAGES), turns=after(claude.ask(streamed(*MESSAGES))))
+    refusal = http_response(400, {"type": "error", "error": {"message": "Invalid `signature` in `thinking` block"}})
+    claude.ask(refusal, streamed(*MESSAGES), turns=history_after(claude.ask(streamed(*MESSAGES))))
     assert kinds_of_blocks(claude.sent) == [BARE]
 
 

@@ -1,6 +1,6 @@
 from harness.api import data
 from harness.certificates import self_signed
-from tests.models.stand_in import chat
+from tests.models.fake_provider import chat
 
 
 def test_a_worker_reaches_a_provider_over_https(new_hall, provider, tmp_path):

@@ -1,4 +1,4 @@
-"""Providers as a running installation meets them."""
+"""Providers, called from a running installation."""
 
 import json
 import threading
@@ -7,8 +7,8 @@ import pytest
 
 from harness.api import data
 from harness.waiting import unique, until
+from tests.models.fake_provider import KEY, STREAM_HEAD, chat, chunk, event, framed, http_response, streamed
 from tests.models.samples import STREAMS
-from tests.models.stand_in import KEY, STREAM_HEAD, answered, chat, chunk, event, framed, streamed
 from webapp.core import usage
 from webapp.infra.db.columns import new_id
 
@@ -45,15 +45,15 @@ def test_reasoning_goes_back_after_an_approval_and_stays_out_of_the_answer(proje
 
 def test_a_short_wait_is_kept_and_a_long_one_fails_clearly(project, provider, agent_at):
     channel = agent_at().channel
-    provider.replies += [answered(429, {}, Retry_After=1), chat("<think>Hmm.</think>", "ok")]
+    provider.replies += [http_response(429, {}, Retry_After=1), chat("<think>Hmm.</think>", "ok")]
     assert project.ask(channel, "Hi") == "ok"
-    provider.replies.append(answered(429, {}, Retry_After=3600))
+    provider.replies.append(http_response(429, {}, Retry_After=3600))
     task = project.finish(project.send(channel, "Hi"))
     assert task["status"] == "failed" and "too many requests" in task["result_summary"] and len(provider.seen) == 3
 
 
 def test_a_key_that_an_error_quotes_is_in_no_reply_log_or_page(hall, project, provider, agent_at):
-    provider.replies.append(answered(401, {"error": {"message": f"Incorrect API key: {KEY}"}}))
+    provider.replies.append(http_response(401, {"error": {"message": f"Incorrect API key: {KEY}"}}))
     channel, workspace = agent_at().channel, new_id()
     task = project.finish(project.send(channel, "Hi", workspace))
     assert "did not accept the API key" in task["result_summary"]
@@ -62,7 +62,7 @@ def test_a_key_that_an_error_quotes_is_in_no_reply_log_or_page(hall, project, pr
 
 
 def test_a_long_wait_goes_to_the_fallback_model(project, provider, agent_at):
-    provider.replies.append(answered(429, {}, Retry_After=3600))
+    provider.replies.append(http_response(429, {}, Retry_After=3600))
     path = f"agents/{(agent := agent_at()).name}/AGENT.md"
     text = data(project.v1.get("/workspace/file", params={"path": path}))
     text = text.replace("provider:", "provider:\n  fallback: [{name: scripted, model: plain}]")
@@ -74,17 +74,19 @@ def calls_of(task_id):
     return usage.of_task(task_id).calls
 
 
-@pytest.mark.parametrize("said", [b"", STREAM_HEAD + framed(event(chunk(content="Once upon")))], ids=["mute", "begun"])
-def test_stop_closes_a_silent_models_connection_and_what_it_wrote_is_counted(hall, project, provider, agent_at, said):
+@pytest.mark.parametrize(
+    "sent", [b"", STREAM_HEAD + framed(event(chunk(content="Once upon")))], ids=["silent", "started"]
+)
+def test_stop_closes_a_silent_models_connection_and_what_it_wrote_is_counted(hall, project, provider, agent_at, sent):
     closed = threading.Event()
-    provider.replies.append(lambda connection: connection.sendall(said) or connection.recv(1) or closed.set())
+    provider.replies.append(lambda connection: connection.sendall(sent) or connection.recv(1) or closed.set())
     channel, workspace = agent_at().channel, new_id()
     with project.stream(channel, workspace, deltas=1) as stream:
         task = project.send(channel, "Hi", workspace)
-        until(lambda: stream.read_until("delta") if said else provider.seen)
+        until(lambda: stream.read_until("delta") if sent else provider.seen)
     data(project.api.post(f"/tasks/{task['task_id']}/cancel"))
     assert closed.wait(20) and len(provider.seen) == 1
-    until(lambda: hall.inside(calls_of, task["task_id"]) == bool(said), 10)
+    until(lambda: hall.inside(calls_of, task["task_id"]) == bool(sent), 10)
 
 
 @pytest.mark.parametrize("earlier", [[], ["Hmm.</think>\nHello"]], ids=["tagged", "untagged"])

@@ -3,8 +3,8 @@ import pytest
 from harness import seed
 from harness.api import data, refused
 from harness.waiting import unique
-from jobs.providers import checkup
-from tests.models.stand_in import KEY, answered, chat
+from jobs.providers import connection_check
+from tests.models.fake_provider import KEY, chat, http_response
 from webapp.core import providers
 from webapp.core.agents import folders
 from webapp.core.providers import Provider, manage
@@ -77,16 +77,16 @@ def test_the_window_and_images_follow_the_model_until_they_are_set(actor):
 def test_a_check_picks_a_chat_model_and_has_it_answer(core, provider):
     def check(model, *replies):
         provider.replies += replies
-        return checkup.check(["acme", "openai", provider.url, crypto.encrypt(KEY), model, None, "auto"])
+        return connection_check.check(["acme", "openai", provider.url, crypto.encrypt(KEY), model, None, "auto"])
 
-    listed = answered(200, {"data": [{"id": "nomic-embed-text"}, {"id": "small"}, {"id": "large"}]})
+    listed = http_response(200, {"data": [{"id": "nomic-embed-text"}, {"id": "small"}, {"id": "large"}]})
     assert check(None, listed, chat("OK")) == {"model": "small", "models": ["small", "large"]}
     assert provider.sent["model"] == "small" and provider.sent["tools"]
-    assert check("mine", answered(404, b""), chat("OK")) == {"model": "mine", "models": []}
+    assert check("mine", http_response(404, b""), chat("OK")) == {"model": "mine", "models": []}
     with pytest.raises(Invalid, match="no models yet"):
-        check(None, answered(200, {"data": None}))
+        check(None, http_response(200, {"data": None}))
     with pytest.raises(Upstream, match="No model service"):
-        check(None, answered(200, b"<html>"))
+        check(None, http_response(200, b"<html>"))
 
 
 @pytest.mark.sqlite_only

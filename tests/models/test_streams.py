@@ -16,17 +16,17 @@ from harness.certificates import self_signed
 from harness.waiting import until
 from jobs.providers import client, stream, thinking, transport
 from jobs.providers.base import ModelError
+from tests.models.fake_provider import STREAM_HEAD, chat, chunk, event, framed, http_response, streamed
 from tests.models.samples import STREAMS
-from tests.models.stand_in import STREAM_HEAD, answered, chat, chunk, event, framed, streamed
 from webapp.infra.process.config import ROOT
 
 WORDS = ["plain ", "天气", "😀", "\u2028", "\r\n", "data: ", '"', "\\", "[DONE]", "0\r\n\r\n", ""]
 
 
-def cut_up(data, chance):
+def split_randomly(data, rng):
     at = 0
     while at < len(data):
-        yield data[at : (at := at + chance.choice([1, 1, 2, 3, 9, 70, 900]))]
+        yield data[at : (at := at + rng.choice([1, 1, 2, 3, 9, 70, 900]))]
 
 
 class Trickle(io.RawIOBase):
@@ -44,38 +44,38 @@ class Trickle(io.RawIOBase):
 
 def test_events_are_the_same_however_the_bytes_arrive():
     for seed in range(300):
-        chance = random.Random(seed)
-        values = [{"text": "".join(chance.choices(WORDS, k=4))} for _ in range(chance.randrange(8))]
-        end, body = chance.choice(["\n", "\r\n", "\r"]), chance.choice(["", "\ufeff"])
+        rng = random.Random(seed)
+        values = [{"text": "".join(rng.choices(WORDS, k=4))} for _ in range(rng.randrange(8))]
+        end, body = rng.choice(["\n", "\r\n", "\r"]), rng.choice(["", "\ufeff"])
         for value in values:
-            lines = json.dumps(value, ensure_ascii=chance.random() < 0.5, indent=chance.choice([None, 1])).split("\n")
-            body += "".join(f"data:{chance.choice(['', ' '])}{line}{end}" for line in lines) + end
-            body += chance.choice(["", f": keep-alive{end}", f"event: x{end}id: 1{end}", f"data:{end}data: ping{end}"])
-        chunks = [*cut_up(f"{body}data: [DONE]{end}".encode(), chance), b""]
-        wire = b"".join(b"%X%s\r\n%s\r\n" % (len(c), chance.choice([b"", b";a=b"]), c) for c in chunks)
-        socket = io.BufferedReader(Trickle(cut_up(STREAM_HEAD + wire, chance)))
+            lines = json.dumps(value, ensure_ascii=rng.random() < 0.5, indent=rng.choice([None, 1])).split("\n")
+            body += "".join(f"data:{rng.choice(['', ' '])}{line}{end}" for line in lines) + end
+            body += rng.choice(["", f": keep-alive{end}", f"event: x{end}id: 1{end}", f"data:{end}data: ping{end}"])
+        chunks = [*split_randomly(f"{body}data: [DONE]{end}".encode(), rng), b""]
+        wire = b"".join(b"%X%s\r\n%s\r\n" % (len(c), rng.choice([b"", b";a=b"]), c) for c in chunks)
+        socket = io.BufferedReader(Trickle(split_randomly(STREAM_HEAD + wire, rng)))
         response = transport.BulkResponse(SimpleNamespace(makefile=lambda _mode, file=socket: file))
         response.begin()
-        events, found = stream.Events(), []
+        events, found = stream.EventParser(), []
         while piece := response.read1(2**16):
             found += events.feed(piece)
         assert (found, events.done, response.isclosed()) == (values, True, True), seed
 
 
-def mutated(value, chance):
-    if chance.random() < 0.04:
-        return chance.choice([None, 7, -1, 10**30, "", "\ud800", [], [None], {}, {"a": 1}, True])
+def mutated(value, rng):
+    if rng.random() < 0.04:
+        return rng.choice([None, 7, -1, 10**30, "", "\ud800", [], [None], {}, {"a": 1}, True])
     if isinstance(value, dict):
-        return {key: mutated(item, chance) for key, item in value.items() if chance.random() > 0.03}
-    return [mutated(item, chance) for item in value] if isinstance(value, list) else value
+        return {key: mutated(item, rng) for key, item in value.items() if rng.random() > 0.03}
+    return [mutated(item, rng) for item in value] if isinstance(value, list) else value
 
 
 def test_a_damaged_stream_gives_a_storable_reply_or_a_model_error(provider):
     outcomes = set()
     for seed in range(450):
-        chance = random.Random(seed)
-        provider.kind = chance.choice(list(STREAMS))
-        events = [mutated(each, chance) if chance.random() < 0.3 else each for each in STREAMS[provider.kind]]
+        rng = random.Random(seed)
+        provider.kind = rng.choice(list(STREAMS))
+        events = [mutated(each, rng) if rng.random() < 0.3 else each for each in STREAMS[provider.kind]]
         try:
             reply = provider.ask(streamed(*(f"data: {json.dumps(each)}\n\n".encode() for each in events)))
         except ModelError as error:
@@ -102,7 +102,7 @@ def test_a_damaged_stream_gives_a_storable_reply_or_a_model_error(provider):
 def test_think_tags_are_found_wherever_they_are_split(text, reasoning, answer):
     assert thinking.split(text) == (reasoning, answer)
     for seed in range(30):
-        assert "".join(map(thinking.Filter(False).feed, cut_up(text, random.Random(seed)))) == answer
+        assert "".join(map(thinking.StreamFilter(False).feed, split_randomly(text, random.Random(seed)))) == answer
 
 
 def test_a_model_that_only_closes_its_thoughts_is_held_back_from_then_on(provider):
@@ -125,7 +125,7 @@ def test_words_are_passed_on_before_the_stream_ends(provider):
 def test_one_connection_serves_many_calls_and_survives_an_error(provider):
     provider.ask(chat("one"))
     with pytest.raises(ModelError):
-        provider.ask(answered(503, {}))
+        provider.ask(http_response(503, {}))
     assert provider.ask(chat("two")).text == "two" and provider.connections == 1
 
 
@@ -135,13 +135,13 @@ def test_a_stream_without_chunks_ends_when_its_connection_does(provider):
 
 
 def test_a_server_that_stays_open_after_the_end_holds_nothing_up(provider, monkeypatch):
-    monkeypatch.setattr(transport, "LINGER_SECONDS", 0.01)
+    monkeypatch.setattr(transport, "DRAIN_SECONDS", 0.01)
     assert provider.ask(chat("ok").removesuffix(framed(b""))).text == "ok"
     assert provider.ask(chat("again")).text == "again"
 
 
 @pytest.mark.parametrize("sent", [b"", STREAM_HEAD, STREAM_HEAD + b"ff\r\ndata:", STREAM_HEAD + b"-5\r\n"])
-def test_a_dropped_connection_is_a_passing_failure(provider, sent):
+def test_a_dropped_connection_is_a_transient_failure(provider, sent):
     with pytest.raises(ModelError, match="broke") as caught:
         provider.ask(lambda socket: socket.sendall(sent))
     assert caught.value.retry
@@ -226,7 +226,7 @@ def test_killing_a_greenlet_closes_its_connection(provider, sent):
         assert closed.wait(30) and worker.poll() is None
 
 
-CROWD = """
+CONCURRENT_CALLS = """
 import gevent.event, gevent.pywsgi
 everyone, here = gevent.event.Event(), []
 def answer(environ, respond):
@@ -246,5 +246,7 @@ print(len(set(here)))
 
 
 def test_a_thousand_calls_wait_at_once_and_keep_their_connections():
-    done = subprocess.run([sys.executable, "-c", IN_GREENLETS + CROWD], cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", IN_GREENLETS + CONCURRENT_CALLS], cwd=ROOT, capture_output=True, text=True
+    )
     assert done.stdout.strip() == "1000", done.stderr

@@ -8,7 +8,7 @@ import pytest
 
 from harness.receiver import serving
 from jobs.net import guard
-from jobs.sandbox import choice
+from jobs.sandbox import detection
 from jobs.tools.base import TOOLS, Context
 from webapp.core.accounts.access import Actor
 from webapp.core.agents import folders, roster
@@ -37,7 +37,7 @@ class Bench:
     def allow(self, category, value):
         whitelist.add(self.actor, whitelist.Category(category), str(value))
 
-    def give(self, files):
+    def save_agent_files(self, files):
         folders.save(self.actor, "assistant", files)
 
     def configure(self, **changes):
@@ -50,17 +50,17 @@ def bench(project_id, names):
 
 
 @pytest.fixture(params=["bubblewrap", "sandlock"])
-def box(request, bench):
+def sandboxed(request, bench):
     """`bench`, once under each sandbox."""
     bench.configure(sandbox=request.param)
-    if problem := choice.state().problem:
+    if problem := detection.state().problem:
         pytest.skip(problem)
     return bench
 
 
 @pytest.fixture
 def names(monkeypatch):
-    """A stub resolver, and a fence: whatever a guard decides, no connection is made beyond 127.0.0.1."""
+    """A stub resolver. Whatever the guard decides, it also blocks every connection except to 127.0.0.1."""
     known, connect = {"localhost": ["127.0.0.1"]}, guard.socket.create_connection
 
     def resolve(host):
@@ -69,12 +69,12 @@ def names(monkeypatch):
         except ValueError:
             raise Upstream(f"The host {host} was not found.") from None
 
-    def fenced(address, seconds):
+    def loopback_only(address, seconds):
         assert address[0] == "127.0.0.1", f"a guard let {address} through"
         return connect(address, seconds)
 
     monkeypatch.setattr(guard, "resolve", resolve)
-    monkeypatch.setattr(guard.socket, "create_connection", fenced)
+    monkeypatch.setattr(guard.socket, "create_connection", loopback_only)
     return known
 
 

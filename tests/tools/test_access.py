@@ -22,18 +22,18 @@ NEWS = "---\nname: assistant\ntools: [fetch_webpage]\n---\nSummarise https://new
 )
 def test_every_program_of_a_command_line_is_checked(line):
     with pytest.raises(Refused) as refusal:
-        programs.require_line(line, ["ls", "cat"])
+        programs.require_allowed_line(line, ["ls", "cat"])
     assert refusal.value.values == ("nc",)
 
 
 def test_built_ins_functions_and_quoted_text_need_no_entry():
-    programs.require_line(
+    programs.require_allowed_line(
         "cd a && f() { /bin/ls 'nc; x'; }; for n in 1; do f; done; cat <<'E'\n$(nc)\nE", ["ls", "cat"]
     )
-    programs.require_line(". venv/bin/activate; ./run.sh", ["bash"])
+    programs.require_allowed_line(". venv/bin/activate; ./run.sh", ["bash"])
     for line in ("$PROGRAM", "eval nc", "time nc", "./ls", "/elsewhere/ls", "ls 'open"):
         with pytest.raises((Refused, Invalid)):
-            programs.require_line(line, ["ls"])
+            programs.require_allowed_line(line, ["ls"])
 
 
 def test_a_removed_everyday_command_stays_removed_in_that_project_alone(bench):
@@ -84,9 +84,9 @@ def test_sites_are_found_in_prose_and_files_are_not_taken_for_them(project_id):
 
 
 def test_saving_an_agent_asks_for_its_sites(bench, admin_client):
-    bench.give({"AGENT.md": NEWS.replace("fetch_webpage", "read_file")})
+    bench.save_agent_files({"AGENT.md": NEWS.replace("fetch_webpage", "read_file")})
     assert not access_requests.list_waiting(bench.actor)
-    bench.give({"AGENT.md": NEWS})
+    bench.save_agent_files({"AGENT.md": NEWS})
     assert [request.value for request in access_requests.list_waiting(bench.actor)] == ["news.example.com"]
     url, partial = f"/p/{bench.actor.project_id}/whitelist/agents/assistant", {"HX-Request-Type": "partial"}
     card = admin_client.post(url, data={"value": "news.example.com"}, headers=partial).text
@@ -111,7 +111,7 @@ def test_the_whitelist_page_explains_bad_entries_and_keeps_them(project_id, admi
 
 def test_a_secret_is_never_shown_and_cannot_be_pointed_elsewhere(bench, admin_client):
     url, form = f"/p/{bench.actor.project_id}/secrets", {"name": "KEY", "value": "s3cret", "sites": "a.example.com"}
-    bench.give({"AGENT.md": NEWS + " Use ${KEY}."})
+    bench.save_agent_files({"AGENT.md": NEWS + " Use ${KEY}."})
     assert "has no value yet" in admin_client.get(url).text
     pages = [admin_client.post(f"{url}/edit", data=form | change) for change in ({"sites": "*"}, {}, {})]
     pages.append(admin_client.post(f"{url}/edit?name=KEY", data=form | {"value": "", "sites": "b.example.com"}))

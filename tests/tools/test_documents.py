@@ -47,10 +47,10 @@ def test_read_file_reads_a_pdf_in_pages_whatever_the_case_of_its_name(bench):
 def test_a_locked_or_damaged_document_says_so():
     (locked := pdf("Private")).encrypt("password")
     with pytest.raises(Invalid, match="This PDF is locked"):
-        formats.text_of(saved(locked), ".pdf", None)
+        formats.extract_text(saved(locked), ".pdf", None)
     for suffix in (".pdf", ".docx", ".xlsx", ".xls"):
         with pytest.raises(Invalid, match="may be damaged"):
-            formats.text_of(b"not a document", suffix, None)
+            formats.extract_text(b"not a document", suffix, None)
 
 
 def test_word_keeps_headings_and_tables_in_their_order():
@@ -60,7 +60,7 @@ def test_word_keeps_headings_and_tables_in_their_order():
         cell.text = text
     document.add_paragraph("The_end")
     expected = "# Plan\n\n| Who | When |\n| --- | --- |\n| 李 | May |\n\nThe_end"
-    assert formats.text_of(saved(document), ".docx", None) == expected
+    assert formats.extract_text(saved(document), ".docx", None) == expected
 
 
 def test_excel_shows_every_sheet_as_people_see_it():
@@ -70,7 +70,7 @@ def test_excel_shows_every_sheet_as_people_see_it():
     book.create_sheet("Old").append(["a,b"])
     book["Old"].sheet_state = "hidden"
     expected = '[Sheet: Sheet]\n2024-02-01,0.3,7.5%,00042,,=B1*2\n[Sheet: Old] (hidden)\n"a,b"'
-    assert formats.text_of(saved(book), ".xlsx", None) == expected
+    assert formats.extract_text(saved(book), ".xlsx", None) == expected
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_excel_shows_every_sheet_as_people_see_it():
     ],
 )
 def test_csv_reads_the_same_however_it_was_saved(content):
-    assert without_notes(formats.text_of(content, ".csv", None)) == TABLE
+    assert without_notes(formats.extract_text(content, ".csv", None)) == TABLE
 
 
 @pytest.mark.parametrize(
@@ -99,17 +99,17 @@ def test_csv_reads_the_same_however_it_was_saved(content):
 )
 def test_csv_from_a_local_excel_is_never_misread_and_opens_with_its_encoding(text, encoding):
     with pytest.raises(Invalid, match="not in UTF-8"):
-        formats.text_of(text.encode(encoding), ".csv", None)
-    assert formats.text_of(text.encode(encoding), ".csv", encoding) == text
+        formats.extract_text(text.encode(encoding), ".csv", None)
+    assert formats.extract_text(text.encode(encoding), ".csv", encoding) == text
 
 
 def test_a_quote_that_is_never_closed_hides_no_row():
-    assert formats.text_of(b'a,b\n1,"open\n2,last', ".csv", None).endswith('1,"open\n2,last')
+    assert formats.extract_text(b'a,b\n1,"open\n2,last', ".csv", None).endswith('1,"open\n2,last')
 
 
-def test_a_web_page_gives_its_content_without_its_furniture():
+def test_a_web_page_gives_its_content_without_its_boilerplate():
     page = """<meta charset="gbk"><title>新闻</title><nav>Menu</nav><script>steal()</script>
         <main><h1>Today</h1><p hidden>Unseen</p><p>Rain &amp; <a href="/wind">wind</a><img src="x.png"></main>
         <footer>Legal</footer>"""
-    text = webpages.text_of(page.encode("gbk"), None, "https://news.example/a/")
+    text = webpages.extract_text(page.encode("gbk"), None, "https://news.example/a/")
     assert text == "新闻\n\n# Today\n\nRain & [wind](https://news.example/wind)"

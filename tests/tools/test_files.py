@@ -99,7 +99,7 @@ def test_a_link_that_appears_after_the_check_is_not_followed(bench, tmp_path, mo
 
 
 def test_an_agent_reads_its_own_files_and_cannot_change_them(bench):
-    bench.give({"skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies.\n---\nSort by date."})
+    bench.save_agent_files({"skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies.\n---\nSort by date."})
     bench.write_file(path="skills/mine.txt", content="by date")
     assert bench.read_file(path="skills/tidy/SKILL.md").text.endswith("Sort by date.")
     assert bench.list_dir(path="skills").text.split() == ["mine.txt", "tidy/"]
@@ -144,7 +144,7 @@ def test_searches_are_capped_and_an_endless_pattern_is_stopped(bench, monkeypatc
         "[There are more than 200. Narrow the search.]",
     ]
     assert bench.glob(pattern="**/*.{txt,csv}").text == "many.txt"
-    monkeypatch.setitem(isolation.SECONDS, "grep", 1)
+    monkeypatch.setitem(isolation.TIMEOUT_SECONDS, "grep", 1)
     assert "was stopped" in bench.grep(pattern="(a+)+$", path="many.txt").text
 
 

@@ -35,36 +35,36 @@ def tarball():
     return packed.getvalue()
 
 
-def test_pip_installs_from_the_machines_index_for_later_commands(box, site, monkeypatch):
+def test_pip_installs_from_the_machines_index_for_later_commands(sandboxed, site, monkeypatch):
     name = "greeting-1.0-py3-none-any.whl"
     site.pages["/simple/greeting/"] = (200, {"Content-Type": "text/html"}, f'<a href="/{name}">{name}</a>'.encode())
     site.pages[f"/{name}"] = wheel()
     monkeypatch.setenv("PIP_INDEX_URL", f"http://user:password@{site.host}/simple")
-    box.allow("http", site.host)
-    installed = box.shell(command="pip install greeting")
+    sandboxed.allow("http", site.host)
+    installed = sandboxed.shell(command="pip install greeting")
     assert not installed.failed and not installed.files, installed.text
-    assert box.shell(command="python3 -c 'import greeting; print(greeting.WORD)'").text == "from pip"
+    assert sandboxed.shell(command="python3 -c 'import greeting; print(greeting.WORD)'").text == "from pip"
     assert not any(request.headers["Authorization"] for request in site.seen)
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
-def test_npm_installs_from_the_machines_registry(box, site, monkeypatch):
+def test_npm_installs_from_the_machines_registry(sandboxed, site, monkeypatch):
     version = {"name": "greeting", "version": "1.0.0", "dist": {"tarball": f"{site.url}/greeting.tgz"}}
     listing = {"name": "greeting", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}
     site.pages |= {"/greeting": json.dumps(listing).encode(), "/greeting.tgz": tarball()}
     monkeypatch.setenv("npm_config_registry", site.url)
-    box.allow("http", site.host)
-    result = box.shell(command="npm install greeting && node -p 'require(\"greeting\")'")
+    sandboxed.allow("http", site.host)
+    result = sandboxed.shell(command="npm install greeting && node -p 'require(\"greeting\")'")
     assert result.text.endswith("from npm") and result.files == ["package-lock.json", "package.json"]
 
 
-def test_git_clones_and_commits(box, site, tmp_path):
+def test_git_clones_and_commits(sandboxed, site, tmp_path):
     (origin := tmp_path / "origin").mkdir()
     (origin / "README").write_text("from git")
     commit = "git -c user.name=T -c user.email=t@example.com commit -qm One"
     steps = f"git init -q && git add . && {commit} && git update-server-info"
     subprocess.run(steps, shell=True, cwd=origin, check=True)
     site.pages |= {f"/{path.relative_to(origin)}": path.read_bytes() for path in origin.rglob("*") if path.is_file()}
-    box.allow("http", site.host)
+    sandboxed.allow("http", site.host)
     clone = f"git clone -q {site.url}/.git copy && cd copy && git commit -q --allow-empty -m Two && cat README"
-    assert box.shell(command=clone).text == "from git"
+    assert sandboxed.shell(command=clone).text == "from git"

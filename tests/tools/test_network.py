@@ -14,14 +14,14 @@ from webapp.infra.errors import Forbidden, Invalid, TooLarge
 
 pytestmark = pytest.mark.sqlite_only
 
-PUBLIC = "93.184.216.34"  # only ever judged, never connected to
+PUBLIC = "93.184.216.34"  # only ever checked, never connected to
 PRIVATE = "127.0.0.1 0.0.0.0 10.1.2.3 100.64.0.1 169.254.1.1 224.0.0.1 ::1 fd00::1 fe80::1 fec0::1"
 WRAPPED = "::ffff:127.0.0.1 ::10.0.0.1 64:ff9b::10.0.0.1 2002:7f00:1::"
 
 
 def allows(patterns, host, port=443, **options):
     try:
-        return bool(Rules(patterns, **options).addresses(host, port))
+        return bool(Rules(patterns, **options).resolve_allowed(host, port))
     except Forbidden:
         return False
 

@@ -29,14 +29,14 @@ def command() -> None:
     """Check the installation, and say what to fix. The exit status is 1 if there is a problem."""
     runtime.start()
     healthy = True
-    for check in (_data_folder, _database, _redis, _sandbox):
+    for check in (_check_data_folder, _check_database, _check_redis, _check_sandbox):
         for verdict, text in check():
             click.echo(f"{click.style(verdict.ljust(8), _COLOURS[verdict])} {text}")
             healthy &= verdict != "problem"
     raise click.exceptions.Exit(0 if healthy else 1)
 
 
-def _data_folder() -> Iterator[Finding]:
+def _check_data_folder() -> Iterator[Finding]:
     data, free = settings().data, health.free_disk()
     if free < health.LOW_DISK_BYTES:
         yield "problem", f"The data folder {data} has only {free // 10**6} MB free. Make room on its disk."
@@ -49,26 +49,26 @@ def _data_folder() -> Iterator[Finding]:
         yield "note", f"Other users of this machine can enter the data folder. Run: chmod 700 {data}"
 
 
-def _database() -> Iterator[Finding]:
+def _check_database() -> Iterator[Finding]:
     engine = database.engine()
-    unused = database.is_sqlite() and not Path(engine.url.database or "").exists()
+    is_missing = database.is_sqlite() and not Path(engine.url.database or "").exists()
     try:
-        stored = None if unused else upgrade.stored_format(engine)
+        stored = None if is_missing else upgrade.stored_format(engine)
     except Problem as problem:
         yield "problem", problem.message
         return
     if stored is None:
         yield "note", "The database is empty. `crewhall serve` fills it, and prints a set-up link."
-    elif database.is_sqlite() and (damage := _damage()):
-        yield "problem", f"The database is damaged ({damage}). Restore a backup into a new data folder."
+    elif database.is_sqlite() and (corruption := _find_corruption()):
+        yield "problem", f"The database is damaged ({corruption}). Restore a backup into a new data folder."
     elif stored != upgrade.known_formats()[-1]:
         yield "note", f"The database has the older format {stored}. The next start upgrades it."
     else:
         yield "ok", f"The database {engine.url} has the current format, {stored}."
-        yield from _installation()
+        yield from _check_installation()
 
 
-def _damage() -> str | None:
+def _find_corruption() -> str | None:
     try:
         with database.engine().connect() as connection:
             report = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
@@ -77,7 +77,7 @@ def _damage() -> str | None:
     return None if report == "ok" else " ".join(report.split())
 
 
-def _installation() -> Iterator[Finding]:
+def _check_installation() -> Iterator[Finding]:
     if not users.any_exist():
         yield "note", "Nobody has an account yet. Open the link that `crewhall serve` prints."
     if alive := workers.alive():
@@ -90,7 +90,7 @@ def _installation() -> Iterator[Finding]:
         yield "note", "The public address is HTTPS. Set CREWHALL_TRUSTED_PROXIES=1, so that the proxy is believed."
 
 
-def _redis() -> Iterator[Finding]:
+def _check_redis() -> Iterator[Finding]:
     if health.redis_answers():
         yield "ok", "Redis answers."
     elif settings().redis_url:
@@ -101,11 +101,11 @@ def _redis() -> Iterator[Finding]:
         yield "note", "No Redis is on PATH. `crewhall serve` downloads Valkey once, and keeps it in the cache folder."
 
 
-def _sandbox() -> Iterator[Finding]:
-    tested = subprocess.run([*PYTHON, "-m", "jobs.sandbox"], capture_output=True, text=True, check=False)
-    if not tested.stdout:
-        yield "problem", f"The sandbox could not be tested: {tested.stderr.strip().rpartition(os.linesep)[2]}"
-    elif (state := json.loads(tested.stdout))["name"]:
+def _check_sandbox() -> Iterator[Finding]:
+    result = subprocess.run([*PYTHON, "-m", "jobs.sandbox"], capture_output=True, text=True, check=False)
+    if not result.stdout:
+        yield "problem", f"The sandbox could not be tested: {result.stderr.strip().rpartition(os.linesep)[2]}"
+    elif (state := json.loads(result.stdout))["name"]:
         yield "ok", f"Commands are confined by {state['name']}."
     else:
         yield "note", f"Agents cannot run commands. {state['problem']}"

@@ -23,12 +23,12 @@ def command(path: Path, project_id: str, names: tuple[str, ...]) -> None:
             raise Invalid(f"{path} already exists. Name a new file, or a new or empty folder.")
         tree = transfer.export(Actor.command_line(projects.get(project_id).id), names)
         if path.suffix.lower() == ".zip":
-            with bundles.to_zip(tree) as packed, path.open("xb") as target:
-                shutil.copyfileobj(packed, target)
+            with bundles.to_zip(tree) as archive, path.open("xb") as target:
+                shutil.copyfileobj(archive, target)
         else:
-            for inside, content in tree:
-                files.write(path, inside, content)
-                (path / inside).chmod(bundles.mode_of(content))
+            for relative_path, content in tree:
+                files.write(path, relative_path, content)
+                (path / relative_path).chmod(bundles.mode_of(content))
     except OSError as error:
         raise Invalid(f"Cannot write to {path}: {error.strerror}.") from None
     click.echo(f"Exported to {path}.")

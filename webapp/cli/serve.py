@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import click
 
-from webapp.cli.supervisor.family import Family
+from webapp.cli.supervisor.loop import Supervisor
 from webapp.infra import clock
 from webapp.infra.errors import Unavailable
 from webapp.infra.process import config, logs
@@ -29,10 +29,10 @@ def command(host: str, port: int) -> None:
     config.prepare_folder(settings.data)
     allow_many_connections()
     address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    given = {"DATA": str(settings.data), "LISTEN": address, "STARTED_AT": str(clock.now())}
-    environment = os.environ | {config.PREFIX + name: value for name, value in given.items()}
-    with _listen(host, port) as listener, _sole_owner_of_redis(settings, address):
-        Family(settings, environment, listener).run()
+    overrides = {"DATA": str(settings.data), "LISTEN": address, "STARTED_AT": str(clock.now())}
+    environment = os.environ | {config.PREFIX + name: value for name, value in overrides.items()}
+    with _listen(host, port) as listener, _lock_private_redis(settings, address):
+        Supervisor(settings, environment, listener).run()
 
 
 def allow_many_connections() -> None:
@@ -54,8 +54,8 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 @contextlib.contextmanager
-def _sole_owner_of_redis(settings: config.Settings, address: str) -> Iterator[None]:
-    """A second private Redis would take the socket of the first."""
+def _lock_private_redis(settings: config.Settings, address: str) -> Iterator[None]:
+    """Locks the data folder, since a second private Redis would take the socket of the first."""
     if settings.redis_url:
         yield
         return

@@ -8,7 +8,7 @@ from webapp.core.accounts.access import Actor
 
 
 def read_password() -> str:
-    """Never an argument, which other users of the machine could see."""
+    """The password is never a command-line argument, which other users of the machine could see."""
     return os.environ.get("CREWHALL_PASSWORD") or click.prompt(
         "Password", hide_input=True, confirmation_prompt=True, err=True
     )

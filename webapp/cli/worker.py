@@ -1,4 +1,4 @@
-"""`crewhall worker`: becomes a worker process."""
+"""`crewhall worker`: replaces this process with a worker."""
 
 import os
 

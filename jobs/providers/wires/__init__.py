@@ -15,12 +15,12 @@ from webapp.core.providers import Endpoint
 
 
 class Wire(ABC):
-    """One call: it writes the request, and reads the stream that comes back."""
+    """Builds the request body of one call, and parses the stream that comes back."""
 
     route: ClassVar[str]
     models_route: ClassVar[str] = "/models"
-    # What a call can do without, each with a pattern for an error that refuses it. A top-level field of the body is
-    # left out by the client; for anything else, `body` looks in `self.refused`.
+    # Optional features, each with a pattern that matches a provider's error refusing it. The client drops a refused
+    # top-level field of the body; for any other feature, `body` must check `self.refused`.
     optional: ClassVar[dict[str, str]]
 
     def __init__(self, endpoint: Endpoint, request: Request, refused: set[str]) -> None:
@@ -36,47 +36,47 @@ class Wire(ABC):
 
     @abstractmethod
     def read(self, events: list[Any]) -> bool:
-        """Take in events, and say whether the last one was among them. Raises `Refused` for an error."""
+        """Consume events, and return whether the stream has ended. Raises `ProviderError` for an error event."""
 
     @abstractmethod
     def reply(self) -> Reply:
-        """The whole reply. Raises `Cut` if it is not complete."""
+        """The whole reply. Raises `IncompleteStreamError` if it is not complete."""
 
 
-def described(tool: ToolSpec, schema_field: str = "parameters") -> dict[str, Any]:
+def tool_definition(tool: ToolSpec, schema_field: str = "parameters") -> dict[str, Any]:
     return {"name": tool.name, "description": tool.description, schema_field: tool.parameters}
 
 
-def encoded(image: Image) -> str:
+def to_base64(image: Image) -> str:
     return base64.b64encode(image.content).decode()
 
 
 def data_url(image: Image) -> str:
-    return f"data:{image.media_type};base64,{encoded(image)}"
+    return f"data:{image.media_type};base64,{to_base64(image)}"
 
 
 def arguments_of(call: Call) -> dict[str, Any]:
-    """Providers refuse a history with arguments that are not a JSON object, so those go back empty."""
+    """Providers refuse a history with arguments that are not a JSON object, so those are sent as `{}`."""
     try:
-        value = stream.load(call.arguments)
+        value = stream.parse_json(call.arguments)
     except (ValueError, RecursionError):
         return {}
-    return stream.clean(value) if isinstance(value, dict) else {}
+    return stream.sanitize(value) if isinstance(value, dict) else {}
 
 
 def sendable_arguments(call: Call) -> str:
     return call.arguments if arguments_of(call) else "{}"
 
 
-def fitted_id(call_id: str, pattern: str) -> str:
-    """An id that this provider accepts, for a call that another may have made. Nine letters or digits suit all."""
+def compatible_call_id(call_id: str, pattern: str) -> str:
+    """Hash an id that does not match this provider's pattern. Every provider accepts nine letters or digits."""
     if not pattern or re.fullmatch(pattern, call_id):
         return call_id
     return hashlib.sha256(call_id.encode()).hexdigest()[:9]
 
 
-def count(usage: Any, *path: str) -> int:
-    """A number of tokens, or 0 where it is missing or absurd."""
+def token_count(usage: Any, *path: str) -> int:
+    """A number of tokens, or 0 where it is missing or implausible."""
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None
     return int(usage) if isinstance(usage, int | float) and 0 <= usage < 1e9 else 0

@@ -1,6 +1,6 @@
 """OpenAI Chat Completions.
 
-Many services speak it, and this reader knows their habits.
+Many services implement it, and this parser handles their quirks.
 """
 
 import json
@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from jobs.providers.base import Call, Reply, Request, Turn, Usage
-from jobs.providers.faults import Refused
-from jobs.providers.stream import Cut
-from jobs.providers.wires import Wire, count, data_url, described, fitted_id, sendable_arguments
+from jobs.providers.errors import ProviderError
+from jobs.providers.stream import IncompleteStreamError
+from jobs.providers.wires import Wire, compatible_call_id, data_url, sendable_arguments, token_count, tool_definition
 from webapp.core.providers import Endpoint
 
-_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+_PLACEHOLDER_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
 @dataclass(slots=True)
-class _Draft:
+class _PartialCall:
     """A tool call that is still arriving."""
 
     index: int | None
@@ -30,9 +30,9 @@ class _Draft:
         """Whether a fragment with no new index or id starts another call. Some services repeat the name in each."""
         if not (name and self.name):
             return False
-        return name != self.name or (bool(arguments or not call_id) and self._is_whole())
+        return name != self.name or (bool(arguments or not call_id) and self._has_complete_arguments())
 
-    def _is_whole(self) -> bool:
+    def _has_complete_arguments(self) -> bool:
         try:
             return isinstance(json.loads("".join(self.arguments)), dict)
         except ValueError:
@@ -52,11 +52,11 @@ class Format(Wire):
     def __init__(self, endpoint: Endpoint, request: Request, refused: set[str]) -> None:
         super().__init__(endpoint, request, refused)
         self.preset = endpoint.preset
-        self.drafts: list[_Draft] = []
+        self.partial_calls: list[_PartialCall] = []
         self.reasoning: list[str] = []
-        self.wants_reasoning = False
-        self.details: list[dict[str, Any]] = []
-        self.finish: str | None = None
+        self.expects_reasoning_back = False
+        self.reasoning_details: list[dict[str, Any]] = []
+        self.finish_reason: str | None = None
         self.usage: Any = None
 
     def body(self) -> dict[str, Any]:
@@ -64,7 +64,7 @@ class Format(Wire):
         body = {"model": request.model, "messages": self._messages(), "stream": True}
         body["stream_options"] = {"include_usage": True}
         if request.tools:
-            body["tools"] = [{"type": "function", "function": described(tool)} for tool in request.tools]
+            body["tools"] = [{"type": "function", "function": tool_definition(tool)} for tool in request.tools]
             if request.force_tool:
                 body["tool_choice"] = {"type": "function", "function": {"name": request.force_tool}}
         if request.temperature is not None:
@@ -78,12 +78,12 @@ class Format(Wire):
     def _messages(self) -> list[dict[str, Any]]:
         system, turns = self.request.system, self.request.turns
         messages: list[dict[str, Any]] = [{"role": "system", "content": system}] if system else []
-        reasons = "reasoning_content" not in self.refused and (
+        include_reasoning = "reasoning_content" not in self.refused and (
             self.preset.needs_reasoning or any(turn.private and "reasoning_content" in turn.private for turn in turns)
         )
         for turn in turns:
             if turn.role == "tool":
-                call_id = fitted_id(turn.call_id, self.preset.call_id)
+                call_id = compatible_call_id(turn.call_id, self.preset.call_id)
                 messages.append({"role": "tool", "tool_call_id": call_id, "content": turn.text})
             elif turn.role == "user":
                 if self.preset.needs_answer_after_tools and messages and messages[-1]["role"] == "tool":
@@ -92,20 +92,22 @@ class Format(Wire):
                 content = [{"type": "text", "text": turn.text}, *images] if images else turn.text
                 messages.append({"role": "user", "content": content})
             elif turn.text or turn.calls:
-                messages.append(self._assistant(turn, reasons))
+                messages.append(self._assistant(turn, include_reasoning))
         return messages
 
-    def _assistant(self, turn: Turn, reasons: bool) -> dict[str, Any]:
+    def _assistant(self, turn: Turn, include_reasoning: bool) -> dict[str, Any]:
         private = turn.private or {}
         message: dict[str, Any] = {"role": "assistant", "content": turn.text or None}
-        if reasons:
+        if include_reasoning:
             message["reasoning_content"] = private.get("reasoning_content", "")
         if "reasoning_details" in private:
             message["reasoning_details"] = private["reasoning_details"]
-        extras = dict(enumerate(private.get("extra_content") or ([_UNSIGNED] if self.preset.needs_signature else [])))
+        extras = dict(
+            enumerate(private.get("extra_content") or ([_PLACEHOLDER_SIGNATURE] if self.preset.needs_signature else []))
+        )
         for position, call in enumerate(turn.calls):
             function = {"name": call.name, "arguments": sendable_arguments(call)}
-            entry = {"id": fitted_id(call.id, self.preset.call_id), "type": "function", "function": function}
+            entry = {"id": compatible_call_id(call.id, self.preset.call_id), "type": "function", "function": function}
             if extras.get(position):
                 entry["extra_content"] = extras[position]
             message.setdefault("tool_calls", []).append(entry)
@@ -121,16 +123,16 @@ class Format(Wire):
                     self.text.append(content)
                 else:
                     self._read_delta(delta)
-                if finish := choice.get("finish_reason"):
-                    self.finish, self.usage = finish, choice.get("usage") or self.usage
-                    if finish in ("error", "insufficient_system_resource") or "_filter" in finish:
-                        raise Refused(choice.get("error") or finish)
+                if finish_reason := choice.get("finish_reason"):
+                    self.finish_reason, self.usage = finish_reason, choice.get("usage") or self.usage
+                    if finish_reason in ("error", "insufficient_system_resource") or "_filter" in finish_reason:
+                        raise ProviderError(choice.get("error") or finish_reason)
         return False  # usage may follow the finish reason, so read on to the end
 
     def _read_envelope(self, event: dict[str, Any]) -> None:
         groq = event.get("x_groq") or {}
         if event.get("error") or groq.get("error") or event.get("object") == "error":
-            raise Refused(groq.get("error") or event)
+            raise ProviderError(groq.get("error") or event)
         self.usage = event.get("usage") or groq.get("usage") or self.usage
 
     def _read_delta(self, delta: dict[str, Any]) -> None:
@@ -143,21 +145,21 @@ class Format(Wire):
             self.text.append(content)
         if thought := delta.get("reasoning_content") or delta.get("reasoning"):
             self.reasoning.append(thought)
-            self.wants_reasoning = "reasoning_content" in delta
+            self.expects_reasoning_back = "reasoning_content" in delta
         for detail in delta.get("reasoning_details") or ():
             self._read_detail(detail)
         for fragment in delta.get("tool_calls") or ():
             self._read_fragment(fragment)
 
     def _read_detail(self, detail: dict[str, Any]) -> None:
-        """A block of reasoning arrives a few words at a time, and must go back whole, with its signature."""
-        last = self.details[-1] if self.details else {}
-        words = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail.get("type", ""))
-        if words and all(last.get(key) == detail.get(key) for key in ("type", "index")):
-            joined = (last.get(words) or "") + (detail.get(words) or "")
-            last |= {key: value for key, value in detail.items() if value} | {words: joined}
+        """A block of reasoning arrives a few words at a time, and must be sent back whole, with its signature."""
+        last = self.reasoning_details[-1] if self.reasoning_details else {}
+        text_field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail.get("type", ""))
+        if text_field and all(last.get(key) == detail.get(key) for key in ("type", "index")):
+            joined = (last.get(text_field) or "") + (detail.get(text_field) or "")
+            last |= {key: value for key, value in detail.items() if value} | {text_field: joined}
         else:
-            self.details.append(detail)
+            self.reasoning_details.append(detail)
 
     def _read_fragment(self, fragment: dict[str, Any]) -> None:
         function, index = fragment.get("function") or {}, fragment.get("index")
@@ -165,37 +167,39 @@ class Format(Wire):
         call_id = "" if fragment.get("id") in (None, "null") else str(fragment["id"])
         if not isinstance(arguments, str):
             arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
-        alike = [draft for draft in self.drafts if index is None or draft.index == index]
-        draft = next((draft for draft in reversed(alike) if not call_id or draft.id in ("", call_id)), None)
-        if draft is None and alike and not name:
-            draft = alike[-1]  # a call needs a name, so this one only changed its id
-        if draft is None or draft.is_followed_by(name, call_id, arguments):
-            self.drafts.append(draft := _Draft(index))
-        draft.id, draft.name = draft.id or call_id, draft.name or name
-        draft.arguments.append(arguments)
-        draft.extra = fragment.get("extra_content") or draft.extra
+        candidates = [partial for partial in self.partial_calls if index is None or partial.index == index]
+        partial = next(
+            (partial for partial in reversed(candidates) if not call_id or partial.id in ("", call_id)), None
+        )
+        if partial is None and candidates and not name:
+            partial = candidates[-1]  # a new call would have a name, so this is the last call under a new id
+        if partial is None or partial.is_followed_by(name, call_id, arguments):
+            self.partial_calls.append(partial := _PartialCall(index))
+        partial.id, partial.name = partial.id or call_id, partial.name or name
+        partial.arguments.append(arguments)
+        partial.extra = fragment.get("extra_content") or partial.extra
 
     def reply(self) -> Reply:
-        if not self.finish:
-            raise Cut
-        drafts = [draft for draft in self.drafts if draft.name]
-        reasoning, extras = "".join(self.reasoning), [draft.extra for draft in drafts]
+        if not self.finish_reason:
+            raise IncompleteStreamError
+        partial_calls = [partial for partial in self.partial_calls if partial.name]
+        reasoning, extras = "".join(self.reasoning), [partial.extra for partial in partial_calls]
         private = {
-            "reasoning_content": self.wants_reasoning and reasoning,
-            "reasoning_details": self.details,
+            "reasoning_content": self.expects_reasoning_back and reasoning,
+            "reasoning_details": self.reasoning_details,
             "extra_content": any(extras) and extras,
         }
-        cached = count(self.usage, "prompt_tokens_details", "cached_tokens") or count(
+        cached = token_count(self.usage, "prompt_tokens_details", "cached_tokens") or token_count(
             self.usage, "prompt_cache_hit_tokens"
         )
-        prompt = count(self.usage, "prompt_tokens")
+        prompt = token_count(self.usage, "prompt_tokens")
         # Some services count reasoning in the total alone.
-        output = max(count(self.usage, "completion_tokens"), count(self.usage, "total_tokens") - prompt)
+        output = max(token_count(self.usage, "completion_tokens"), token_count(self.usage, "total_tokens") - prompt)
         return Reply(
             "".join(self.text),
-            [Call(draft.id, draft.name, "".join(draft.arguments)) for draft in drafts],
+            [Call(partial.id, partial.name, "".join(partial.arguments)) for partial in partial_calls],
             reasoning,
             {key: value for key, value in private.items() if value} or None,
             Usage(prompt, output, cached),
-            truncated=self.finish in ("length", "model_length"),
+            truncated=self.finish_reason in ("length", "model_length"),
         )

@@ -1,1 +1,1 @@
-"""What `crewhall serve` is made of. These modules stay clear of Flask and SQLAlchemy, to keep the supervisor small."""
+"""The process supervisor behind `crewhall serve`. It avoids importing Flask and SQLAlchemy, to use little memory."""

@@ -1,4 +1,4 @@
-"""The processes that `serve` keeps alive. Each kind shows in its own way that it has not frozen."""
+"""The processes that `serve` keeps alive. Each kind has its own liveness check."""
 
 import contextlib
 import logging
@@ -31,48 +31,48 @@ class Child:
 
     def __init__(self, guard: Guard, environment: dict[str, str]) -> None:
         self.guard, self.environment = guard, environment
-        self._listener, self._speaker = os.pipe()
-        os.set_blocking(self._listener, False)
-        os.set_blocking(self._speaker, False)
+        self._pipe_read, self._pipe_write = os.pipe()
+        os.set_blocking(self._pipe_read, False)
+        os.set_blocking(self._pipe_write, False)
 
     def start(self) -> None:
-        self.said()
-        self.started_at, self.silent_for, self.has_spoken = time.monotonic(), 0.0, False
+        self.read_pipe()
+        self.started_at, self.unresponsive_seconds, self.has_sent_heartbeat = time.monotonic(), 0.0, False
         self.process = self.launch()
 
     def launch(self) -> subprocess.Popen[bytes]:
         raise NotImplementedError
 
-    def spawn(self, command: list[str], *shared: int, **options: Any) -> subprocess.Popen[bytes]:
-        environment = self.environment | {heartbeat.VARIABLE: str(self._speaker)}
-        return self.guard.spawn(command, env=environment, pass_fds=[self._speaker, *shared], **options)
+    def spawn(self, command: list[str], *inherited_fds: int, **options: Any) -> subprocess.Popen[bytes]:
+        environment = self.environment | {heartbeat.VARIABLE: str(self._pipe_write)}
+        return self.guard.spawn(command, env=environment, pass_fds=[self._pipe_write, *inherited_fds], **options)
 
-    def said(self) -> str:
+    def read_pipe(self) -> str:
         with contextlib.suppress(BlockingIOError):
-            return os.read(self._listener, 65_536).decode()
+            return os.read(self._pipe_read, 65_536).decode()
         return ""
 
-    def responds(self) -> bool:
+    def is_responsive(self) -> bool:
         return psutil.Process(self.process.pid).status() != psutil.STATUS_STOPPED
 
-    def look_after(self, seconds: float) -> None:
-        """Silence is counted in the supervisor's own rounds, so a machine that slept finds nobody frozen."""
+    def restart_if_needed(self, elapsed_seconds: float) -> None:
+        """Time is counted in supervisor ticks, not by the clock, so a suspended machine causes no restarts."""
         if self.process.poll() is None:
-            self.silent_for = 0 if self.responds() else self.silent_for + seconds
-            if self.silent_for < FROZEN_SECONDS:
+            self.unresponsive_seconds = 0 if self.is_responsive() else self.unresponsive_seconds + elapsed_seconds
+            if self.unresponsive_seconds < FROZEN_SECONDS:
                 return
             log.warning("The %s (pid %s) has frozen. Replacing it.", self.name, self.process.pid)
         elif time.monotonic() - self.started_at < RESTART_PAUSE_SECONDS:
             return
         else:
-            log.warning("The %s (pid %s) ended with status %s. Restarting it.", self.name, *self._ending())
+            log.warning("The %s (pid %s) ended with status %s. Restarting it.", self.name, *self._pid_and_status())
         self.kill()
         self.start()
 
     def kill(self) -> None:
         self.guard.kill(self.process)
 
-    def _ending(self) -> tuple[int, int]:
+    def _pid_and_status(self) -> tuple[int, int]:
         return self.process.pid, self.process.returncode
 
 
@@ -82,12 +82,12 @@ class Worker(Child):
     def launch(self) -> subprocess.Popen[bytes]:
         return self.spawn(WORKER)
 
-    def responds(self) -> bool:
-        """Before its first pulse a worker may be migrating, which takes as long as it takes."""
-        if self.said():
-            self.has_spoken = True
+    def is_responsive(self) -> bool:
+        """Before its first heartbeat a worker may be migrating the database, so no time limit applies."""
+        if self.read_pipe():
+            self.has_sent_heartbeat = True
             return True
-        return not self.has_spoken and super().responds()
+        return not self.has_sent_heartbeat and super().is_responsive()
 
 
 class Web(Child):
@@ -95,14 +95,20 @@ class Web(Child):
 
     name = "web server"
 
-    def __init__(self, guard: Guard, environment: dict[str, str], port: socket.socket) -> None:
+    def __init__(self, guard: Guard, environment: dict[str, str], listener: socket.socket) -> None:
         super().__init__(guard, environment)
-        self.port = port
+        self.listener = listener
 
     def launch(self) -> subprocess.Popen[bytes]:
-        home = Path(__file__).resolve().parents[3]
-        options = ["--chdir", str(home), "--config", f"python:{__package__}.web", f"--bind=fd://{self.port.fileno()}"]
-        return self.spawn([*PYTHON, "-m", "gunicorn", *options, "wsgi:app"], self.port.fileno())
+        root = Path(__file__).resolve().parents[3]
+        options = [
+            "--chdir",
+            str(root),
+            "--config",
+            f"python:{__package__}.web",
+            f"--bind=fd://{self.listener.fileno()}",
+        ]
+        return self.spawn([*PYTHON, "-m", "gunicorn", *options, "wsgi:app"], self.listener.fileno())
 
 
 class Redis(Child):
@@ -116,12 +122,12 @@ class Redis(Child):
         with self.log.open("w") as output:
             return self.spawn(self.command, stdout=output, stderr=output)
 
-    def responds(self) -> bool:
+    def is_responsive(self) -> bool:
         return redis_server.answers(self.path, seconds=0.2)
 
-    def wait_until_it_answers(self) -> None:
-        while not self.responds():
+    def wait_until_ready(self) -> None:
+        while not self.is_responsive():
             if self.process.poll() is not None:
-                last_words = self.log.read_text(errors="replace").strip().rpartition("\n")[2]
-                raise Unavailable(f"{self.command[0]} did not start: {last_words}")
+                last_line = self.log.read_text(errors="replace").strip().rpartition("\n")[2]
+                raise Unavailable(f"{self.command[0]} did not start: {last_line}")
             time.sleep(0.005)

@@ -1,4 +1,4 @@
-"""Leaves no orphan: a tiny shell ends a process's children when that process dies, even by SIGKILL."""
+"""Prevents orphans: a watchdog shell kills a process's children when that process dies, even by SIGKILL."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ class Guard:
         """Start a child in a process group of its own, so that a terminal's Ctrl-C reaches only the parent."""
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
         self._groups.add(child.pid)
-        self._tell()
+        self._send_groups()
         return child
 
     def kill(self, child: subprocess.Popen[bytes]) -> None:
@@ -29,20 +29,20 @@ class Guard:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
             self._groups.remove(child.pid)
-            self._tell()
+            self._send_groups()
         child.wait()
 
-    def keep_watch(self) -> None:
+    def restart_if_dead(self) -> None:
         """Replace the shell if something killed it."""
         if self._shell and self._shell.poll() is not None:
-            self._tell()
+            self._send_groups()
 
     def close(self) -> None:
         if self._shell:
             self._shell.communicate()
             self._shell = None
 
-    def _tell(self) -> None:
+    def _send_groups(self) -> None:
         if self._shell is None or self._shell.poll() is not None:
             self._shell = subprocess.Popen(["/bin/sh", "-c", _SCRIPT], stdin=subprocess.PIPE, start_new_session=True)
         assert self._shell.stdin

@@ -9,10 +9,10 @@ from webapp.infra.process import programs
 
 def command(path: Path) -> list[str]:
     listen = ["--port", "0", "--unixsocket", str(path), "--unixsocketperm", "600", "--dir", str(path.parent)]
-    return [str(find()), *listen, "--save", "", "--hz", "1", "--loglevel", "warning"]
+    return [str(ensure_installed()), *listen, "--save", "", "--hz", "1", "--loglevel", "warning"]
 
 
-def find() -> Path:
+def ensure_installed() -> Path:
     if found := programs.on_path("valkey-server", "redis-server"):
         return found
     try:

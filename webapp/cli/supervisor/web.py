@@ -31,8 +31,8 @@ def on_starting(_server: Any) -> None:
     crewhall_config.use(_settings)
     logs.setup()
     logs.include_greenlets()
-    own_log = logging.getLogger("gunicorn.error")
-    own_log.handlers, own_log.propagate = [], True
+    gunicorn_log = logging.getLogger("gunicorn.error")
+    gunicorn_log.handlers, gunicorn_log.propagate = [], True
 
 
 def pre_fork(_server: Any, _process: Any) -> None:
@@ -64,7 +64,7 @@ def post_worker_init(process: Any) -> None:
             print(f"Error: {problem.message}", file=sys.stderr, flush=True)
             sys.exit(3)  # with this status, gunicorn gives up instead of trying again
     gc.freeze()
-    greeting = f"Crewhall is running at {installation.public_url()}"
+    banner = f"Crewhall is running at {installation.public_url()}"
     if link := setup.link():
-        greeting += f"\n\nOpen this link to create the first account. It works once.\n\n    {link}\n"
-    heartbeat.send(greeting + "\0")
+        banner += f"\n\nOpen this link to create the first account. It works once.\n\n    {link}\n"
+    heartbeat.send(banner + "\0")

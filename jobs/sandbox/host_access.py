@@ -12,15 +12,21 @@ from webapp.core.tools import whitelist
 from webapp.infra.process import package_indexes
 
 PATH = ("/usr/local/bin", "/usr/bin", "/bin")
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+_SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # Not all of /etc: a command that root starts owns the password hashes and private keys there.
-_ETC = (
+_ETC_PATTERNS = (
     "alternatives ca-certificates chromium* crypto-policies fonts group hosts java* ld.so.* localtime magic* "
     "mime.types nsswitch.conf *-release passwd pki/ca-trust pki/tls/cert* pki/tls/openssl.cnf protocols python3* "
     "services ssl/cert* ssl/openssl.cnf timezone *_version"
 )
-_CERTIFICATES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS")
-_CALM = {
+_CERTIFICATE_VARIABLES = (
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+)
+_BASE_ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "TERM": "dumb",
     "USER": "agent",
@@ -47,32 +53,35 @@ def base_python() -> Path:
 
 
 @functools.cache
-def _further_programs() -> list[Path]:
+def _extra_bin_folders() -> list[Path]:
     """The folders of Python and Node where a version manager has put them outside the system's."""
     found = [base_python(), *(Path(node).resolve() for node in [shutil.which("node")] if node)]
     return [program.parent for program in found if str(program.parent) not in PATH]
 
 
 @functools.cache
-def readable() -> list[Path]:
-    found = [*map(Path, _SYSTEM), *(path for pattern in _ETC.split() for path in Path("/etc").glob(pattern))]
-    found += (folder.with_name(part) for folder in _further_programs() for part in (folder.name, "lib"))
-    found += (Path(os.environ[name]) for name in _CERTIFICATES if os.environ.get(name))
+def readable_paths() -> list[Path]:
+    found = [
+        *map(Path, _SYSTEM_FOLDERS),
+        *(path for pattern in _ETC_PATTERNS.split() for path in Path("/etc").glob(pattern)),
+    ]
+    found += (folder.with_name(part) for folder in _extra_bin_folders() for part in (folder.name, "lib"))
+    found += (Path(os.environ[name]) for name in _CERTIFICATE_VARIABLES if os.environ.get(name))
     present = dict.fromkeys(path for path in found if path.is_absolute() and path.exists())
     return [path for path in present if present.keys().isdisjoint(path.parents)]
 
 
 def search_path() -> str:
-    return ":".join([*PATH, *map(str, _further_programs())])
+    return ":".join([*PATH, *map(str, _extra_bin_folders())])
 
 
 def environment() -> dict[str, str]:
-    certificates = {name: os.environ[name] for name in _CERTIFICATES if os.environ.get(name)}
-    return _CALM | certificates | package_indexes.configured()
+    certificates = {name: os.environ[name] for name in _CERTIFICATE_VARIABLES if os.environ.get(name)}
+    return _BASE_ENVIRONMENT | certificates | package_indexes.configured()
 
 
-def without(path: Path, protected: list[Path]) -> Iterator[Path]:
-    """A path, or the parts of it that hold nothing protected. Neither sandbox can be trusted to take a grant back."""
+def exclude_protected(path: Path, protected: list[Path]) -> Iterator[Path]:
+    """A path, or the parts of it that hold nothing protected. Neither sandbox can reliably deny a subpath."""
     if any(map(path.is_relative_to, protected)):
         return
     if not any(hidden.is_relative_to(path) for hidden in protected):
@@ -81,10 +90,10 @@ def without(path: Path, protected: list[Path]) -> Iterator[Path]:
     with contextlib.suppress(OSError):
         for child in sorted(path.iterdir()):
             if not child.is_symlink():
-                yield from without(child, protected)
+                yield from exclude_protected(child, protected)
 
 
-def whitelisted(project_id: str) -> list[Path]:
+def whitelisted_paths(project_id: str) -> list[Path]:
     protected = whitelist.protected()
-    parts = (part for folder in whitelist.folders(project_id) for part in without(folder, protected))
+    parts = (part for folder in whitelist.folders(project_id) for part in exclude_protected(folder, protected))
     return [part for part in parts if os.path.isdir(part) or os.path.isfile(part)]  # noqa: PTH112, PTH113

@@ -18,7 +18,7 @@ STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-E
 
 
 @dataclass
-class Seen:
+class RecordedRequest:
     path: str
     headers: dict
     body: dict | None
@@ -39,7 +39,7 @@ def streamed(*events):
     return STREAM_HEAD + b"".join(framed(event(each)) for each in events) + framed(b"")
 
 
-def answered(status, body, **headers):
+def http_response(status, body, **headers):
     content = body if isinstance(body, bytes) else json.dumps(body).encode()
     lines = "".join(f"{name.replace('_', '-')}: {value}\r\n" for name, value in headers.items())
     return f"HTTP/1.1 {status} X\r\n{lines}Content-Length: {len(content)}\r\n\r\n".encode() + content
@@ -66,14 +66,14 @@ class _Handler(socketserver.StreamRequestHandler):
                 lines = (line.decode().partition(":") for line in iter(self.rfile.readline, b"\r\n"))
                 headers = {name.lower(): value.strip() for name, _, value in lines}
                 body = self.rfile.read(int(headers.get("content-length", 0)))
-                self.server.seen.append(Seen(first.split()[1].decode(), headers, json.loads(body or "null")))
+                self.server.seen.append(RecordedRequest(first.split()[1].decode(), headers, json.loads(body or "null")))
                 if callable(reply := self.server.replies.popleft()):
                     return reply(self.connection)
                 self.wfile.write(reply)
         return None
 
 
-class StandIn(socketserver.ThreadingTCPServer):
+class FakeProvider(socketserver.ThreadingTCPServer):
     """A reply is bytes, or a function that gets the socket, which is closed afterwards."""
 
     daemon_threads = True
@@ -82,7 +82,7 @@ class StandIn(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.replies, self.seen, self.shown, self.connections = deque(), [], [], 0
         self.url = f"http://127.0.0.1:{self.server_address[1]}/v1"
-        self.kind, self.model = "openai", unique("model")  # the client remembers the habits of each model
+        self.kind, self.model = "openai", unique("model")  # the client remembers the quirks of each model
         threading.Thread(target=self.serve_forever, args=[0.005], daemon=True).start()
 
     @property
@@ -100,7 +100,11 @@ class StandIn(socketserver.ThreadingTCPServer):
         return client.complete(self.endpoint, Request(**fields | more), self.shown.append, seconds)
 
 
-def after(reply, *earlier):
+def history_after(reply, *earlier):
     """The history once a reply's calls are answered. What is private goes through JSON, as it does when stored."""
-    said = Turn("assistant", reply.text, reply.calls, json.loads(json.dumps(reply.private)))
-    return [*(earlier or [Turn("user", "Hi")]), said, *(Turn("tool", "42", call_id=call.id) for call in reply.calls)]
+    assistant_turn = Turn("assistant", reply.text, reply.calls, json.loads(json.dumps(reply.private)))
+    return [
+        *(earlier or [Turn("user", "Hi")]),
+        assistant_turn,
+        *(Turn("tool", "42", call_id=call.id) for call in reply.calls),
+    ]

@@ -11,36 +11,36 @@ from webapp.cli.supervisor.children import Child, Redis, Web, Worker
 from webapp.cli.supervisor.guard import Guard
 from webapp.infra.process.config import Settings
 
-ROUND_SECONDS = 0.5
-GLANCE_SECONDS = 0.02
+TICK_SECONDS = 0.5
+FAST_TICK_SECONDS = 0.02
 STOP_SECONDS = 60
 
 
-class Family:
-    def __init__(self, settings: Settings, environment: dict[str, str], port: socket.socket) -> None:
+class Supervisor:
+    def __init__(self, settings: Settings, environment: dict[str, str], listener: socket.socket) -> None:
         self.guard, self.interruptions = Guard(), 0
         self.redis = None if settings.redis_url else Redis(self.guard, environment, settings.redis_socket)
-        self.web = Web(self.guard, environment, port)
+        self.web = Web(self.guard, environment, listener)
         self.workers = [Worker(self.guard, environment) for _number in range(settings.workers)]
         self.started: list[Child] = []
 
     def run(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._interrupt)
+            signal.signal(number, self._on_signal)
         if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` asks to outlive the terminal
-            signal.signal(signal.SIGHUP, self._interrupt)
+            signal.signal(signal.SIGHUP, self._on_signal)
         try:
             self._start()
-            self._greet()
+            self._print_banner()
             while not self.interruptions:
-                self._look_after(ROUND_SECONDS)
-            self._let_steps_finish()
+                self._tick(TICK_SECONDS)
+            self._stop_gracefully()
         finally:
             for child in self.started:
                 child.kill()
             self.guard.close()
 
-    def _interrupt(self, _signal: int, _frame: object) -> None:
+    def _on_signal(self, _signal: int, _frame: object) -> None:
         self.interruptions += 1
 
     def _start(self) -> None:
@@ -48,31 +48,31 @@ class Family:
             child.start()
             self.started.append(child)
             if isinstance(child, Redis):
-                child.wait_until_it_answers()
+                child.wait_until_ready()
 
-    def _greet(self) -> None:
-        """The web server sends the greeting, once a worker is ready."""
+    def _print_banner(self) -> None:
+        """The web server sends the start-up banner, once a worker is ready."""
         while not self.interruptions:
-            if greeting := self.web.said():
-                click.echo(greeting.partition("\0")[0])
+            if banner := self.web.read_pipe():
+                click.echo(banner.partition("\0")[0])
                 return
             if any((child.process.poll() or 0) > 0 for child in self.started):
                 raise click.exceptions.Exit(1)  # the child has said why it cannot start
-            self._look_after(GLANCE_SECONDS)
+            self._tick(FAST_TICK_SECONDS)
 
-    def _look_after(self, seconds: float) -> None:
-        self.guard.keep_watch()
+    def _tick(self, seconds: float) -> None:
+        self.guard.restart_if_dead()
         for child in self.started:
-            child.look_after(seconds)
+            child.restart_if_needed(seconds)
         time.sleep(seconds)
 
-    def _let_steps_finish(self) -> None:
+    def _stop_gracefully(self) -> None:
         with contextlib.suppress(OSError):  # the terminal may be gone
             click.echo("Stopping once the steps under way have finished. Press Ctrl-C again to stop now.", err=True)
-        self.web.port.close()
+        self.web.listener.close()
         stopping = [child.process for child in (self.web, *self.workers)]
         for process in stopping:
             process.terminate()
         deadline = time.monotonic() + STOP_SECONDS
         while self.interruptions < 2 and time.monotonic() < deadline and any(p.poll() is None for p in stopping):
-            time.sleep(GLANCE_SECONDS)
+            time.sleep(FAST_TICK_SECONDS)

@@ -1,4 +1,4 @@
-"""This worker's connections: opened on first use, opened again when they die, and closed when nobody needs them."""
+"""This worker's pool of MCP sessions: opened on first use, reopened when they die, and closed when idle."""
 
 import contextlib
 import threading
@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import select, update
 
-from jobs.mcp.link import Link
+from jobs.mcp.session import Session
 from jobs.registry import every, job
 from webapp.core.tools.mcp import servers
 from webapp.core.tools.mcp.servers import McpServer
@@ -26,82 +26,82 @@ MAX_DESCRIPTION = 2000
 
 
 @dataclass(slots=True)
-class _Held:
-    link: Link
+class _Entry:
+    session: Session
     users: int = 0
-    used: float = field(default_factory=time.monotonic)
+    last_used_at: float = field(default_factory=time.monotonic)
 
 
-_held: dict[str, _Held] = {}  # by the server's sealed settings, so that a change makes a new connection
-_opening = threading.Lock()
+_entries: dict[str, _Entry] = {}  # keyed by the server's encrypted settings, so a change opens a new session
+_open_lock = threading.Lock()
 
 
 @contextlib.contextmanager
-def working(server: Any) -> Iterator[Link]:
-    """A link that has just answered. Asking first means that a call is never sent to a server that died while idle."""
-    for last_chance in (server.sealed not in _held, True):
+def acquire(server: Any) -> Iterator[Session]:
+    """Yield a live session. Listing its tools first ensures that no call goes to a server that died while idle."""
+    for is_last_attempt in (server.sealed not in _entries, True):
         try:
-            held = _hold(server)
-            tools = _listed(server, held)
+            entry = _ensure_entry(server)
+            tools = _fetch_tools(server, entry)
             break
         except Problem as problem:
-            if last_chance:
+            if is_last_attempt:
                 servers.report(server, failure=problem.message)
                 raise
     if server.status != "ready" or tools != server.tools:
         servers.report(server, tools=tools)
-    held.users += 1
+    entry.users += 1
     try:
-        yield held.link
+        yield entry.session
     finally:
-        held.users, held.used = held.users - 1, time.monotonic()
+        entry.users, entry.last_used_at = entry.users - 1, time.monotonic()
 
 
 @job("mcp.check")
 def check(server_id: str) -> None:
     if (server := store.get(McpServer, server_id)) and server.status != "off":
-        with contextlib.suppress(Problem), working(server):
+        with contextlib.suppress(Problem), acquire(server):
             pass
 
 
 @every(30)
-def look_after() -> None:
-    """Tries failed servers again, and those whose check Redis lost. Closes idle links, and those of old settings."""
+def maintain() -> None:
+    """Rechecks failed servers, and those whose check job Redis lost. Closes idle and outdated sessions."""
     now = clock.now()
     overdue = (McpServer.status.in_(("checking", "failed")), McpServer.checked_at < now - RETRY_AFTER)
     for server_id in store.scalars(select(McpServer.id).where(*overdue)):
         if store.execute(update(McpServer).where(McpServer.id == server_id, *overdue).values(checked_at=now)):
             job_queue.enqueue("mcp.check", server_id=server_id)
-    if before := dict(_held):
-        current = store.scalars(select(McpServer.sealed).where(McpServer.sealed.in_(before)))
-        for sealed, held in before.items():
-            if not held.users and (sealed not in current or time.monotonic() - held.used > IDLE_SECONDS):
-                _drop(sealed, held)
+    if snapshot := dict(_entries):
+        current = store.scalars(select(McpServer.sealed).where(McpServer.sealed.in_(snapshot)))
+        for sealed, entry in snapshot.items():
+            if not entry.users and (sealed not in current or time.monotonic() - entry.last_used_at > IDLE_SECONDS):
+                _close(sealed, entry)
 
 
-def _hold(server: Any) -> _Held:
-    with _opening:
-        if server.sealed not in _held:
-            _held[server.sealed] = _Held(Link(servers.connection_of(server), server.seconds))
-        return _held[server.sealed]
+def _ensure_entry(server: Any) -> _Entry:
+    with _open_lock:
+        if server.sealed not in _entries:
+            _entries[server.sealed] = _Entry(Session(servers.connection_of(server), server.seconds))
+        return _entries[server.sealed]
 
 
-def _drop(sealed: str, held: _Held) -> None:
-    held.link.close()
-    if _held.get(sealed) is held:
-        del _held[sealed]
+def _close(sealed: str, entry: _Entry) -> None:
+    entry.session.close()
+    if _entries.get(sealed) is entry:
+        del _entries[sealed]
 
 
-def _listed(server: Any, held: _Held) -> list[JsonObject]:
-    held.used = time.monotonic()
+def _fetch_tools(server: Any, entry: _Entry) -> list[JsonObject]:
+    entry.last_used_at = time.monotonic()
     try:
-        return held.link.ask(_tools)
+        return entry.session.call(_list_tools)
     except Problem:
-        _drop(server.sealed, held)
+        _close(server.sealed, entry)
         raise
 
 
-async def _tools(client: Any) -> list[JsonObject]:
+async def _list_tools(client: Any) -> list[JsonObject]:
     if not client.server_capabilities.tools:
         return []
     page = await client.list_tools()
@@ -109,10 +109,10 @@ async def _tools(client: Any) -> list[JsonObject]:
     while page.next_cursor and len(tools) < MAX_TOOLS:
         page = await client.list_tools(cursor=page.next_cursor)
         tools += page.tools
-    return list({tool.name: _described(tool) for tool in tools[:MAX_TOOLS]}.values())
+    return list({tool.name: _tool_to_json(tool) for tool in tools[:MAX_TOOLS]}.values())
 
 
-def _described(tool: Any) -> JsonObject:
+def _tool_to_json(tool: Any) -> JsonObject:
     schema = {key: value for key, value in tool.input_schema.items() if key != "$schema"}
     return {
         "name": tool.name,

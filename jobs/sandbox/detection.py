@@ -11,31 +11,31 @@ from gevent.lock import Semaphore
 
 from jobs.registry import at_start
 from jobs.sandbox import process
-from jobs.sandbox.kinds import KINDS, Command, Kind
+from jobs.sandbox.backends import BACKENDS, Backend, Command
 from webapp.infra.db import options
 from webapp.infra.errors import Problem, Unavailable
 from webapp.infra.process.config import settings
 from webapp.infra.text import texts
 
-_TEST = 'echo works > inside && ! cat "$0" 2> /dev/null && cat inside'
-_testing = Semaphore()
+_PROBE_SCRIPT = 'echo works > inside && ! cat "$0" 2> /dev/null && cat inside'
+_detection_lock = Semaphore()
 
 
 class State(NamedTuple):
     name: str | None
-    problem: str  # why there is none
+    problem: str  # why no sandbox works, if `name` is None
 
 
 def state() -> State:
-    with _testing:
-        return _test_all(settings().sandbox)
+    with _detection_lock:
+        return _detect(settings().sandbox)
 
 
-def required() -> Kind:
+def require_backend() -> Backend:
     name, problem = state()
     if name is None:
         raise Unavailable(f"Commands are off, because this server has no working sandbox. {problem}")
-    return KINDS[name]
+    return BACKENDS[name]
 
 
 @at_start
@@ -44,29 +44,29 @@ def publish() -> None:
 
 
 @functools.cache
-def _test_all(wanted: str | None) -> State:
-    if wanted == "off":
+def _detect(configured: str | None) -> State:
+    if configured == "off":
         return State(None, "CREWHALL_SANDBOX is off.")
     if sys.platform != "linux":
         return State(None, "Both sandboxes need Linux. Run Crewhall, or one of its workers, there.")
     problems = []
-    for name in [wanted] if wanted else KINDS:
-        if not (problem := _test(KINDS[name])):
+    for name in [configured] if configured else BACKENDS:
+        if not (problem := _probe(BACKENDS[name])):
             return State(name, "")
         problems.append(f"{name}: {problem}")
     return State(None, " ".join(problems) + " Install bubblewrap 0.8 or later, or use Linux 6.12 or later.")
 
 
-def _test(kind: Kind) -> str:
-    """A command must be able to use its folder, and unable to read a file beside it."""
+def _probe(backend: Backend) -> str:
+    """Check that a command can use its folder but cannot read a file beside it. Returns the problem, or ""."""
     process.scratch_folder().mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=process.scratch_folder()) as above:
-        folder, outside = Path(above, "folder"), Path(above, "outside")
+    with tempfile.TemporaryDirectory(dir=process.scratch_folder()) as parent:
+        folder, outside = Path(parent, "folder"), Path(parent, "outside")
         folder.mkdir()
         outside.write_text("unconfined")
         try:
-            outcome = process.run(kind, Command(["bash", "-c", _TEST, str(outside)], folder), seconds=60)
+            outcome = process.run(backend, Command(["bash", "-c", _PROBE_SCRIPT, str(outside)], folder), seconds=60)
         except (Problem, OSError) as error:
             return str(error)
-    said = texts.one_line(outcome.output)
-    return "" if (outcome.code, said) == (0, "works") else f"its test failed ({said[:300] or outcome.code})."
+    output = texts.one_line(outcome.output)
+    return "" if (outcome.code, output) == (0, "works") else f"its test failed ({output[:300] or outcome.code})."
