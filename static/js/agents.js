@@ -1,4 +1,5 @@
-// The agent form. It works without these; they only save a click.
+// Shortcuts in the agent form, which also works without them.
+import { on } from "./lib/events.js";
 
 on("change", "select[name=provider]", (select) => {
   const model = select.form.elements.model;
@@ -6,12 +7,12 @@ on("change", "select[name=provider]", (select) => {
   model.value = "";
 });
 
-on("toggle", "[data-schedule=new]", (fold) => {
-  if (fold.open) fold.querySelector("[data-kept]").checked = true;
+on("toggle", "[data-schedule=new]", (details) => {
+  if (details.open) details.querySelector("[data-kept]").checked = true;
 }, true);
 
-on("change", "[data-tool] input", (box) => {
-  const [tool, askFirst] = box.closest("[data-tool]").querySelectorAll("input");
-  if (box === askFirst && box.checked) tool.checked = true;
-  if (box === tool && !box.checked && askFirst) askFirst.checked = false;
+on("change", "[data-tool] input", (checkbox) => {
+  const [tool, askFirst] = checkbox.closest("[data-tool]").querySelectorAll("input");
+  if (checkbox === askFirst && checkbox.checked) tool.checked = true;
+  if (checkbox === tool && !checkbox.checked && askFirst) askFirst.checked = false;
 });

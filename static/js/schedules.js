@@ -1,9 +1,10 @@
 // The schedule picker. Its choices write the cron field, which is all that the server reads.
+import { on } from "./lib/events.js";
 
 function chosenCron(picker) {
   const value = (name) => picker.querySelector(`[data-choice=${name}]`).value;
   const [hour, minute] = (value("time") || "08:00").split(":").map(Number);
-  const weekdays = [...picker.querySelectorAll("[data-choice=weekday]:checked")].map((box) => box.value);
+  const weekdays = [...picker.querySelectorAll("[data-choice=weekday]:checked")].map((checkbox) => checkbox.value);
   const minutes = Number(value("minutes"));
   const hours = minutes === 60 ? "*" : `*/${minutes / 60}`;
   return {
@@ -18,7 +19,7 @@ function chosenCron(picker) {
 on("input", "[data-picker] [data-choice]", (control) => {
   const picker = control.closest("[data-picker]");
   const repeat = picker.querySelector("[data-choice=repeat]").value;
-  if (!picker.querySelector("[data-choice=weekday]:checked")) control.checked = true; // a week needs a day
+  if (!picker.querySelector("[data-choice=weekday]:checked")) control.checked = true; // at least one weekday must stay checked
   for (const part of picker.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(repeat);
   const field = picker.querySelector("[data-cron]");
   field.value = chosenCron(picker) ?? field.value;

@@ -1,11 +1,13 @@
-// Keeps a page's live stream going.
+// Keeps a page's stream of server-sent events connected.
 //
-// A browser has six connections to a site, across all its tabs. The tabs that were used last hold a stream each;
-// the others ask for what is new and hang up.
-const STREAMS = 3;
+// Over HTTP/1.1 a browser allows six connections to a site, across all its tabs. So only the most recently used tabs
+// keep a stream open. The others poll: with X-Poll, the server closes the stream after its first batch.
+import { on } from "./lib/events.js";
+
+const MAX_STREAMING_TABS = 3;
 const [POLL_MS, RECONNECT_MS] = [2000, 500];
-const tabs = new BroadcastChannel("streams");
-const thisTab = Math.random();
+const channel = new BroadcastChannel("streams");
+const tabId = Math.random();
 const newerTabs = new Set();
 let request, connection;
 
@@ -19,11 +21,11 @@ function setPolling(polling) {
 function claimStream() {
   if (document.hidden) return setPolling(true);
   newerTabs.clear();
-  tabs.postMessage(thisTab);
+  channel.postMessage(tabId);
   setPolling(false);
 }
 
-tabs.onmessage = ({ data }) => setPolling(newerTabs.add(data).size >= STREAMS || document.hidden);
+channel.onmessage = ({ data }) => setPolling(newerTabs.add(data).size >= MAX_STREAMING_TABS || document.hidden);
 addEventListener("focus", claimStream);
 document.addEventListener("visibilitychange", claimStream);
 
@@ -41,13 +43,13 @@ on("htmx:sse:after:connection", "[data-stream]", (_stream, event) => {
   showConnected(true);
 });
 on("htmx:sse:error", "[data-stream]", (_stream, event) => {
-  if ([401, 403, 404].includes(event.detail.status)) location.reload(); // the page will say why it is closed
+  if ([401, 403, 404].includes(event.detail.status)) location.reload(); // the error page explains why access ended
   else showConnected(false);
 });
-// The extension reconnects a stream that it once had, but gives up on one that never opened.
+// htmx's SSE extension reconnects a dropped stream, but does not retry one that never opened.
 on("htmx:finally:request", "[data-stream]", (stream) => {
   if (connection) return;
   showConnected(false);
-  setTimeout(() => htmx.trigger(stream, "again"), POLL_MS);
+  setTimeout(() => htmx.trigger(stream, "reconnect"), POLL_MS);
 });
 on("closed", "[data-stream]", () => location.reload());

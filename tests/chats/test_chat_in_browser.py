@@ -8,6 +8,9 @@ from harness.seed import EMAIL
 from harness.waiting import unique, until
 
 ENDLESS_ANSWER = {"words": 5000, "gap": 0.02}
+EXPOSE_CONNECTION = """
+document.addEventListener("htmx:sse:after:connection", (event) => (window.connection = event.detail.connection));
+"""
 
 
 def test_an_answer_streams_in_below_its_tool_row(page, project, open_chat):
@@ -40,6 +43,7 @@ def test_a_reload_or_a_dropped_stream_mid_answer_keeps_every_word_once(page, pro
         return len(seen)
 
     count = words_in_order(5)
+    page.add_init_script(EXPOSE_CONNECTION)
     page.reload()
     count = words_in_order(count + 10)
     page.evaluate("connection.reader.cancel()")

@@ -1,0 +1,4 @@
+// Translated text for scripts. The layout puts it on <body>, because the CSP allows no inline script.
+const { yes, copied, failed, offline } = document.body.dataset;
+
+export const messages = { yes, copied, failed, offline };
