@@ -1,7 +1,8 @@
-// Runs first in each page of a preview. The site believes that it owns the root and has an origin, and has neither.
+// Injected first into each page of a preview. A built site expects to be served from / on its own origin,
+// but a preview is served under a path prefix, in a sandbox with an opaque origin.
 (() => {
   const prefix = {{ prefix | tojson }};
-  const moved = (address) => {
+  const withPrefix = (address) => {
     const url = new URL(address, document.baseURI);
     if (url.host === location.host && !url.pathname.startsWith(prefix)) url.pathname = prefix + url.pathname.slice(1);
     return url.href;
@@ -9,31 +10,31 @@
 
   const { fetch } = window;
   window.fetch = (target, options) =>
-    fetch(target instanceof Request ? new Request(moved(target.url), target) : moved(target), options);
+    fetch(target instanceof Request ? new Request(withPrefix(target.url), target) : withPrefix(target), options);
   const { open } = XMLHttpRequest.prototype;
   XMLHttpRequest.prototype.open = function (method, address, ...rest) {
-    return open.call(this, method, moved(address), ...rest);
+    return open.call(this, method, withPrefix(address), ...rest);
   };
 
-  // A framework's router cannot change the address here, so a root-relative link loads its page anew.
+  // A client-side router cannot change the URL in the sandbox, so a root-relative link does a full page load.
   addEventListener("click", (event) => {
     const link = event.target.closest?.("a[href^='/']:not([href^='//'])");
     if (!link) return;
     event.preventDefault();
-    location.assign(moved(link.href));
+    location.assign(withPrefix(link.href));
   }, true);
   for (const name of ["pushState", "replaceState"]) {
     const change = history[name].bind(history);
     history[name] = (state, title, address) => {
       try {
-        change(state, title, address && moved(address));
+        change(state, title, address && withPrefix(address));
       } catch {
-        if (address && name === "pushState") location.assign(moved(address));
+        if (address && name === "pushState") location.assign(withPrefix(address));
       }
     };
   }
 
-  // In a sandbox, even reading these throws. Stand-ins that last as long as the page keep its scripts running.
+  // In a sandbox, even reading these throws. In-memory replacements keep the site's scripts running.
   for (const name of ["localStorage", "sessionStorage"]) {
     const value = Object.create({
       getItem(key) { return Object.hasOwn(this, key) ? this[key] : null; },

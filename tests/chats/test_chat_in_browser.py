@@ -17,7 +17,7 @@ def test_an_answer_streams_in_below_its_tool_row(page, project, open_chat):
     open_chat(project.agent("current_time"))
     say(page, script(call("current_time"), ENDLESS_ANSWER))
 
-    expect(page.locator(".words")).to_contain_text(re.compile(r"\w+ \w+ \w+"))
+    expect(page.locator(".streaming-text")).to_contain_text(re.compile(r"\w+ \w+ \w+"))
     row = page.locator(".step")
     expect(row).to_contain_text(re.compile(r"current_time.*\d+ ms.*Done", re.DOTALL))
     row.locator("summary").click()
@@ -37,7 +37,7 @@ def test_a_reload_or_a_dropped_stream_mid_answer_keeps_every_word_once(page, pro
     task = project.send(agent.channel, script(ENDLESS_ANSWER), workspace)
 
     def words_in_order(at_least):
-        seen = until(lambda: len(words := page.locator(".words").inner_text().split()) >= at_least and words)
+        seen = until(lambda: len(words := page.locator(".streaming-text").inner_text().split()) >= at_least and words)
         numbers = [int(re.sub(r"\D", "", word)) for word in seen[:-1]]
         assert numbers == list(range(len(numbers)))
         return len(seen)

@@ -15,7 +15,7 @@ KEY = "sk-journey-key-5678"
 # Notes each text that the answer has while it is being written, so that a slow machine misses none.
 WATCH = """() => {
   window.drafts = new Set();
-  new MutationObserver(() => document.querySelectorAll(".words").forEach((box) => drafts.add(box.textContent.trim())))
+  new MutationObserver(() => document.querySelectorAll(".streaming-text").forEach((box) => drafts.add(box.textContent.trim())))
     .observe(document.body, { childList: true, subtree: true, characterData: true });
 }"""
 

@@ -35,7 +35,7 @@ def test_a_task_appears_in_the_list_and_is_watched_stopped_and_retried(project, 
     page.goto(project.url("tasks"))
     task = project.send(project.agent().channel, script({"words": 2000, "gap": 0.05}), new_id())
     page.get_by_role("listitem").get_by_role("link").click()
-    expect(page.locator(".words")).not_to_be_empty()
+    expect(page.locator(".streaming-text")).not_to_be_empty()
     expect(page.locator("#facts")).to_contain_text("Running")
     press(page, "Stop")
     expect(page.locator("#facts")).to_contain_text("Stopped")
