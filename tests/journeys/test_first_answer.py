@@ -15,7 +15,8 @@ KEY = "sk-journey-key-5678"
 # Notes each text that the answer has while it is being written, so that a slow machine misses none.
 WATCH = """() => {
   window.drafts = new Set();
-  new MutationObserver(() => document.querySelectorAll(".streaming-text").forEach((box) => drafts.add(box.textContent.trim())))
+  const record = (element) => drafts.add(element.textContent.trim());
+  new MutationObserver(() => document.querySelectorAll(".streaming-text").forEach(record))
     .observe(document.body, { childList: true, subtree: true, characterData: true });
 }"""
 
