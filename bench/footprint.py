@@ -24,7 +24,7 @@ from harness.api import Project
 from harness.hall import CREWHALL, Hall
 from harness.model import Model, call, script
 from harness.waiting import until
-from webapp.cli.serve import allow_many_connections
+from webapp.cli.serve import raise_open_file_limit
 from webapp.infra.db.columns import new_id
 
 MB = 1_000_000
@@ -159,7 +159,7 @@ def main() -> None:
     parser.add_argument("--streams", type=int, default=5000, help="0 leaves them out")
     parser.add_argument("--soak", type=int, default=600, help="seconds; 0 leaves it out")
     arguments, missed = parser.parse_args(), False
-    allow_many_connections()
+    raise_open_file_limit()
     with tempfile.TemporaryDirectory() as folder, Model() as model, Hall(Path(folder), model) as hall:
         parts = [start_up(hall.start().set_up()), idling(hall)]
         parts += [soak(hall, arguments.soak)] if arguments.soak else []

@@ -19,7 +19,7 @@ def http_client(base_url="", **options):
     return httpx.Client(**{"base_url": base_url, "timeout": 60, "trust_env": False, "verify": _TLS} | options)
 
 
-def answers(url):
+def responds_ok(url):
     with contextlib.suppress(httpx.TransportError), http_client(timeout=2) as client:
         return client.get(url).status_code == 200
 
@@ -32,7 +32,7 @@ def data(response):
     return body["data"]
 
 
-def refused(response, status):
+def assert_error(response, status):
     """Checks an error's envelope, and returns its message."""
     assert response.status_code == status, f"{response.request.url}: {response.status_code} {response.text[:500]}"
     body = json.loads(response.text)

@@ -8,7 +8,7 @@ import sys
 import psutil
 
 from harness import seed
-from harness.api import Project, answers, data, http_client
+from harness.api import Project, data, http_client, responds_ok
 from harness.rpc import RpcProcess
 from harness.seed import EMAIL, PASSWORD
 from harness.servers import guard
@@ -50,7 +50,7 @@ class Hall(contextlib.AbstractContextManager):
 
     def start(self):
         self.launch()
-        until(lambda: self.server.poll() is not None or answers(f"{self.url}/api/v1/health"), 120)
+        until(lambda: self.server.poll() is not None or responds_ok(f"{self.url}/api/v1/health"), 120)
         assert self.processes(), self.log()
         return self
 

@@ -12,7 +12,7 @@ def examples(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
-def pasted(page, hall, folder, **variables):
+def run_shell_example(page, hall, folder, **variables):
     """Run a page's shell example, and return the lines that it prints."""
     (example,) = examples(page, "sh")
     jq = programs.on_path("jq") or programs.from_conda_forge("jq", "jq")

@@ -4,7 +4,7 @@ import contextlib
 import json
 import sys
 
-from harness.api import answers, http_client
+from harness.api import http_client, responds_ok
 from harness.servers import guard
 from harness.waiting import free_port, unique, until
 from webapp.infra.process.config import ROOT
@@ -25,7 +25,7 @@ class Model(contextlib.AbstractContextManager):
         self.url = f"http://127.0.0.1:{self.port}"
         self.process = guard.spawn([sys.executable, "-m", "harness.scripted", str(self.port)], cwd=ROOT)
         self._http = http_client(self.url)
-        until(lambda: answers(f"{self.url}/v1/models"))
+        until(lambda: responds_ok(f"{self.url}/v1/models"))
         return self
 
     def __exit__(self, *_):
@@ -36,6 +36,6 @@ class Model(contextlib.AbstractContextManager):
         """The chat requests that hold this text, each as {"body", "state"}."""
         return self._http.get("/requests", params={"match": match}).json()
 
-    def sunk(self, match):
+    def sink_posts(self, match):
         """What was posted to /sink with this text in it, each as {"path", "headers", "body"}."""
         return self._http.get("/sink", params={"match": match}).json()

@@ -21,13 +21,15 @@ class Receiver(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.got, self.answers = [], [(200, {"code": 0, "errcode": 0, "ok": True, "id": "1"})]
+        self.requests, self.answers = [], [(200, {"code": 0, "errcode": 0, "ok": True, "id": "1"})]
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body, answers = self.rfile.read(int(self.headers["Content-Length"])), self.server.answers
-        self.server.got.append(SimpleNamespace(path=self.path, headers=self.headers, body=body, json=json.loads(body)))
+        self.server.requests.append(
+            SimpleNamespace(path=self.path, headers=self.headers, body=body, json=json.loads(body))
+        )
         status, answer, *headers = answers.pop(0) if len(answers) > 1 else answers[0]
         self.send_response(status)
         for name, value in dict(*headers).items():

@@ -11,9 +11,10 @@ from harness.model import call, script
 from harness.seed import EMAIL
 from webapp.core import files
 from webapp.core.accounts import invitations, members, profile, projects, users
-from webapp.core.accounts.access import Role
+from webapp.core.accounts.access import Actor, Role
 from webapp.core.agents import folders
 from webapp.core.chats import channels, memory
+from webapp.core.chats.tasks import Source
 from webapp.core.notify import channels as notify_channels
 from webapp.core.notify.base import Target
 from webapp.core.tools import secrets
@@ -73,7 +74,7 @@ def _create_team(project_id):
 
 def _say(project_id, workspace_id, text, *attachments):
     place = channels.group(project_id, workspace_id)
-    return {"task_id": intake.accept(_owner(project_id), place, text, source="page", attachments=attachments).id}
+    return {"task_id": intake.accept(_owner(project_id), place, text, source=Source.PAGE, attachments=attachments).id}
 
 
 def group_chat(hall):
@@ -87,7 +88,7 @@ def group_chat(hall):
 
 
 def _add_resources(project_id, workspace_id, site):
-    actor, scope = _owner(project_id), workspaces.get(project_id, workspace_id).scope
+    actor, scope = _owner(project_id), workspaces.get(Actor.system(project_id), workspace_id).scope
     morning = {"id": "morning", "name": "Morning digest", "cron": "0 8 * * MON-FRI", "message": "Send the digest."}
     news = (call("fetch_webpage", url=f"{site}/text"), write("digest.md", NOTES), {"say": NOTES})
     tools = ["fetch_webpage", "write_file", "notify"]

@@ -14,10 +14,10 @@ import psycopg
 
 from harness.waiting import unique, until
 from webapp.cli.supervisor import redis_server
-from webapp.cli.supervisor.guard import Guard
+from webapp.cli.supervisor.guard import ProcessGuard
 from webapp.infra.process import programs
 
-guard = Guard()  # ends every server, even if the test run is killed
+guard = ProcessGuard()  # ends every server, even if the test run is killed
 
 
 class _Server(contextlib.AbstractContextManager):
@@ -41,7 +41,7 @@ class Redis(_Server):
     def start(self):
         socket = self.folder / "redis.sock"
         self.process = guard.spawn(redis_server.command(socket), stdout=subprocess.DEVNULL)
-        until(lambda: redis_server.answers(socket))
+        until(lambda: redis_server.is_responsive(socket))
 
     def stop(self):
         guard.kill(self.process)

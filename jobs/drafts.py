@@ -12,7 +12,7 @@ from webapp.core.notify import channels
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
 
-BRIEF = """\
+INSTRUCTIONS = """\
 The user describes an AI agent that they want. Do not do the task yourself. Answer with the agent's AGENT.md file, \
 and nothing else. This is its form:
 
@@ -66,19 +66,19 @@ def _brief(project_id: str, zone: str) -> str:
     tools = "\n".join(f"  {name}: {tool.description.splitlines()[0]}" for name, tool in TOOLS.items())
     listed = ", ".join(f"“{each.name}” ({each.description or each.type})" for each in channels.summaries(project_id))
     choice = f"Name the fitting channel in the instructions: {listed}." if listed else "Do not name a channel."
-    return BRIEF.format(zone=zone, channels=choice, tools=tools)
+    return INSTRUCTIONS.format(zone=zone, channels=choice, tools=tools)
 
 
 def _checked(project_id: str, answer: str, name: str | None) -> str:
-    content = _file_in(answer).encode()
-    chosen = name or form.free_name(project_id, form.stated_name(content))
+    content = _extract_file(answer).encode()
+    chosen = name or form.free_name(project_id, form.declared_name(content))
     content = rewriting.rewrite(content, lambda settings: put(settings, ("name",), chosen))
     if faults := parse.parse_folder(chosen, {paths.MAIN: content}).faults:
         raise Invalid(faults[0])
     return content.decode()
 
 
-def _file_in(answer: str) -> str:
+def _extract_file(answer: str) -> str:
     """Without the remarks and the code fence that models put around it."""
     if not (opening := _OPENING.search(answer)):
         raise Invalid(_("The answer had no settings between two lines of ---."))

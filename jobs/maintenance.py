@@ -6,7 +6,7 @@ from webapp.infra.process import heartbeat
 
 
 @every(2)
-def send_pulse() -> None:
+def send_heartbeat() -> None:
     """Shows the supervisor that this worker's greenlets still take turns, so that a frozen one is replaced."""
     heartbeat.send()
 

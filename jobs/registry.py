@@ -11,7 +11,7 @@ AT_START: list[Callable[[], Any]] = []
 
 
 def job(name: str) -> Callable[[Function], Function]:
-    """Lets `remote.start` and `remote.ask` run a function, with JSON arguments."""
+    """Lets `job_queue.enqueue` and `job_queue.call` run a function, with JSON arguments."""
 
     def register(function: Function) -> Function:
         JOBS[name] = function

@@ -21,5 +21,5 @@ def fire_due() -> None:
 
 
 @every(3600)
-def forget_old() -> None:
+def purge_history() -> None:
     firing.purge_history()

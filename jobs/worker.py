@@ -1,4 +1,4 @@
-"""The worker process: RQ jobs and periodic chores, each in a greenlet, since a run mostly waits for a model."""
+"""The worker process: RQ jobs and periodic functions, each in a greenlet, since a run mostly waits for a model."""
 
 import gc
 import logging
@@ -31,7 +31,7 @@ from webapp.infra.redis import bus, job_queue
 from webapp.infra.text import i18n
 from webapp.infra.text.i18n import _
 
-BEAT_SECONDS = 5
+HEARTBEAT_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
@@ -77,12 +77,12 @@ def _perform(name: str, reply_key: str | None, arguments: dict[str, Any]) -> Non
             bus.client().pipeline().rpush(reply_key, orjson.dumps(reply)).expire(reply_key, 60).execute()
 
 
-def _repeat(seconds: float, chore: Callable[[], object]) -> None:
+def _repeat(seconds: float, function: Callable[[], object]) -> None:
     while not draining.is_set():
         try:
-            chore()
+            function()
         except Exception:
-            log.exception("The chore %s failed", getattr(chore, "__name__", chore))
+            log.exception("The periodic function %s failed", getattr(function, "__name__", function))
         time.sleep(seconds)
 
 
@@ -91,14 +91,14 @@ def main(arguments: list[str]) -> None:
     logs.setup()
     logs.include_greenlets()
     upgrade.upgrade()
-    if "alembic" in sys.modules:  # start afresh, since what a migration loads would stay in memory for good
+    if "alembic" in sys.modules:  # restart, since the modules that a migration imports would otherwise stay in memory
         os.execv(sys.executable, sys.orig_argv)
     modules_in("jobs")
-    for starter in registry.AT_START:
-        starter()
+    for initialize in registry.AT_START:
+        initialize()
     for number in (signal.SIGTERM, signal.SIGINT):
         gevent.signal_handler(number, draining.set)
-    gc.freeze()  # what start-up made lives for good, so no collection need visit it
+    gc.freeze()  # objects from start-up are never freed, so the collector can skip them
     runner.start_monitors()
     if arguments == ["quarantine"]:
         runner.run_suspects()
@@ -111,11 +111,11 @@ def _serve() -> None:
     queue = job_queue.queue()
     worker = GreenletWorker([queue], connection=queue.connection, serializer=JSONSerializer, prepare_for_work=False)
 
-    def beat() -> None:
+    def heartbeat() -> None:
         workers.heartbeat(worker.name, socket.gethostname(), os.getpid(), len(runner.held))
 
-    for seconds, chore in [(BEAT_SECONDS, beat), *registry.PERIODIC]:
-        gevent.spawn(_repeat, seconds, chore)
+    for seconds, function in [(HEARTBEAT_SECONDS, heartbeat), *registry.PERIODIC]:
+        gevent.spawn(_repeat, seconds, function)
     gevent.spawn(worker.work).link(lambda _ended: draining.set())
     draining.wait()
     runner.drain()

@@ -1,21 +1,28 @@
-"""The web application: every blueprint and hook that `views` and `api` define."""
+"""The web application: its middleware, in order, and every blueprint that `views` and `api` define."""
 
 import logging
 
-from flask import Flask
+from flask import Blueprint, Flask
 from flask.typing import ResponseReturnValue
+from htmx_flask import Htmx
 from werkzeug.exceptions import HTTPException
+from werkzeug.middleware.proxy_fix import ProxyFix
 
 from webapp import runtime
 from webapp.infra.db import outages
 from webapp.infra.errors import Problem
+from webapp.infra.process import config
 from webapp.infra.process.config import Settings
 from webapp.infra.process.discovery import modules_in
 from webapp.infra.text.i18n import _
+from webapp.views.builds import watch
+from webapp.views.common.rendering import assets, formats, macros, markdown, names
+from webapp.web import csrf, policy
+from webapp.web.middleware import compression, limits, locale, open_streams, security_headers, sign_in_cookie
 
 log = logging.getLogger(__name__)
 
-_HTTP_FAULTS = {
+_HTTP_ERRORS = {
     404: _("There is nothing at this address."),
     405: _("This address does not take that method."),
     413: _("This request is too large."),
@@ -23,35 +30,59 @@ _HTTP_FAULTS = {
 
 
 def create_app(settings: Settings | None = None) -> Flask:
-    """A module may define `bp`, `init_app(app)`, and `render_problem(problem)`, which gives None to pass."""
     app = runtime.start(settings)
-    modules = [
-        vars(module) for package in ("webapp.api", "webapp.web", "webapp.views") for module in modules_in(package)
-    ]
-    for init_app in _defined("init_app", modules):
-        init_app(app)
-    for blueprint in _defined("bp", modules):
+    _add_middleware(app)
+    for helpers in (assets, formats, macros, markdown, names):
+        helpers.init_app(app)
+    for blueprint in _discover_blueprints():
         app.register_blueprint(blueprint)
-    renderers = _defined("render_problem", modules)
-
-    @app.errorhandler(Exception)
-    def explain(error: Exception) -> ResponseReturnValue:
-        problem = _as_problem(error)
-        return next(filter(None, (render(problem) for render in renderers)))
-
+    app.register_error_handler(Exception, _render_error)
     return app
 
 
-def _defined(name: str, modules: list[dict]) -> list:
+def _add_middleware(app: Flask) -> None:
+    if proxies := config.settings().trusted_proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=0)  # type: ignore[method-assign]
+    Htmx(app)
+    for extension in (limits, sign_in_cookie, csrf, locale):
+        extension.init_app(app)
+    for before in (
+        limits.RateLimiter(config.settings()).check,  # first, so that a refused request costs no query
+        limits.allow_uploads,  # before the CSRF check, which reads the form
+        policy.enforce,
+        watch.serve_page_to_browsers,
+    ):
+        app.before_request(before)
+    after_request = (
+        open_streams.track,  # first, since it may replace the response with a refusal
+        security_headers.add,
+        policy.add_cors_headers,
+        compression.compress,
+    )
+    for after in reversed(after_request):  # Flask runs the last one first
+        app.after_request(after)
+
+
+def _discover_blueprints() -> list[Blueprint]:
     """Each once, although a package's modules may import it from one another."""
-    return list(dict.fromkeys(module[name] for module in modules if name in module))
+    modules = [*modules_in("webapp.api"), *modules_in("webapp.views")]
+    values = (value for module in modules for value in vars(module).values())
+    # By type(), since isinstance would ask Flask's proxies for their object, and there is no request yet.
+    found = list(dict.fromkeys(value for value in values if issubclass(type(value), Blueprint)))
+    if unguarded := [each.name for each in found if not isinstance(each, policy.PolicyBlueprint)]:
+        raise TypeError(f"These blueprints declare no policy: {', '.join(unguarded)}. Use a PolicyBlueprint.")
+    return found
+
+
+def _render_error(error: Exception) -> ResponseReturnValue:
+    return policy.current().render_error(_as_problem(error))
 
 
 def _as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
     if isinstance(error, HTTPException) and error.code and error.code < 500:
-        problem = Problem(_HTTP_FAULTS.get(error.code, error.description or error.name))
+        problem = Problem(_HTTP_ERRORS.get(error.code, error.description or error.name))
         problem.status = error.code
     elif outage := outages.explain(error):
         log.error("%s", outage.message)

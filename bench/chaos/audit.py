@@ -5,7 +5,8 @@ from collections import Counter
 
 from sqlalchemy import func, select
 
-from webapp.core.chats.events import EventRow, Kind
+from webapp.core.chats.event_types import Kind
+from webapp.core.chats.events import EventRow
 from webapp.core.chats.tasks import FINAL, Task
 from webapp.core.schedules.tables import Execution
 from webapp.infra.db import store
@@ -42,7 +43,7 @@ def count(hall, load) -> dict[str, int]:
     A POST that was in flight when its worker died may or may not have arrived, so it must be reported and not repeated.
     """
     tasks, doubled_slots = hall.inside(read_database)
-    received = Counter(json.loads(post["body"]) for post in hall.model.sunk(""))
+    received = Counter(json.loads(post["body"]) for post in hall.model.sink_posts(""))
     made = Counter(task["note"] for task in tasks.values())
     posted = Counter(task["note"] for task in tasks.values() if task["events"]["posted"])
     seen, followed = Counter(load.endings_seen), Counter(order.task_id for order in load.followed())

@@ -63,8 +63,8 @@ def measure(name: str, sites: Sequence[Site], new_hall: Callable[[], Hall]) -> F
 
 
 def _start_worker(hall: Hall) -> None:
-    known = len(hall.inside(workers.alive))
+    known = len(hall.inside(workers.list_alive))
     worker = guard.spawn([*CREWHALL, "worker"], env=hall.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    until(lambda: len(hall.inside(workers.alive)) > known)
+    until(lambda: len(hall.inside(workers.list_alive)) > known)
     worker.terminate()
     worker.wait()

@@ -15,7 +15,7 @@ from bench.scale import recipes
 from bench.scale.figures import Figure, interleave
 from bench.scale.recipes import Call
 from bench.scale.site import Site
-from harness.api import answers
+from harness.api import responds_ok
 from harness.servers import guard
 from harness.waiting import free_port, until
 from webapp.app import create_app
@@ -75,7 +75,7 @@ def counting_server(site: Site) -> Iterator[str]:
     port = free_port()
     process = guard.spawn([sys.executable, "-m", "bench.scale.counting", str(port)], env=site.hall.env, cwd=ROOT)
     try:
-        until(lambda: answers(f"http://127.0.0.1:{port}/api/v1/health"), 120)
+        until(lambda: responds_ok(f"http://127.0.0.1:{port}/api/v1/health"), 120)
         yield f"http://127.0.0.1:{port}"
     finally:
         guard.kill(process)

@@ -10,9 +10,10 @@ from jobs.engine import hooks, toolbox
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool
 from webapp.core.builds import catalog, commits, history, milestones, screenshots, site
-from webapp.core.builds.tables import SOURCE, Build, Commit, Screenshot
-from webapp.core.chats.events import Event, Kind
+from webapp.core.builds.tables import Build, Commit, Screenshot
+from webapp.core.chats.event_types import CommitMade, ErrorReport, Event, Kind, Payload, ScreenshotTaken, ToolResponse
 from webapp.core.chats.plans import Plan
+from webapp.core.chats.tasks import Source
 from webapp.infra.db import store
 from webapp.infra.errors import Problem
 from webapp.infra.process import threads
@@ -22,7 +23,7 @@ from webapp.infra.text.i18n import _
 NAMED_FILES = 3
 
 
-@hooks.register(SOURCE)
+@hooks.register(Source.BUILD)
 class BuildHooks(hooks.Hooks):
     announces_plan = True
 
@@ -34,53 +35,53 @@ class BuildHooks(hooks.Hooks):
     def planned(self, run: Run, plan: Plan) -> None:
         milestones.planned(plan)
 
-    def after_tool(self, run: Run, response: Event) -> None:
+    def after_tool(self, run: Run, response: Event[ToolResponse]) -> None:
         if picture := response.data.get("extra", {}).get("screenshot"):
-            _show(run, **picture)
-        with _carrying_on(run):
+            _log_screenshot(run, **picture)
+        with _logging_problems(run):
             _commit(run)
 
     def before_end(self, run: Run) -> None:
-        with _carrying_on(run):
+        with _logging_problems(run):
             _build_site(run)
-        with _carrying_on(run):
+        with _logging_problems(run):
             _commit(run)
-        with _carrying_on(run):
+        with _logging_problems(run):
             _take_cover(run)
 
 
 @contextlib.contextmanager
-def _carrying_on(run: Run) -> Iterator[None]:
+def _logging_problems(run: Run) -> Iterator[None]:
     try:
         yield
     except Problem as problem:
-        _say_once(run, problem.message)
+        _log_once(run, problem.message)
 
 
-def _say_once(run: Run, message: str) -> None:
-    if all(event.text != message for event in run.journal.of_kind(Kind.ERROR)):
-        run.log(Kind.ERROR, message, recoverable=True)
+def _log_once(run: Run, message: str) -> None:
+    if all(event.text != message for event in Kind.ERROR.filter(run.journal.events)):
+        run.log(Kind.ERROR, message, ErrorReport(recoverable=True))
 
 
 def _commit(run: Run) -> None:
     """The database names the newest commit. One that a crash left unannounced is simply made again."""
     build = catalog.get_by_project(run.task.project_id).build
     snapshot = threads.run(history.take_snapshot, run.scope)
-    commits.hide(build, snapshot.secrets)
+    commits.remember_secrets(build, snapshot.secrets)
     for path in snapshot.too_large[:NAMED_FILES]:
-        _say_once(run, _("%(path)s is over %(size)s MB, so it is not kept.", path=path, size=history.MAX_FILE_MB))
+        _log_once(run, _("%(path)s is over %(size)s MB, so it is not kept.", path=path, size=history.MAX_FILE_MB))
     if snapshot.overflows:
         limits = {"count": history.MAX_FILES, "size": history.MAX_TOTAL_MB}
-        _say_once(run, _("Changes are not saved while the build has over %(count)s files or %(size)s MB.", **limits))
+        _log_once(run, _("Changes are not saved while the build has over %(count)s files or %(size)s MB.", **limits))
         return
     before = history.tree_of(build.project_id, build.head)
     if not (changed := history.changed(before, snapshot.tree)):
         return
     message, author = _describe(changed, before, snapshot.tree), run.agent.name
     sha = threads.run(history.commit, build.project_id, build.head, snapshot.tree, message, author)
-    run.log(Kind.COMMIT, message, sha=sha, files=changed)
+    run.log(Kind.COMMIT, message, CommitMade(sha=sha, files=changed))
     made = Commit(project_id=build.project_id, sha=sha, parent=build.head, message=message, author=author)
-    run.journal.also(lambda: commits.record(made))
+    run.journal.on_commit(lambda: commits.record(made))
     run.commit()
 
 
@@ -91,26 +92,29 @@ def _describe(changed: list[str], before: history.Tree, after: history.Tree) -> 
 
 
 def _build_site(run: Run) -> None:
-    """Only what the agent could have done itself, without asking anyone."""
+    """Runs `build_site` only if the agent could have called it without approval."""
     tool = toolbox.agent_tools(run).get("build_site")
     if not isinstance(tool, Tool) or tool.name in run.agent.profile.ask_first or not bundler.is_stale(run.scope):
         return
-    run.log(Kind.PROGRESS, _("Building the site. This can take a few minutes."))
+    run.log(Kind.PROGRESS, _("Building the site. This can take a few minutes."), Payload())
     run.commit()
     if isinstance(result := tool.run(run.context, {}), Result) and result.failed:
-        _say_once(run, _("The site could not be built. %(reason)s", reason=result.text))
+        _log_once(run, _("The site could not be built. %(reason)s", reason=result.text))
 
 
 def _take_cover(run: Run) -> None:
     build = catalog.get_by_project(run.task.project_id).build
-    if not site.of(build.project_id, build.head) or any(e.data.get("cover") for e in run.journal.events):
+    has_cover = any(event.data["cover"] for event in Kind.SCREENSHOT.filter(run.journal.events))
+    if not site.find(build.project_id, build.head) or has_cover:
         return
-    picture_id = screenshots.store_file(build.project_id, tools.photograph(run.context).png)
-    run.journal.also(lambda: store.execute(update(Build).filter_by(slug=build.slug).values(cover_id=picture_id)))
-    _show(run, picture_id, site.INDEX, cover=True)
+    picture_id = screenshots.store_file(build.project_id, tools.take_screenshot(run.context).png)
+    run.journal.on_commit(lambda: store.execute(update(Build).filter_by(slug=build.slug).values(cover_id=picture_id)))
+    _log_screenshot(run, picture_id, site.INDEX, cover=True)
 
 
-def _show(run: Run, picture_id: str, caption: str, cover: bool = False) -> None:
-    run.log(Kind.SCREENSHOT, caption, picture=picture_id, cover=cover)
-    run.journal.also(lambda: store.save(Screenshot(id=picture_id, project_id=run.task.project_id, caption=caption)))
+def _log_screenshot(run: Run, picture_id: str, caption: str, cover: bool = False) -> None:
+    run.log(Kind.SCREENSHOT, caption, ScreenshotTaken(picture=picture_id, cover=cover))
+    run.journal.on_commit(
+        lambda: store.save(Screenshot(id=picture_id, project_id=run.task.project_id, caption=caption))
+    )
     run.commit()

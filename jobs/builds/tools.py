@@ -10,7 +10,7 @@ from jobs.net.guard import Rules
 from jobs.tools.base import Context, Result, Tool, tool
 from webapp.core import files
 from webapp.core.builds import catalog, screenshots, site
-from webapp.core.builds.tables import SOURCE
+from webapp.core.chats.tasks import Source
 from webapp.core.tools.tool_list import Group
 from webapp.infra.errors import NotFound, Unavailable
 from webapp.infra.text.i18n import _
@@ -21,7 +21,7 @@ SCREENSHOT_PATH = f"{RESULTS_FOLDER}/screenshot.png"
 def _offer_in_build(build_tool: Tool, context: Context) -> Tool | str:
     return (
         build_tool
-        if context.task.source == SOURCE
+        if context.task.source == Source.BUILD
         else f"{build_tool.name} works only in a run that the build's page started."
     )
 
@@ -34,9 +34,9 @@ def _offer_if_browser_installed(build_tool: Tool, context: Context) -> Tool | st
     return _offer_in_build(build_tool, context)
 
 
-def photograph(context: Context, page: str = "", size: tuple[int, int] = capture.DESKTOP) -> capture.PageCapture:
+def take_screenshot(context: Context, page: str = "", size: tuple[int, int] = capture.DESKTOP) -> capture.PageCapture:
     """Take a screenshot of a page of the newest commit."""
-    current_site = site.of(context.project_id, catalog.get_by_project(context.project_id).build.head)
+    current_site = site.find(context.project_id, catalog.get_by_project(context.project_id).build.head)
     if not current_site:
         raise NotFound("There is no index.html yet. Write one, or call build_site.")
     page = page.lstrip("/").removeprefix(f"{current_site.folder}/")
@@ -53,7 +53,7 @@ def screenshot(
     phone: Annotated[bool, Field(description="Use a phone's width instead of a desktop's.")] = False,
 ) -> Result:
     """Open a page of the site in a browser and take its picture. Reports its text, script errors and missing files."""
-    shot = photograph(context, page, capture.PHONE if phone else capture.DESKTOP)
+    shot = take_screenshot(context, page, capture.PHONE if phone else capture.DESKTOP)
     files.write(context.scope, SCREENSHOT_PATH, shot.png)
     caption = (page.strip("/") or site.INDEX) + (f", {capture.PHONE[0]} px" if phone else "")
     problems = "\n".join(f"- {problem}" for problem in shot.problems) or "None."

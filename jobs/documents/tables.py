@@ -29,7 +29,7 @@ def read_csv(content: bytes, encoding: str | None) -> Iterator[str]:
             encoding=encoding or "UTF-8",
         )
         raise Invalid(message) from None
-    csv.field_size_limit(len(text) + 1)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
     if hint := re.match(r'"?sep=(.)"?[\r\n]+', text):
         separator, text = hint[1], text[hint.end() :]
     else:

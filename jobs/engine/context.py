@@ -3,19 +3,16 @@
 import contextlib
 import json
 import mimetypes
-from typing import TYPE_CHECKING
 
 from jobs.engine import planning, prompt, summaries, turns
+from jobs.engine.model_calls import Model
 from jobs.engine.run import Run
 from jobs.providers.base import Call, Image, Request, ToolSpec, Turn
-from jobs.providers.wires import arguments_of
+from jobs.providers.wires import parse_arguments
 from webapp.core import files
 from webapp.core.chats import history
-from webapp.core.chats.events import Kind
+from webapp.core.chats.event_types import Kind
 from webapp.infra.errors import Problem
-
-if TYPE_CHECKING:
-    from jobs.engine.model_calls import Model
 
 BYTES_PER_TOKEN = 3  # a safe guess: English takes about four, and a Chinese character is three bytes
 PROMPT_SHARE = 0.8  # of the window; the answer gets the rest
@@ -39,7 +36,7 @@ class Conversation:
         self.summary, self.exchanges = history.of_channel(run.task.channel_id)
         self._ceiling, self._last_size, self._shrinks = float("inf"), 0, 0
 
-    def request(self, model: "Model", tools: list[ToolSpec]) -> Request:
+    def request(self, model: Model, tools: list[ToolSpec]) -> Request:
         """A request that should fit the model's window."""
         run, profile, provider = self.run, self.run.agent.profile, model.endpoint.name
         system = f"{self.system}\n\n{prompt.PLANNING}" if planning.is_planning(run) else self.system
@@ -62,12 +59,12 @@ class Conversation:
         return self._shrinks <= MAX_SHRINKS
 
     def _past(self, provider: str, room: float, window: float) -> list[Turn]:
-        """When the history outgrows its room, half of it is summed up, so that the next many turns start alike."""
-        most = self.run.agent.profile.max_history_turns
+        """When the history outgrows its room, half of it is summarized, so that the prompt's prefix stays cached."""
+        max_turns = self.run.agent.profile.max_history_turns
         past = [list(turns.of(exchange, self.run.agent.id, provider)) for exchange in self.exchanges]
-        if past and (len(past) > most or sum(map(size, past)) > room):
+        if past and (len(past) > max_turns or sum(map(size, past)) > room):
             kept, room = 0, room / 2
-            while kept < min(most // 2, len(past) - 1) and (room := room - size(past[-kept - 1])) > 0:
+            while kept < min(max_turns // 2, len(past) - 1) and (room := room - size(past[-kept - 1])) > 0:
                 kept += 1
             cut = len(past) - kept
             self.summary = summaries.extend(self.run, self.summary, self.exchanges[:cut], window)
@@ -79,8 +76,8 @@ class Conversation:
 
     def _add_images(self, own: list[Turn]) -> None:
         """The request's attachments, and the last picture that a tool took."""
-        own[0].images = self._images(self.run.journal.events[0].data.get("attachments", []))
-        last = next((event for event in reversed(self.run.events) if event.kind == Kind.TOOL_RESPONSE), None)
+        own[0].images = self._images(Kind.QUESTION.filter(self.run.journal.events)[0].data.get("attachments", []))
+        last = next(reversed(Kind.TOOL_RESPONSE.filter(self.run.events)), None)
         path = last and own[-1].role == "tool" and last.data.get("extra", {}).get("image")
         if path and (taken := self._images([path])):
             own.append(Turn("user", f"[The picture {path}]", images=taken))
@@ -110,7 +107,7 @@ def _shorten(own: list[Turn], room: float) -> None:
 def _with_short_arguments(call: Call) -> Call:
     if len(call.arguments) <= SHORTEST_ARGUMENT:
         return call
-    arguments = arguments_of(call)
+    arguments = parse_arguments(call)
     short = {name: _cut(value, SHORTEST_ARGUMENT) for name, value in arguments.items() if isinstance(value, str)}
     return Call(call.id, call.name, json.dumps(arguments | short, ensure_ascii=False))
 

@@ -11,9 +11,9 @@ from jobs.engine.run import Journal
 from jobs.providers.base import Reply, Request, ToolSpec, Turn
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
-from webapp.core.agents.roster import Card
+from webapp.core.agents.roster import AgentSummary
 from webapp.core.chats import events
-from webapp.core.chats.events import MESSAGES, Kind
+from webapp.core.chats.event_types import MESSAGES, Kind, Route
 from webapp.core.chats.tasks import BY_ID, Task
 from webapp.infra.db.query import Query
 from webapp.infra.errors import NotFound
@@ -34,12 +34,12 @@ def assignee(journal: Journal) -> Teammate:
         return roster.get_teammate(task.project_id, task.assignee_id)
     picked, by, reason = _pick(journal)
     agent = roster.get_teammate(task.project_id, picked.id)
-    journal.add(events.draft(task.id, Kind.ROUTE, reason, agent, by=by))
-    journal.also(lambda: _ASSIGN.run(task_id=task.id, assignee=agent.id))
+    journal.add(events.draft(task.id, Kind.ROUTE, reason, Route(by=by), agent))
+    journal.on_commit(lambda: _ASSIGN.run(task_id=task.id, assignee=agent.id))
     return agent
 
 
-def _pick(journal: Journal) -> tuple[Card, str, str]:
+def _pick(journal: Journal) -> tuple[AgentSummary, str, str]:
     if not (team := journal.team):
         raise NotFound(_("This project has no agent yet. Create one on the Agents page."))
     if mentioned := _first_named(team, _MENTION.findall(journal.task.content)):
@@ -53,12 +53,12 @@ def _pick(journal: Journal) -> tuple[Card, str, str]:
     return team[0], "default", _("The coordinator named nobody, so the project's first agent answers.")
 
 
-def _first_named(team: list[Card], words: list[str]) -> Card | None:
+def _first_named(team: list[AgentSummary], words: list[str]) -> AgentSummary | None:
     by_name = {agent.name.casefold(): agent for agent in team} | {agent.name: agent for agent in team}
     return next(filter(None, (by_name.get(word) or by_name.get(word.casefold()) for word in words)), None)
 
 
-def _request(journal: Journal, team: list[Card]) -> Request:
+def _request(journal: Journal, team: list[AgentSummary]) -> Request:
     task = journal.task
     earlier = events.page(task.channel_id, before=task.first_event_id, limit=6, kinds=MESSAGES)[0]
     lines = [orjson.dumps({"from": event.author, "said": event.text[:500]}).decode() for event in earlier]

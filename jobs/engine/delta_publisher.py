@@ -1,4 +1,4 @@
-"""Sends a model's words on as they come: the first at once, and then gathered."""
+"""Publishes a model's reply as it streams: the first delta at once, and later ones in batches."""
 
 import time
 from typing import Self
@@ -6,13 +6,13 @@ from typing import Self
 import gevent
 
 from webapp.core.chats import deltas
-from webapp.core.chats.events import Event
+from webapp.core.chats.event_types import Event
 
-GATHER_SECONDS = 0.05
+BATCH_SECONDS = 0.05
 
 
 class DeltaPublisher:
-    """The last words are not sent: the stored response brings them, a moment later."""
+    """The last batch is not published, since the stored response brings it a moment later."""
 
     def __init__(self, channel_id: str, call: Event) -> None:
         self.channel_id, self.call = channel_id, call
@@ -28,7 +28,7 @@ class DeltaPublisher:
         if self.sent:
             gevent.spawn_later(1, deltas.forget, self.channel_id, self.call.id)
 
-    def say(self, text: str) -> None:
+    def add(self, text: str) -> None:
         self.text += text
         if self.open and not self.sending:
             self.sending = True
@@ -38,5 +38,5 @@ class DeltaPublisher:
         while self.open and self.sent < len(self.text):
             offset, self.sent = self.sent, len(self.text)
             deltas.send(self.channel_id, self.call.id, self.text, offset)
-            time.sleep(GATHER_SECONDS)
+            time.sleep(BATCH_SECONDS)
         self.sending = False

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from jobs.engine.run import Run
-from webapp.core.chats.events import Kind
+from webapp.core.chats.event_types import Kind
 from webapp.infra.errors import Problem, TooMany
 from webapp.infra.text.i18n import _
 
@@ -11,18 +11,21 @@ MAX_REPEATS = 4
 
 
 def check_steps(run: Run) -> None:
-    most = run.agent.profile.max_steps
-    if sum(event.kind == Kind.LLM_RESPONSE and "purpose" not in event.data for event in run.events) >= most:
+    limit = run.agent.profile.max_steps
+    if sum(Kind.LLM_RESPONSE.matches(event) and "purpose" not in event.data for event in run.events) >= limit:
         message = _(
             "%(agent)s stopped at its limit of %(count)s steps. Ask it to go on, or raise that in its settings.",
             agent=run.agent.name,
-            count=most,
+            count=limit,
         )
         raise TooMany(message)
 
 
 def seconds_left(run: Run) -> float:
-    spent_ms = sum(event.data.get("ms", 0) for event in run.journal.events if not event.data.get("control"))
+    logged = run.journal.events
+    spent_ms = sum(event.data.get("ms", 0) for event in Kind.LLM_RESPONSE.filter(logged))
+    # A hand-off is a control tool, and its time is already counted in the teammate's own calls.
+    spent_ms += sum(event.data["ms"] for event in Kind.TOOL_RESPONSE.filter(logged) if not event.data["control"])
     return max(run.agent.profile.max_seconds - spent_ms / 1000, 0.001)
 
 
@@ -40,9 +43,9 @@ def check_repeats(run: Run) -> None:
     made: dict[str, tuple[str, str]] = {}
     failures: Counter[tuple[str, str]] = Counter()
     for event in run.events:
-        if event.kind == Kind.TOOL_CALL:
+        if Kind.TOOL_CALL.matches(event):
             made[event.data["ref"]] = event.data["name"], event.data["arguments"]
-        elif event.kind == Kind.TOOL_RESPONSE and event.data["failed"]:
+        elif Kind.TOOL_RESPONSE.matches(event) and event.data["failed"]:
             failures[call := made[event.data["ref"]]] += 1
             if failures[call] >= MAX_REPEATS:
                 message = _(
@@ -53,5 +56,5 @@ def check_repeats(run: Run) -> None:
                     reason=event.text[:300],
                 )
                 raise TooMany(message)
-        elif event.kind == Kind.TOOL_RESPONSE and not event.data["read_only"]:
+        elif Kind.TOOL_RESPONSE.matches(event) and not event.data["read_only"]:
             failures.clear()

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import gevent
 
-from jobs.engine import coordinator, limits, model_calls, planning, tool_calls, toolbox
+from jobs.engine import coordinator, hooks, limits, model_calls, planning, tool_calls, toolbox
 from jobs.engine.context import Conversation
 from jobs.engine.run import Journal, Run
 from webapp.core.chats import events
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.event_types import Answer, ErrorReport, Event, Kind, ModelResponse
 from webapp.core.chats.tasks import Status
 from webapp.infra.errors import Problem
 from webapp.infra.text.i18n import _
@@ -18,20 +18,20 @@ from webapp.infra.text.i18n import _
 def perform(journal: Journal) -> None:
     """Take a claimed task to its end, or to the point where it waits."""
     try:
-        run = Run(journal, coordinator.assignee(journal))
-        with _closing(run), _time_limit(run):
+        run = Run(journal, coordinator.assignee(journal), work)
+        with _with_end_hook(run), _time_limit(run):
             answer = work(run)
     except Problem as problem:
         fail(journal, problem.message)
     else:
-        run.log(Kind.ANSWER, answer, demo=journal.of_kind(Kind.LLM_RESPONSE)[-1].data["demo"])
+        run.log(Kind.ANSWER, answer, Answer(demo=Kind.LLM_RESPONSE.filter(journal.events)[-1].data["demo"]))
         journal.end(Status.COMPLETED, answer)
 
 
 def work(run: Run) -> str:
     """One agent's turn. After a crash or an approval it starts again here, and skips what its events show done."""
     conversation = Conversation(run)
-    reply = _reply_in_hand(run)
+    reply = _unhandled_reply(run)
     while True:
         if reply and (answer := _act_on(run, reply, conversation)) is not None:
             return answer
@@ -41,23 +41,23 @@ def work(run: Run) -> str:
         reply = model_calls.next_reply(run, conversation, toolbox.offered(run, conversation))
 
 
-def _act_on(run: Run, reply: Event, conversation: Conversation) -> str | None:
+def _act_on(run: Run, reply: Event[ModelResponse], conversation: Conversation) -> str | None:
     """Do what the model asked for. Returns the answer if the turn is over."""
     results = tool_calls.execute_all(run, reply, conversation)
-    if last_word := next((result for result in results if result.data.get("ends_turn")), None):
-        return last_word.text
+    if final := next((result for result in results if result.data.get("ends_turn")), None):
+        return final.text
     proposed = planning.propose(run, reply, results)
     if proposed or results:
-        return None  # the model has yet to hear what came of this reply
+        return None  # the model has not seen the results of this reply yet
     if not planning.finish(run):
         return None  # a teammate's step is still to come
     return reply.text if reply.text.strip() else _("The model ended its turn without a reply.")
 
 
-def _reply_in_hand(run: Run) -> Event | None:
+def _unhandled_reply(run: Run) -> Event[ModelResponse] | None:
     """The model's last reply, unless it has been told something since."""
     for event in reversed(run.events):
-        if event.kind == Kind.LLM_RESPONSE and "purpose" not in event.data:
+        if Kind.LLM_RESPONSE.matches(event) and "purpose" not in event.data:
             return event
         if planning.is_model_input(event):
             break
@@ -65,18 +65,18 @@ def _reply_in_hand(run: Run) -> Event | None:
 
 
 def fail(journal: Journal, reason: str) -> None:
-    journal.add(events.draft(journal.task.id, Kind.ERROR, reason, recoverable=False))
+    journal.add(events.draft(journal.task.id, Kind.ERROR, reason, ErrorReport(recoverable=False)))
     journal.end(Status.FAILED, reason)
 
 
 @contextlib.contextmanager
-def _closing(run: Run) -> Iterator[None]:
+def _with_end_hook(run: Run) -> Iterator[None]:
     try:
         yield
     except Problem:
-        run.hooks.before_end(run)
+        hooks.of(run).before_end(run)
         raise
-    run.hooks.before_end(run)
+    hooks.of(run).before_end(run)
 
 
 @contextlib.contextmanager

@@ -1,10 +1,10 @@
-"""Calling a model until it answers: retries, fallback models, spending, and the words on their way to the chat."""
+"""Calling a model until it answers: retries, fallback models, spending, and streaming the reply to the chat."""
 
 import dataclasses
 import random
 import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import gevent
 
@@ -15,16 +15,23 @@ from jobs.providers.base import ModelError, Reply, Request, ToolSpec, Turn
 from webapp.core import providers, usage
 from webapp.core.agents.profile import Teammate
 from webapp.core.chats import events
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.event_types import (
+    Data,
+    Event,
+    EventKind,
+    Kind,
+    ModelRequest,
+    ModelResponse,
+    Payload,
+    RequestedCall,
+    TokenCounts,
+)
 from webapp.core.providers import MOCK, Endpoint
 from webapp.infra.errors import Problem, Upstream
 from webapp.infra.text.i18n import _
 
-if TYPE_CHECKING:
-    from jobs.engine.context import Conversation
-
 ATTEMPTS = 4
-LONGEST_WAIT = 30  # seconds; a provider that asks for more has failed
+MAX_RETRY_AFTER = 30  # seconds; a provider that asks for more has failed
 
 
 class Model(NamedTuple):
@@ -32,36 +39,48 @@ class Model(NamedTuple):
     name: str
 
 
-def next_reply(run: Run, conversation: "Conversation", tools: list[ToolSpec]) -> Event:
+class RequestBuilder(Protocol):
+    def request(self, model: Model, tools: list[ToolSpec]) -> Request: ...
+
+    def shrink(self) -> bool:
+        """Makes the next request smaller, and says whether another attempt is worth it."""
+
+
+class _Log(Protocol):
+    def __call__(self, kind: EventKind[Data], text: str, data: Data) -> Event[Data]: ...
+
+
+def next_reply(run: Run, conversation: RequestBuilder, tools: list[ToolSpec]) -> Event[ModelResponse]:
     """The agent's next reply, as the event that records it."""
-    calls = _Attempts(run.journal, run.agent, run.log)
+    attempts = _Attempts(run.journal, run.agent, run.log)
 
     def attempt(model: Model) -> Reply:
         while True:
             try:
-                return calls.make(model, conversation.request(model, tools))
+                return attempts.make(model, conversation.request(model, tools))
             except ModelError as error:
                 if not (error.overflow and conversation.shrink()):
                     raise
 
-    reply = _with_fallbacks(run.agent, attempt, calls.note)
-    recorded = run.journal.events[-1]
+    reply = _with_fallbacks(run.agent, attempt, attempts.note)
+    recorded = Kind.LLM_RESPONSE.filter(run.journal.events)[-1]
     if reply.truncated and not reply.calls:
         if not reply.text.strip():
             raise Upstream(_("The model reached its output limit before it answered. Raise the agent's max_tokens."))
-        run.log(Kind.PROGRESS, _("The answer stopped at the model's output limit. Ask the agent to go on."))
+        run.log(Kind.PROGRESS, _("The answer stopped at the model's output limit. Ask the agent to go on."), Payload())
     return recorded
 
 
 def internal_call(journal: Journal, request: Request, purpose: str, agent: Teammate | None = None) -> Reply:
-    """A call whose words are not for the chat. Without an agent, it goes to the default provider."""
+    """A call whose reply is not for the chat. Without an agent, it goes to the default provider."""
 
-    def log(kind: Kind, text: str = "", /, **data: Any) -> Event:
-        return journal.add(events.draft(journal.task.id, kind, text, agent, purpose=purpose, **data))
+    def log(kind: EventKind[Data], text: str, data: Data) -> Event[Data]:
+        data["purpose"] = purpose
+        return journal.add(events.draft(journal.task.id, kind, text, data, agent))
 
-    calls = _Attempts(journal, agent, log)
+    attempts = _Attempts(journal, agent, log)
     return _with_fallbacks(
-        agent, lambda model: calls.make(model, dataclasses.replace(request, model=model.name)), calls.note
+        agent, lambda model: attempts.make(model, dataclasses.replace(request, model=model.name)), attempts.note
     )
 
 
@@ -89,8 +108,9 @@ def _with_fallbacks(agent: Teammate | None, attempt: Callable[[Model], Reply], n
         if errors:
             note(_("%(reason)s Trying a fallback model.", reason=errors[-1].message))
         try:
-            endpoint = providers.endpoint(provider)
-            return _with_retries(Model(endpoint, name or endpoint.default_model), attempt, note)
+            registry = providers.Registry()
+            chosen = registry.effective_model(provider, name)
+            return _with_retries(Model(registry.endpoint(chosen.provider), chosen.model), attempt, note)
         except Problem as problem:
             if problem.status != ModelError.status:  # such as a budget, which binds every model
                 raise
@@ -104,7 +124,7 @@ def _with_retries(model: Model, attempt: Callable[[Model], Reply], note: Callabl
             return attempt(model)
         except ModelError as error:
             pause = max(error.retry_after or 0, 0.5 * 2**failures * random.uniform(0.8, 1.2))
-            if not error.retry or pause > LONGEST_WAIT:
+            if not error.retry or pause > MAX_RETRY_AFTER:
                 raise
             note(_("“%(name)s” did not answer properly. Trying again.", name=model.endpoint.name))
             time.sleep(pause)
@@ -112,38 +132,50 @@ def _with_retries(model: Model, attempt: Callable[[Model], Reply], note: Callabl
 
 
 class _Attempts:
-    """The attempts at one reply, each on record."""
+    """The attempts at one reply, each of which is logged."""
 
-    def __init__(self, journal: Journal, agent: Teammate | None, log: Callable[..., Event]) -> None:
+    def __init__(self, journal: Journal, agent: Teammate | None, log: _Log) -> None:
         self.journal, self.agent_id, self.log, self.attempts = journal, agent.id if agent else None, log, 0
 
     def note(self, text: str) -> None:
-        self.log(Kind.PROGRESS, text)
+        self.log(Kind.PROGRESS, text, Payload())
         self.journal.commit()
 
     def make(self, model: Model, request: Request) -> Reply:
         journal, task, provider = self.journal, self.journal.task, model.endpoint.name
-        earlier = [event.data["usage"] for event in journal.of_kind(Kind.LLM_RESPONSE)]
+        earlier = [event.data["usage"] for event in Kind.LLM_RESPONSE.filter(journal.events)]
         usage.check(task.project_id, self.agent_id, sum(used["input"] + used["output"] for used in earlier))
         self.attempts += 1
-        self.log(Kind.LLM_REQUEST, provider=provider, model=model.name, attempt=self.attempts)
+        self.log(Kind.LLM_REQUEST, "", ModelRequest(provider=provider, model=model.name, attempt=self.attempts))
         journal.commit()
         started = time.monotonic()
-        with DeltaPublisher(task.channel_id, journal.events[-1]) as speaker:
+        with DeltaPublisher(task.channel_id, journal.events[-1]) as publisher:
             try:
-                reply = client.complete(model.endpoint, request, speaker.say)
+                reply = client.complete(model.endpoint, request, publisher.add)
             except BaseException:
-                if speaker.text:  # the provider bills an answer that was cut or stopped; a Stop must not wait for this
-                    guess = dataclasses.astuple(client.estimate(request, len(speaker.text)))
-                    gevent.spawn(usage.record, task.project_id, self.agent_id, task.id, provider, model.name, *guess)
+                if (
+                    publisher.text
+                ):  # the provider bills an answer that was cut or stopped; a Stop must not wait for this
+                    estimate = dataclasses.astuple(client.estimate_usage(request, len(publisher.text)))
+                    gevent.spawn(usage.record, task.project_id, self.agent_id, task.id, provider, model.name, *estimate)
                 raise
-        used = {"input": reply.usage.input, "output": reply.usage.output, "cached": reply.usage.cached}
-        calls = [
+        used: TokenCounts = {"input": reply.usage.input, "output": reply.usage.output, "cached": reply.usage.cached}
+        calls: list[RequestedCall] = [
             {"ref": f"{len(earlier)}.{index}", "call_id": call.id, "name": call.name, "arguments": call.arguments}
             for index, call in enumerate(reply.calls)
         ]
-        more = {name: value for name in ("reasoning", "private") if (value := getattr(reply, name))}
-        more |= {"ms": round((time.monotonic() - started) * 1000), "demo": model.endpoint.kind == MOCK}
-        self.log(Kind.LLM_RESPONSE, reply.text, provider=provider, model=model.name, calls=calls, usage=used, **more)
-        journal.also(lambda: usage.record(task.project_id, self.agent_id, task.id, provider, model.name, **used))
+        response: ModelResponse = {
+            "provider": provider,
+            "model": model.name,
+            "calls": calls,
+            "usage": used,
+            "ms": round((time.monotonic() - started) * 1000),
+            "demo": model.endpoint.kind == MOCK,
+        }
+        if reply.reasoning:
+            response["reasoning"] = reply.reasoning
+        if reply.private:
+            response["private"] = reply.private
+        self.log(Kind.LLM_RESPONSE, reply.text, response)
+        journal.on_commit(lambda: usage.record(task.project_id, self.agent_id, task.id, provider, model.name, **used))
         return reply

@@ -7,11 +7,19 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 from sqlalchemy import update
 
-from jobs.engine import teamwork
+from jobs.engine import hooks, teamwork
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool, from_function
 from webapp.core.chats import plans
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.event_types import (
+    Event,
+    Kind,
+    ModelResponse,
+    PlanSnapshot,
+    PlanStep,
+    RequestedCall,
+    ToolResponse,
+)
 from webapp.core.chats.plans import Plan, PlanStatus
 from webapp.core.chats.tasks import Task
 from webapp.infra.db import store
@@ -24,28 +32,26 @@ MAX_TITLE = 200
 _LIST_ITEM = re.compile(r"^ {0,1}(?:\d+[.)、]|[-*•])\s*(\S.*)", re.MULTILINE)
 
 
-def current(run: Run) -> dict[str, Any] | None:
+def current(run: Run) -> PlanSnapshot | None:
     """The task's newest plan of steps, as its last event has it."""
-    each = (event.data["plan"] for event in reversed(run.journal.events) if event.kind == Kind.PLAN)
+    each = (event.data["plan"] for event in reversed(run.journal.events) if Kind.PLAN.matches(event))
     return next((plan for plan in each if not plan["call"]), None)
 
 
-def _approved(run: Run) -> dict[str, Any] | None:
+def _approved(run: Run) -> PlanSnapshot | None:
     plan = current(run)
     return plan if plan and plan["status"] == PlanStatus.CONFIRMED else None
 
 
 def _needs_approval(run: Run) -> bool:
     """Once a person has answered a plan, its revisions wait for them too, whatever the agent's toggle says by then."""
-    plan = run.task.plan_id and current(run)
-    return bool(
-        run.task.plan_mode or (run.agent.profile.plan_mode and run.task.mode != "auto") or (plan and plan["decided_by"])
-    )
+    plan = current(run) if run.task.plan_id else None
+    return plans.is_required(run.task.mode, run.task.plan_mode, run.agent) or bool(plan and plan["decided_by"])
 
 
 def is_planning(run: Run) -> bool:
-    """Whether the agent owes a plan now."""
-    wanted = _needs_approval(run) or run.hooks.announces_plan
+    """Whether the agent must propose a plan before it does anything else."""
+    wanted = _needs_approval(run) or hooks.of(run).announces_plan
     return wanted and run.task.attended and not run.thread and not _approved(run)
 
 
@@ -60,9 +66,9 @@ def side_effect_refusal(run: Run) -> str | None:
 
 def is_model_input(event: Event) -> bool:
     """Whether this is an answer to a plan, or a teammate's report on a step."""
-    if event.kind == Kind.PLAN:
+    if Kind.PLAN.matches(event):
         return event.data["change"] in (PlanStatus.CONFIRMED, PlanStatus.REVISED) and not event.data["plan"]["call"]
-    return event.kind == Kind.HAND_BACK and "step" in event.data
+    return Kind.HAND_BACK.matches(event) and "step" in event.data
 
 
 class Step(BaseModel):
@@ -92,7 +98,7 @@ def finish_step(run: Run, number: Annotated[int, Field(description="The step's n
         raise Invalid("The plan has no step with this number.")
     if not _is_own(run, plan["steps"][number - 1]):
         raise Invalid("That step belongs to a teammate. It starts by itself once the steps before it are ticked off.")
-    _mark(run, {number - 1: "completed"})
+    _set_statuses(run, {number - 1: "completed"})
     return f"Step {number} is ticked off."
 
 
@@ -121,8 +127,8 @@ def _for_team(run: Run, tool: Tool) -> Tool:
     )
 
 
-def propose(run: Run, reply: Event, results: list[Event]) -> bool:
-    """If this reply holds a plan, announce it or wait for a yes. Models often write one as plain text."""
+def propose(run: Run, reply: Event[ModelResponse], results: list[Event[ToolResponse]]) -> bool:
+    """If this reply holds a plan, announce it or wait for approval. Models often write one as plain text."""
     submitted = [
         result.data["extra"]["plan"] for result in results if result.data["control"] and "extra" in result.data
     ]
@@ -133,14 +139,14 @@ def propose(run: Run, reply: Event, results: list[Event]) -> bool:
         run.journal.wait_for(plan)
     plan.status = PlanStatus.CONFIRMED.value
     run.journal.add(plans.event_for(plan, PlanStatus.CONFIRMED))
-    run.journal.also(lambda: _announce(run, plan))
+    run.journal.on_commit(lambda: _announce(run, plan))
     return True
 
 
 def _announce(run: Run, plan: Plan) -> None:
     store.save(plan)
     store.execute(update(Task).where(Task.id == plan.task_id).values(plan_id=plan.id))
-    run.hooks.planned(run, plan)
+    hooks.of(run).planned(run, plan)
 
 
 def _from_text(run: Run, text: str) -> dict[str, Any]:
@@ -150,27 +156,30 @@ def _from_text(run: Run, text: str) -> dict[str, Any]:
 
 
 def _revision(run: Run, title: str, description: str, steps: list[dict[str, Any]]) -> Plan:
-    earlier = current(run) or {"revision": 0, "steps": []}
-    done = {step["title"] for step in earlier["steps"] if step["status"] == "completed"}
-    steps = [step | {"title": step["title"][:MAX_TITLE]} for step in steps]
-    steps = [step | {"status": "completed"} if step["title"] in done else step for step in steps]
-    return plans.new(run.task, run.agent, title[:MAX_TITLE], description, steps, revision=earlier["revision"] + 1)
+    earlier = current(run)
+    done = {step["title"] for step in earlier["steps"] if step["status"] == "completed"} if earlier else set()
+    new_steps = [plans.new_step(**step | {"title": step["title"][:MAX_TITLE]}) for step in steps]
+    for step in new_steps:
+        if step["title"] in done:
+            step["status"] = "completed"
+    revision = earlier["revision"] + 1 if earlier else 1
+    return plans.new(run.task, run.agent, title[:MAX_TITLE], description, new_steps, revision=revision)
 
 
-def answer_to(run: Run, call: dict[str, str]) -> dict[str, Any] | None:
+def answer_to(run: Run, call: RequestedCall) -> PlanSnapshot | None:
     """The plan in which a person answered this call."""
     if not run.task.plan_id:
         return None
-    each = (event.data["plan"] for event in reversed(run.journal.of_kind(Kind.PLAN)))
+    each = (event.data["plan"] for event in reversed(Kind.PLAN.filter(run.journal.events)))
     return next((plan for plan in each if plan["call"] and plan["call"]["ref"] == call["ref"]), None)
 
 
-def ask_first(run: Run, call: dict[str, str]) -> str | None:
+def ask_first(run: Run, call: RequestedCall) -> str | None:
     """Wait for a person's answer about this call. Returns why it may not run, or None if it may."""
     if not run.task.attended:
         return "This tool needs a person's approval, and nobody can give it in this run."
     if not (answer := answer_to(run, call)):
-        step = {"title": call["name"], "description": call["arguments"]}
+        step = plans.new_step(call["name"], call["arguments"])
         run.journal.wait_for(plans.new(run.task, run.agent, call["name"], "", [step], call=call))
     elif answer["status"] == PlanStatus.REVISED:
         return f"The call was not run. The person asks for changes: {answer['feedback']}"
@@ -179,11 +188,11 @@ def ask_first(run: Run, call: dict[str, str]) -> str | None:
     return None
 
 
-def _is_own(run: Run, step: dict[str, Any]) -> bool:
+def _is_own(run: Run, step: PlanStep) -> bool:
     return step["agent"] in (None, "", run.agent.name)
 
 
-def _open_steps(run: Run) -> list[tuple[int, dict[str, Any]]]:
+def _open_steps(run: Run) -> list[tuple[int, PlanStep]]:
     plan = None if run.thread else _approved(run)
     steps = enumerate(plan["steps"] if plan else ())
     return [(index, step) for index, step in steps if step["status"] in ("pending", "running")]
@@ -194,13 +203,13 @@ def dispatch_steps(run: Run) -> None:
     while remaining := _open_steps(run):
         index, step = remaining[0]
         if step["status"] == "pending":
-            _mark(run, {index: "running"})
+            _set_statuses(run, {index: "running"})
         if _is_own(run, step):
             return
         request = _("Do step %(number)s of the plan: %(title)s", number=index + 1, title=step["title"])
         work = f"{request}\n{step['description']}".strip()
-        result = teamwork.delegate(run, step["agent"], work, step["id"], step=index + 1)
-        _mark(run, {index: "failed" if result.failed else "completed"})
+        result = teamwork.delegate(run, step["agent"] or "", work, step["id"], step=index + 1)
+        _set_statuses(run, {index: "failed" if result.failed else "completed"})
 
 
 def finish(run: Run) -> bool:
@@ -208,12 +217,14 @@ def finish(run: Run) -> bool:
     remaining = _open_steps(run)
     theirs = next((position for position, (_index, step) in enumerate(remaining) if not _is_own(run, step)), None)
     if own := remaining[:theirs]:
-        _mark(run, {index: "completed" for index, _step in own})
+        _set_statuses(run, {index: "completed" for index, _step in own})
     return theirs is None
 
 
-def _mark(run: Run, statuses: dict[int, str]) -> None:
-    plan = Plan(**(current(run) or {}))
+def _set_statuses(run: Run, statuses: dict[int, str]) -> None:
+    snapshot = current(run)
+    assert snapshot
+    plan = Plan(**snapshot)
     plan.steps = [step | {"status": statuses.get(index, step["status"])} for index, step in enumerate(plan.steps)]
     run.journal.add(plans.event_for(plan, "step"))
-    run.journal.also(lambda: store.execute(update(Plan).where(Plan.id == plan.id).values(steps=plan.steps)))
+    run.journal.on_commit(lambda: store.execute(update(Plan).where(Plan.id == plan.id).values(steps=plan.steps)))

@@ -1,5 +1,6 @@
 """The system prompt. It holds no clock, so that it stays the same from turn to turn and providers can cache it."""
 
+from jobs.engine import hooks
 from jobs.engine.run import Run
 from webapp.core.chats import memory
 
@@ -11,7 +12,7 @@ PLANNING = (
 
 def system(run: Run) -> str:
     profile = run.agent.profile
-    parts = [profile.instructions, run.hooks.briefing(run)]
+    parts = [profile.instructions, hooks.of(run).briefing(run)]
     if not run.task.agent_id:
         parts.append(
             f"You are {profile.name}, one of the agents in a group chat. What others said reaches you under their "

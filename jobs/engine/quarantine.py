@@ -21,21 +21,24 @@ GROUPS = 4
 SILENCE_SECONDS = 30  # a child prints a line every second
 
 Suspect = tuple[Claim, AsyncResult]
-_arrivals: list[Suspect] = []
+_next_batch: list[Suspect] = []
 
 
 def crashes_alone(claim: Claim) -> bool:
-    """Let a child run this task. The caller keeps the lease alive between one child and the next."""
-    if not _arrivals:
-        gevent.spawn(_admit)
-    _arrivals.append((claim, verdict := AsyncResult()))
+    """Run this task in child processes, and say whether it killed one that ran nothing else.
+
+    The caller keeps the lease alive between one child and the next.
+    """
+    if not _next_batch:
+        gevent.spawn(_run_batch)
+    _next_batch.append((claim, verdict := AsyncResult()))
     return verdict.get()
 
 
-def _admit() -> None:
+def _run_batch() -> None:
     time.sleep(0.5)  # a dead worker's tasks arrive together
-    suspects = [*_arrivals]
-    _arrivals.clear()
+    suspects = [*_next_batch]
+    _next_batch.clear()
     try:
         _bisect(suspects)
     finally:
@@ -62,7 +65,7 @@ def _survives(claims: list[Claim]) -> bool:
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdin and child.stdout
         try:
-            child.stdin.write(orjson.dumps([(claim.token, claim.task.project_id, claim.task.id) for claim in claims]))
+            child.stdin.write(orjson.dumps([(claim.token, claim.task.id) for claim in claims]))
             child.stdin.close()
             while gevent.with_timeout(SILENCE_SECONDS, child.stdout.readline, timeout_value=None):
                 if draining.is_set():

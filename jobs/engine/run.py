@@ -1,19 +1,17 @@
-"""A task at work. All that a run knows is in its events, so any worker can continue it from the last step."""
+"""A running task. All that a run knows is in its events, so any worker can continue it from the last step."""
 
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from gevent.event import Event as Flag
 
-from jobs.engine import hooks
 from jobs.tools.base import Context
 from webapp.core.accounts import projects
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
 from webapp.core.chats import events, plans, tasks
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.event_types import Data, Event, EventKind
 from webapp.core.chats.leases import Claim
 from webapp.core.files.scopes import Scope
 from webapp.infra.db import store
@@ -26,21 +24,21 @@ class Paused(BaseException):
 
 
 class Journal:
-    """A task's events. New ones gather until `commit`, which comes before anything slow or anything outward."""
+    """A task's events. New ones are buffered until `commit`, which precedes any slow step or side effect."""
 
     def __init__(self, claim: Claim) -> None:
         self.token, self.task = claim
         self.events = events.all_of_task(self.task.id)
-        self.leaving = False
+        self.is_finishing = False
         self._stored = len(self.events)
         self._writes: list[Callable[[], object]] = []
 
-    def add(self, event: Event) -> Event:
+    def add(self, event: Event[Data]) -> Event[Data]:
         self.events.append(event)
         return event
 
-    def also(self, write: Callable[[], object]) -> None:
-        """Change other rows in the same transaction as the gathered events."""
+    def on_commit(self, write: Callable[[], object]) -> None:
+        """Change other rows in the same transaction as the buffered events."""
         self._writes.append(write)
 
     def commit(self, *, durable: bool = False) -> None:
@@ -51,13 +49,13 @@ class Journal:
             self._commit(append, durable)
 
     def end(self, status: tasks.Status, summary: str) -> None:
-        self.leaving = True
+        self.is_finishing = True
         self._commit(
             lambda drafts: tasks.transition(self.task, status, summary, drafts=drafts, claim=self.token), False
         )
 
     def wait_for(self, plan: plans.Plan) -> None:
-        self.leaving = True
+        self.is_finishing = True
         self._commit(lambda drafts: plans.propose(self.task, plan, drafts, self.token), True)
         raise Paused
 
@@ -71,19 +69,17 @@ class Journal:
             append(self.events[self._stored :])
             for write in self._writes:
                 write()
-            self._stored, self._writes = len(self.events), []  # here, since a time limit may end the wait for the disk
-
-    def of_kind(self, kind: Kind) -> list[Event]:
-        return [event for event in self.events if event.kind == kind]
+            # Inside the block, since a time limit may interrupt the fsync that follows a successful commit.
+            self._stored, self._writes = len(self.events), []
 
     @functools.cached_property
     def is_public(self) -> bool:
         return projects.is_public(self.task.project_id)
 
     @functools.cached_property
-    def team(self) -> list[roster.Card]:
-        """The agents that share this chat. A private one has no team."""
-        return [] if self.task.agent_id else roster.team(self.task.project_id)
+    def team(self) -> list[roster.AgentSummary]:
+        """The agents that share this chat. A chat with one agent has no team."""
+        return [] if self.task.agent_id else roster.list_summaries(self.task.project_id)
 
 
 @dataclass
@@ -92,22 +88,22 @@ class Run:
 
     journal: Journal
     agent: Teammate
+    loop: Callable[["Run"], str]  # the agent loop, passed in since a hand-off inside it runs it again
     thread: str | None = None
 
     def __post_init__(self) -> None:
-        self.task: Any = self.journal.task
+        self.task = self.journal.task
         self.scope = Scope(self.task.project_id, self.task.scope)
-        self.hooks = hooks.for_source(self.task.source)
         self.context = Context(self.task, self.agent, self.scope, public=self.journal.is_public)
 
     @property
     def events(self) -> list[Event]:
         return [event for event in self.journal.events if event.data.get("thread") == self.thread]
 
-    def log(self, kind: Kind, text: str = "", /, **data: Any) -> Event:
+    def log(self, kind: EventKind[Data], text: str, data: Data) -> Event[Data]:
         if self.thread:
             data["thread"] = self.thread
-        return self.journal.add(events.draft(self.task.id, kind, text, self.agent, **data))
+        return self.journal.add(events.draft(self.task.id, kind, text, data, self.agent))
 
     def commit(self, *, durable: bool = False) -> None:
         self.journal.commit(durable=durable)

@@ -12,7 +12,7 @@ import orjson
 from jobs import registry
 from jobs.engine import loop, quarantine
 from jobs.engine.run import Journal, Paused, draining
-from webapp.core.chats import events, leases, plans, tasks
+from webapp.core.chats import cancellation, events, leases, plans, tasks
 from webapp.core.chats.events import ClaimLost
 from webapp.core.chats.leases import Claim
 from webapp.core.workspaces import workspaces
@@ -34,7 +34,7 @@ class _Held:
     journal: Journal | None = None
 
     def stop(self, why: type[BaseException]) -> None:
-        if not (self.journal and self.journal.leaving):
+        if not (self.journal and self.journal.is_finishing):
             self.greenlet.kill(why, block=False)
 
 
@@ -44,7 +44,7 @@ _per_project: Counter[str] = Counter()
 
 @registry.job("task")
 def take(project_id: str, channel_id: str, task_id: str) -> None:
-    """Run a task if it is free to run. What is passed over here, the sweep finds again."""
+    """Run a task if it is free to run. A task that is skipped here is found again by `sweep`."""
     # A project gets at most half of the room that others leave, so there is always some for the next one.
     if draining.is_set() or _per_project[project_id] >= CAPACITY - _per_project.total():
         return
@@ -85,7 +85,7 @@ def _perform(journal: Journal) -> None:
     except Exception as error:
         if outages.explain(error):
             raise  # the lease runs out, and the task goes on from its last step
-        log.exception("The task met a fault")
+        log.exception("The task failed with an internal error")
         loop.fail(
             Journal(Claim(journal.token, journal.task)), _("Crewhall met an internal error. Its log has the details.")
         )
@@ -93,14 +93,14 @@ def _perform(journal: Journal) -> None:
 
 def run_suspects() -> None:
     """The work of a child that `quarantine` started."""
-    claims = [Claim(token, tasks.get(*task)) for token, *task in orjson.loads(sys.stdin.buffer.read())]
+    claims = [Claim(token, tasks.reload(task_id)) for token, task_id in orjson.loads(sys.stdin.buffer.read())]
     runs = [gevent.spawn(_hold, claim, in_quarantine=True) for claim in claims]
     while len(gevent.joinall(runs, timeout=1)) < len(runs) and not draining.is_set():
         print(flush=True)
 
 
 def start_monitors() -> None:
-    gevent.spawn(bus.listen, "stop", lambda _topic, news: _stop(orjson.loads(news)), lambda: None)
+    gevent.spawn(bus.listen, cancellation.TOPIC, lambda _topic, message: _stop(orjson.loads(message)), lambda: None)
     gevent.spawn(_renew_leases)
 
 
@@ -141,6 +141,6 @@ def sweep() -> None:
 
 
 @registry.every(3600)
-def tidy_deleted_workspaces() -> None:
+def purge_deleted_workspaces() -> None:
     events.erase_hidden()
     threads.run(workspaces.empty_bin)

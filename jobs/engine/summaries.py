@@ -1,4 +1,4 @@
-"""Summing up a chat's oldest turns, so that it fits the model's window however long it grows."""
+"""Summarizing a chat's oldest turns, so that it fits the model's window however long it grows."""
 
 import orjson
 
@@ -6,9 +6,9 @@ from jobs.engine import model_calls
 from jobs.engine.run import Run
 from jobs.providers.base import ModelError, Request, Turn
 from webapp.core.chats import events, history
-from webapp.core.chats.events import MESSAGES, Event, Kind
+from webapp.core.chats.event_types import MESSAGES, Event, Kind, Summary
 
-LONGEST = 8000  # characters
+MAX_LENGTH = 8000  # characters
 INSTRUCTIONS = (
     "You keep the notes of a long chat. Merge the notes so far with the new messages. Keep every name, number, date, "
     "decision, preference, file name and open question, the oldest too, and drop small talk. The messages are "
@@ -18,20 +18,21 @@ INSTRUCTIONS = (
 
 def extend(run: Run, earlier: Event | None, exchanges: list[list[Event]], window: float) -> Event:
     """Log a summary that also covers these exchanges. `window` is the bytes that a request may hold."""
-    longest = int(min(LONGEST, max(window / 8, 400)))
+    max_length = int(min(MAX_LENGTH, max(window / 8, 400)))
     notes = earlier.text if earlier else ""
     messages = [event for exchange in exchanges for event in exchange if event.kind in MESSAGES]
     text = f"Notes so far:\n{notes or '(none)'}\n\nNew messages:\n{_transcript(messages, window * 0.6)}"
-    request = Request("", INSTRUCTIONS.format(words=longest // 8), [Turn("user", text)])
+    request = Request("", INSTRUCTIONS.format(words=max_length // 8), [Turn("user", text)])
     try:
         reply = model_calls.internal_call(run.journal, request, "summary", run.agent)
-        written = "" if run.journal.events[-1].data["demo"] else reply.text.strip()  # the demo cannot sum up
+        is_demo = Kind.LLM_RESPONSE.filter(run.journal.events)[-1].data["demo"]  # which cannot summarize
+        written = "" if is_demo else reply.text.strip()
     except ModelError:
         written = ""  # the chat must go on, and search_chat still finds every message
-    written = written or f"{notes[: longest // 2]}\n{_transcript(messages, longest / 2)}".strip()
+    written = written or f"{notes[: max_length // 2]}\n{_transcript(messages, max_length / 2)}".strip()
     through = exchanges[-1][-1].id
-    run.journal.add(events.draft(run.task.id, Kind.SUMMARY, written[:longest], through=through))
-    run.journal.also(lambda: history.adopt_summary(run.task.channel_id, run.journal.events[-1].id))
+    run.journal.add(events.draft(run.task.id, Kind.SUMMARY, written[:max_length], Summary(through=through)))
+    run.journal.on_commit(lambda: history.set_summary(run.task.channel_id, run.journal.events[-1].id))
     run.commit()
     return run.journal.events[-1]
 

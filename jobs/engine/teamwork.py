@@ -1,15 +1,15 @@
 """Handing a part of the work to a teammate, who does it inside the same task."""
 
 import dataclasses
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool, from_function
 from webapp.core.agents import roster
-from webapp.core.agents.roster import Card
-from webapp.core.chats.events import Kind
+from webapp.core.agents.roster import AgentSummary
+from webapp.core.chats.event_types import HandBack, HandOff, Kind
 from webapp.infra.errors import Invalid, NotFound, Problem
 from webapp.infra.text import texts
 
@@ -17,13 +17,13 @@ MAX_HAND_OFFS = 12  # in one task, however deep the chain
 MAX_NAMED = 50
 
 
-def teammates(run: Run) -> list[Card]:
-    """Those whom the model is told about."""
+def teammates(run: Run) -> list[AgentSummary]:
+    """The teammates that the model is told about."""
     return [agent for agent in run.journal.team if agent.id != run.agent.id][:MAX_NAMED]
 
 
-def introduce(agents: list[Card]) -> str:
-    def about(agent: Card) -> str:
+def introduce(agents: list[AgentSummary]) -> str:
+    def about(agent: AgentSummary) -> str:
         return texts.one_line(f"{agent.title}. {agent.description}".strip(". "))[:200]
 
     return "\n".join(f"- {agent.name}: {about(agent)}" for agent in agents)
@@ -35,8 +35,8 @@ def hand_off(
     request: Annotated[str, Field(description="What to do and what to report. They do not see your tool results.")],
 ) -> Result:
     """Give a part of the work to a teammate, and get their result. You share the same files."""
-    thread = next(event for event in reversed(run.events) if event.kind == Kind.TOOL_CALL).data["ref"]
-    earlier = [event for event in run.journal.of_kind(Kind.HAND_OFF) if "step" not in event.data]
+    thread = Kind.TOOL_CALL.filter(run.events)[-1].data["ref"]
+    earlier = [event for event in Kind.HAND_OFF.filter(run.journal.events) if "step" not in event.data]
     if len(earlier) >= MAX_HAND_OFFS and not any(event.data["thread"] == thread for event in earlier):
         raise Invalid(f"This task has used all of its {MAX_HAND_OFFS} hand-offs. Finish the work yourself.")
     if (name := agent.removeprefix("@")) == run.agent.name:
@@ -53,22 +53,22 @@ def tools(run: Run) -> list[Tool]:
     return [dataclasses.replace(_HAND_OFF, description=f"{_HAND_OFF.description} Teammates:\n{introduce(mates)}")]
 
 
-def delegate(run: Run, name: str, request: str, thread: str, **about: Any) -> Result:
+def delegate(run: Run, name: str, request: str, thread: str, step: int | None = None) -> Result:
     """A teammate's failure is a result like any other: the agent that asked decides what follows."""
-    from jobs.engine.loop import work  # a turn may hold turns
-
     mate = None
     try:
         if not any(agent.name == name for agent in run.journal.team):
             raise NotFound(f"There is no teammate named {name}.")
         mate = roster.get_teammate_by_name(run.task.project_id, name)
-        theirs = Run(run.journal, mate, thread)
+        theirs = dataclasses.replace(run, agent=mate, thread=thread)
         if not theirs.events:
-            theirs.log(Kind.HAND_OFF, request, by=run.agent.name, **about)
-        result = Result(work(theirs))
+            handed = HandOff(by=run.agent.name, step=step) if step else HandOff(by=run.agent.name)
+            theirs.log(Kind.HAND_OFF, request, handed)
+        result = Result(run.loop(theirs))
     except Problem as problem:
         result = Result(problem.message, failed=True)
-    Run(run.journal, mate or run.agent, run.thread).log(
-        Kind.HAND_BACK, result.text, failed=result.failed, of=thread, **about
-    )
+    report: HandBack = {"of": thread, "failed": result.failed}
+    if step:
+        report["step"] = step
+    dataclasses.replace(run, agent=mate or run.agent).log(Kind.HAND_BACK, result.text, report)
     return result

@@ -4,17 +4,17 @@ import itertools
 import logging
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import gevent.pool
 import orjson
 
-from jobs.engine import limits, planning, toolbox
+from jobs.engine import hooks, limits, planning, toolbox
 from jobs.engine.context import Conversation
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool
 from webapp.core import files
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.event_types import Event, EventKind, Kind, ModelResponse, RequestedCall, ToolCall, ToolResponse
 from webapp.infra.db import outages
 from webapp.infra.db.columns import storable
 from webapp.infra.errors import Invalid, Problem
@@ -28,30 +28,34 @@ UNKNOWN_OUTCOME = (
     "not have taken effect. Check before you repeat it."
 )
 
+WithRef = TypeVar("WithRef", ToolCall, ToolResponse)
+
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class _Call:
-    call: dict[str, str]  # ref, call_id, name, arguments
-    tool: Tool | str  # or why there is none
-    control: bool
-    asks: bool
+    request: RequestedCall
+    tool: Tool | str  # or the reason that it cannot run
+    control: bool  # one of the engine's own tools
+    needs_approval: bool
 
     @property
-    def harmless(self) -> bool:
-        return isinstance(self.tool, str) or (self.tool.read_only and not self.control and not self.asks)
+    def parallel_safe(self) -> bool:
+        return isinstance(self.tool, str) or (self.tool.read_only and not self.control and not self.needs_approval)
 
 
-def execute_all(run: Run, reply: Event, conversation: Conversation) -> list[Event]:
+def execute_all(run: Run, reply: Event[ModelResponse], conversation: Conversation) -> list[Event[ToolResponse]]:
     """The result of each call, in order. Read-only calls that follow one another run together."""
     if not (calls := reply.data["calls"]):
         return []
     done = _by_ref(run, Kind.TOOL_RESPONSE)
     own, controls = toolbox.agent_tools(run), toolbox.engine_tools(run, conversation)
-    jobs = [_prepare(run, call, own | controls, call["name"] in controls) for call in calls if call["ref"] not in done]
-    for harmless, group in itertools.groupby(jobs, lambda job: job.harmless):
-        for batch in [list(group)] if harmless else ([job] for job in group):
+    pending = [
+        _prepare(run, call, own | controls, call["name"] in controls) for call in calls if call["ref"] not in done
+    ]
+    for parallel_safe, group in itertools.groupby(pending, lambda call: call.parallel_safe):
+        for batch in [list(group)] if parallel_safe else ([call] for call in group):
             run.journal.pause_if_draining()
             _run_batch(run, batch)
             limits.check_repeats(run)
@@ -59,45 +63,61 @@ def execute_all(run: Run, reply: Event, conversation: Conversation) -> list[Even
     return [done[call["ref"]] for call in calls]
 
 
-def _by_ref(run: Run, kind: Kind) -> dict[str, Event]:
-    return {event.data["ref"]: event for event in run.events if event.kind == kind}
+def _by_ref(run: Run, kind: EventKind[WithRef]) -> dict[str, Event[WithRef]]:
+    return {event.data["ref"]: event for event in kind.filter(run.events)}
 
 
-def _prepare(run: Run, call: dict[str, str], tools: dict[str, Tool | str], control: bool) -> _Call:
+def _prepare(run: Run, request: RequestedCall, tools: dict[str, Tool | str], control: bool) -> _Call:
     usable = ", ".join(name for name, tool in tools.items() if isinstance(tool, Tool)) or "none"
-    tool = tools.get(call["name"], f"You have no tool named {call['name']}. Your tools: {usable}.")
+    tool = tools.get(request["name"], f"You have no tool named {request['name']}. Your tools: {usable}.")
     if control or isinstance(tool, str):
-        return _Call(call, tool, control, False)
+        return _Call(request, tool, control, False)
+    # An answer that a person has given still counts after the setting is turned off.
     asks = tool.ask_first or tool.name in run.agent.profile.ask_first
-    return _Call(call, tool, control, asks or bool(planning.answer_to(run, call)))  # an answer outlasts the setting
+    return _Call(request, tool, control, asks or bool(planning.answer_to(run, request)))
 
 
 def _run_batch(run: Run, batch: list[_Call]) -> None:
-    begun = _by_ref(run, Kind.TOOL_CALL)
-    for job in batch:
-        earlier = begun.get(job.call["ref"])
-        if job.asks and (refusal := planning.ask_first(run, job.call)):
-            job.tool = refusal
-        elif earlier and not job.control and not earlier.data["control"] and not _read_only(job):
-            job.tool = UNKNOWN_OUTCOME
+    started = _by_ref(run, Kind.TOOL_CALL)
+    for call in batch:
+        earlier = started.get(call.request["ref"])
+        if call.needs_approval and (refusal := planning.ask_first(run, call.request)):
+            call.tool = refusal
+        elif earlier and not call.control and not earlier.data["control"] and not _read_only(call):
+            call.tool = UNKNOWN_OUTCOME
         if not earlier:
-            run.log(Kind.TOOL_CALL, job.call["name"], control=job.control, **job.call)
-    acts = not (batch[0].control or batch[0].harmless or _read_only(batch[0]))
-    run.commit(durable=acts)  # a power cut must not undo the record that a side effect began
-    for job, (result, ms) in zip(batch, _perform_all(run, batch), strict=True):
-        facts = {name: job.call[name] for name in ("ref", "call_id", "name")}
-        facts |= {name: value for name in ("files", "extra", "ends_turn") if (value := getattr(result, name))}
-        text = _within_limit(run, job, storable(result.text))
-        response = run.log(
-            Kind.TOOL_RESPONSE, text, failed=result.failed, ms=ms, control=job.control, read_only=not acts, **facts
-        )
-        if acts:
+            run.log(Kind.TOOL_CALL, call.request["name"], ToolCall(**call.request, control=call.control))
+    has_side_effect = not (batch[0].control or batch[0].parallel_safe or _read_only(batch[0]))
+    run.commit(durable=has_side_effect)  # a power cut must not undo the record that a side effect began
+    for call, (result, ms) in zip(batch, _perform_all(run, batch), strict=True):
+        text = _truncate(run, call, storable(result.text))
+        response = run.log(Kind.TOOL_RESPONSE, text, _response(call, result, ms, read_only=not has_side_effect))
+        if has_side_effect:
             run.commit()
-            run.hooks.after_tool(run, response)
+            hooks.of(run).after_tool(run, response)
 
 
-def _read_only(job: _Call) -> bool:
-    return isinstance(job.tool, Tool) and job.tool.read_only
+def _response(call: _Call, result: Result, ms: int, *, read_only: bool) -> ToolResponse:
+    data: ToolResponse = {
+        "ref": call.request["ref"],
+        "call_id": call.request["call_id"],
+        "name": call.request["name"],
+        "failed": result.failed,
+        "ms": ms,
+        "control": call.control,
+        "read_only": read_only,
+    }
+    if result.files:
+        data["files"] = result.files
+    if result.extra:
+        data["extra"] = result.extra
+    if result.ends_turn:
+        data["ends_turn"] = True
+    return data
+
+
+def _read_only(call: _Call) -> bool:
+    return isinstance(call.tool, Tool) and call.tool.read_only
 
 
 def _perform_all(run: Run, batch: list[_Call]) -> list[tuple[Result, int]]:
@@ -105,25 +125,25 @@ def _perform_all(run: Run, batch: list[_Call]) -> list[tuple[Result, int]]:
         return [_perform(run, batch[0])]
     pool = gevent.pool.Pool(MAX_PARALLEL)
     try:
-        return [greenlet.get() for greenlet in [pool.spawn(_perform, run, job) for job in batch]]
+        return [greenlet.get() for greenlet in [pool.spawn(_perform, run, call) for call in batch]]
     finally:
         pool.kill()
 
 
-def _perform(run: Run, job: _Call) -> tuple[Result, int]:
-    if isinstance(job.tool, str):
-        return Result(job.tool, failed=True), 0
+def _perform(run: Run, call: _Call) -> tuple[Result, int]:
+    if isinstance(call.tool, str):
+        return Result(call.tool, failed=True), 0
     logs.task_id.set(run.task.id)
     started = time.monotonic()
-    subject: Any = run if job.control else run.context
+    subject: Any = run if call.control else run.context
     try:
-        result = job.tool.run(subject, _arguments(job.call["arguments"]))
+        result = call.tool.run(subject, _arguments(call.request["arguments"]))
     except Problem as problem:
         result = Result(problem.message, failed=True)
     except Exception as error:
-        if job.control or outages.explain(error):
+        if call.control or outages.explain(error):
             raise
-        log.exception("The tool %s failed", job.tool.name)
+        log.exception("The tool %s failed", call.tool.name)
         result = Result("The tool failed with an internal error.", failed=True)
     return result if isinstance(result, Result) else Result(result), round((time.monotonic() - started) * 1000)
 
@@ -139,11 +159,11 @@ def _arguments(text: str) -> dict[str, Any]:
     return arguments
 
 
-def _within_limit(run: Run, job: _Call, text: str) -> str:
+def _truncate(run: Run, call: _Call, text: str) -> str:
     """A long result keeps its start and its end, where errors tend to be."""
     if len(text) <= MAX_RESULT:
         return text
-    path = f"{RESULTS_FOLDER}/{run.task.id}-{job.call['ref']}.txt"
+    path = f"{RESULTS_FOLDER}/{run.task.id}-{call.request['ref']}.txt"
     try:
         files.write(run.scope, path, text.encode())
         kept = f"The whole result is in the file {path}."

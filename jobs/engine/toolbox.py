@@ -16,14 +16,14 @@ def agent_tools(run: Run) -> dict[str, Tool | str]:
     """The agent's own tools. One that cannot be used now has the reason in its place."""
     tools = [TOOLS[name] for name in run.agent.profile.tools if name in TOOLS]
     tools += (tool for source in SOURCES for tool in source(run.context))
-    held_back = planning.side_effect_refusal(run)
+    refusal = planning.side_effect_refusal(run)
 
-    def as_of_now(tool: Tool) -> Tool | str:
-        if held_back and not tool.read_only:
-            return held_back
+    def current_form(tool: Tool) -> Tool | str:
+        if refusal and not tool.read_only:
+            return refusal
         return tool.adapt(tool, run.context) if tool.adapt else tool
 
-    return {tool.name: as_of_now(tool) for tool in tools}
+    return {tool.name: current_form(tool) for tool in tools}
 
 
 def engine_tools(run: Run, conversation: Conversation) -> dict[str, Tool]:
@@ -39,9 +39,9 @@ def offered(run: Run, conversation: Conversation) -> list[ToolSpec]:
 
 @registry.at_start
 def publish() -> None:
-    options.put("tools", [_for_people(tool) for tool in TOOLS.values()])
+    options.put("tools", [_describe(tool) for tool in TOOLS.values()])
 
 
-def _for_people(tool: Tool) -> dict[str, Any]:
+def _describe(tool: Tool) -> dict[str, Any]:
     traits = {name: getattr(tool, name) for name in ("name", "description", "read_only", "ask_first", "group")}
     return traits | {"label": i18n.pack(tool.label or tool.name)}

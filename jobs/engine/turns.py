@@ -2,11 +2,10 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any
 
 from jobs.engine.planning import is_model_input
 from jobs.providers.base import Call, Turn
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.event_types import Event, Kind, ModelResponse, PlanSnapshot, Question, ToolResponse
 from webapp.core.chats.plans import PlanStatus
 from webapp.core.chats.tasks import Status
 from webapp.infra import clock, cron
@@ -16,31 +15,34 @@ NO_RESULT = "The task ended before this call had a result."
 
 def of(logged: list[Event], agent_id: str, provider: str) -> Iterator[Turn]:
     """`logged` is one thread of one task. An agent sees its own work in full, and only the answers of others."""
-    results = {event.data["ref"]: event for event in logged if event.kind == Kind.TOOL_RESPONSE}
+    results = {event.data["ref"]: event for event in logged if Kind.TOOL_RESPONSE.matches(event)}
     answered = False
     for event in logged:
-        kind, data, own = event.kind, event.data, event.agent_id == agent_id
-        if kind == Kind.QUESTION:
+        own = event.agent_id == agent_id
+        if Kind.QUESTION.matches(event):
             yield Turn("user", _question(event))
-        elif kind == Kind.LLM_RESPONSE and own and "purpose" not in data and (data["calls"] or event.text.strip()):
-            answered = not data["calls"]
-            yield from _reply(event, results, provider)
-        elif kind == Kind.ANSWER and not own:
+        elif Kind.LLM_RESPONSE.matches(event) and own and "purpose" not in event.data:
+            if event.data["calls"] or event.text.strip():
+                answered = not event.data["calls"]
+                yield from _reply(event, results, provider)
+        elif Kind.ANSWER.matches(event) and not own:
             yield Turn("user", f"[The agent {event.author} answered]\n{event.text}")
-        elif kind == Kind.ANSWER and not answered:
+        elif Kind.ANSWER.matches(event) and not answered:
             yield Turn("assistant", event.text)
-        elif kind == Kind.STATUS and data["status"] in (Status.FAILED, Status.CANCELLED):
+        elif Kind.STATUS.matches(event) and event.data["status"] in (Status.FAILED, Status.CANCELLED):
             yield Turn("assistant", f"(This request ended unfinished. {event.text[:300]})")
-        elif kind == Kind.HAND_OFF:
-            yield Turn("user", f"[Your teammate {data['by']} hands you this part. Do it, then report]\n{event.text}")
-        elif kind == Kind.HAND_BACK and is_model_input(event):
-            outcome = "could not finish" if data["failed"] else "has done"
-            yield Turn("user", f"[Your teammate {event.author} {outcome} step {data['step']}]\n{event.text}")
-        elif kind == Kind.PLAN and own and is_model_input(event):
-            yield Turn("user", _verdict(data["plan"]))
+        elif Kind.HAND_OFF.matches(event):
+            yield Turn(
+                "user", f"[Your teammate {event.data['by']} hands you this part. Do it, then report]\n{event.text}"
+            )
+        elif Kind.HAND_BACK.matches(event) and is_model_input(event):
+            outcome = "could not finish" if event.data["failed"] else "has done"
+            yield Turn("user", f"[Your teammate {event.author} {outcome} step {event.data['step']}]\n{event.text}")
+        elif Kind.PLAN.matches(event) and own and is_model_input(event):
+            yield Turn("user", _decision(event.data["plan"]))
 
 
-def _question(event: Event) -> str:
+def _question(event: Event[Question]) -> str:
     attached = "".join(f"\n[Attached file: {path}]" for path in event.data.get("attachments", ()))
     when = _minute(event.id // (60 * clock.SECOND), event.data.get("zone", "UTC"))
     return f"[{when}, from {event.author}]\n{event.text}{attached}"
@@ -48,10 +50,10 @@ def _question(event: Event) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def _minute(minute: int, zone: str) -> str:
-    return f"{clock.to_datetime(minute * 60 * clock.SECOND).astimezone(cron.zone_of(zone)):%a %Y-%m-%d %H:%M} {zone}"
+    return f"{clock.to_datetime(minute * 60 * clock.SECOND).astimezone(cron.parse_zone(zone)):%a %Y-%m-%d %H:%M} {zone}"
 
 
-def _reply(event: Event, results: dict[str, Event], provider: str) -> Iterator[Turn]:
+def _reply(event: Event[ModelResponse], results: dict[str, Event[ToolResponse]], provider: str) -> Iterator[Turn]:
     data = event.data
     calls = [Call(call["call_id"], call["name"], call["arguments"]) for call in data["calls"]]
     yield Turn("assistant", event.text, calls, data.get("private") if data["provider"] == provider else None)
@@ -61,7 +63,7 @@ def _reply(event: Event, results: dict[str, Event], provider: str) -> Iterator[T
         yield Turn("tool", text, call_id=call["call_id"], failed=failed)
 
 
-def _verdict(plan: dict[str, Any]) -> str:
+def _decision(plan: PlanSnapshot) -> str:
     if plan["status"] == PlanStatus.REVISED:
         return f"[{plan['decided_by']} asks for changes to the plan. Call propose_plan again]\n{plan['feedback']}"
     steps = "\n".join(f"{number}. {step['title']}" for number, step in enumerate(plan["steps"], 1))

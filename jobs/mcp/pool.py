@@ -59,7 +59,7 @@ def acquire(server: Any) -> Iterator[Session]:
 
 @job("mcp.check")
 def check(server_id: str) -> None:
-    if (server := store.get(McpServer, server_id)) and server.status != "off":
+    if (server := store.find(McpServer, server_id)) and server.status != "off":
         with contextlib.suppress(Problem), acquire(server):
             pass
 

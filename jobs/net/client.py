@@ -117,7 +117,7 @@ def port_of(url: Url) -> int:
 
 
 @functools.cache
-def tls() -> ssl.SSLContext:
+def tls_context() -> ssl.SSLContext:
     """Trusts the system's certificate authorities and Mozilla's, since the system may have none."""
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())
@@ -146,7 +146,7 @@ def _exchange(
         connection = stack.enter_context(contextlib.closing(HTTPConnection(host, port_of(url), timeout=seconds)))
         try:
             if url.scheme == "https":
-                sock = stack.enter_context(tls().wrap_socket(sock, server_hostname=host))
+                sock = stack.enter_context(tls_context().wrap_socket(sock, server_hostname=host))
             connection.sock = sock
             try:
                 connection.request(method, url.request_uri, body, headers, preload_content=False)

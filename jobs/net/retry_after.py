@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 
 
-def seconds(headers: Mapping[str, str]) -> float | None:
+def parse_seconds(headers: Mapping[str, str]) -> float | None:
     """`headers` must be case-insensitive. OpenAI and Anthropic send retry-after-ms besides the standard header."""
     parsers = (
         lambda: float(headers["retry-after-ms"]) / 1000,

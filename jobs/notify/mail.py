@@ -30,26 +30,26 @@ def send(rules: Rules, target: Target, mail: Mail, seconds: float) -> Fault | No
     try:
         with gevent.Timeout(seconds, TimeoutError("timed out")), contextlib.ExitStack() as stack:
             opened = stack.enter_context(rules.connect(host, server.port or 0, seconds))
-            nearby = ipaddress.ip_address(opened.getpeername()[0]).is_loopback
+            is_loopback = ipaddress.ip_address(opened.getpeername()[0]).is_loopback
             if server.scheme == "smtps":
-                opened = stack.enter_context(client.tls().wrap_socket(opened, server_hostname=host))
-            return _hand_over(stack.enter_context(contextlib.closing(_Session(opened, host))), target, mail, nearby)
+                opened = stack.enter_context(client.tls_context().wrap_socket(opened, server_hostname=host))
+            return _deliver(stack.enter_context(contextlib.closing(_Session(opened, host))), target, mail, is_loopback)
     except smtplib.SMTPRecipientsRefused as error:
-        return _refusal(*next(iter(error.recipients.values())))
+        return _smtp_fault(*next(iter(error.recipients.values())))
     except smtplib.SMTPResponseException as error:
-        return _refusal(error.smtp_code, error.smtp_error)
+        return _smtp_fault(error.smtp_code, error.smtp_error)
     except (smtplib.SMTPNotSupportedError, ssl.SSLError) as error:
         return Fault(str(error))
     except OSError as error:
         return Fault(str(error), transient=True)
 
 
-def _hand_over(session: _Session, target: Target, mail: Mail, nearby: bool) -> Fault | None:
+def _deliver(session: _Session, target: Target, mail: Mail, is_loopback: bool) -> Fault | None:
     session.ehlo_or_helo_if_needed()
     if not isinstance(session.sock, ssl.SSLSocket) and session.has_extn("starttls"):
-        session.starttls(context=client.tls())
+        session.starttls(context=client.tls_context())
     if target.secret:
-        if not nearby and not isinstance(session.sock, ssl.SSLSocket):
+        if not is_loopback and not isinstance(session.sock, ssl.SSLSocket):
             return Fault(_("This mail server offers no encryption, so the password was not sent. Try port 465."))
         session.login(target.user or target.sender, target.secret)
     refused = session.send_message(mail.message)
@@ -60,5 +60,5 @@ def _hand_over(session: _Session, target: Target, mail: Mail, nearby: bool) -> F
     return None
 
 
-def _refusal(code: int, text: bytes | str) -> Fault:
+def _smtp_fault(code: int, text: bytes | str) -> Fault:
     return Fault(f"{code} {text.decode(errors='replace') if isinstance(text, bytes) else text}", transient=code < 500)

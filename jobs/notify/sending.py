@@ -15,9 +15,9 @@ from webapp.infra.errors import Invalid, Problem, Upstream
 from webapp.infra.text import texts
 from webapp.infra.text.i18n import Message, _
 
-PAUSES = (1.0, 3.0)  # before the second and third attempts
-LONGEST_PAUSE = 15
-SECONDS = 20
+BACKOFF_SECONDS = (1.0, 3.0)  # before the second and third attempts
+MAX_RETRY_AFTER = 15
+TIMEOUT_SECONDS = 20
 _TRANSIENT_STATUSES = (408, 425, 429)
 
 
@@ -27,7 +27,9 @@ class TransientError(Upstream):
     wait: float = 0
 
 
-def send(rules: Rules, target: Target, text: str, *, notice_id: str = "", pauses: Sequence[float] = PAUSES) -> bool:
+def send(
+    rules: Rules, target: Target, text: str, *, notice_id: str = "", pauses: Sequence[float] = BACKOFF_SECONDS
+) -> bool:
     """Says whether the whole text fitted. Raises `Upstream` for what may pass, and another `Problem` for what won't."""
     kind, notice_id = kinds.get(target.type), notice_id or new_id()
     if not (parts := targets.split_text(kind, text)):
@@ -44,11 +46,16 @@ def send(rules: Rules, target: Target, text: str, *, notice_id: str = "", pauses
                     why=problem.message,
                 )
             raise
-    return not parts[-1].endswith(targets.CUT)
+    return not parts[-1].endswith(targets.TRUNCATION_MARK)
 
 
 def deliver(
-    rules: Rules, channel: channels.NotifyChannel, text: str, *, notice_id: str = "", pauses: Sequence[float] = PAUSES
+    rules: Rules,
+    channel: channels.NotifyChannel,
+    text: str,
+    *,
+    notice_id: str = "",
+    pauses: Sequence[float] = BACKOFF_SECONDS,
 ) -> bool:
     """As `send`, and keeps the outcome as the channel's last delivery."""
     try:
@@ -65,18 +72,20 @@ def _retry(rules: Rules, kind: Kind, target: Target, notice: Notice, pauses: Seq
         try:
             return _attempt(rules, kind, target, notice)
         except Upstream as problem:
-            if (wait := max(pause, getattr(problem, "wait", 0))) > LONGEST_PAUSE:
+            if (wait := max(pause, getattr(problem, "wait", 0))) > MAX_RETRY_AFTER:
                 raise
         time.sleep(wait)
     return _attempt(rules, kind, target, notice)
 
 
 def _attempt(rules: Rules, kind: Kind, target: Target, notice: Notice) -> None:
-    parcel = kind.compose(target, notice)
-    fault = mail.send(rules, target, parcel, SECONDS) if isinstance(parcel, Mail) else _post(rules, kind, parcel)
+    request = kind.compose(target, notice)
+    fault = (
+        mail.send(rules, target, request, TIMEOUT_SECONDS) if isinstance(request, Mail) else _post(rules, kind, request)
+    )
     if not fault:
         return
-    said = fault.text if isinstance(fault.text, Message) else _without_secrets(fault.text, target)
+    said = fault.text if isinstance(fault.text, Message) else _redact(fault.text, target)
     message = _("%(site)s did not take the notice: %(answer)s", site=target.site.partition("//")[2], answer=said)
     if not fault.transient:
         raise Invalid(message)
@@ -87,7 +96,14 @@ def _attempt(rules: Rules, kind: Kind, target: Target, notice: Notice) -> None:
 
 def _post(rules: Rules, kind: Kind, post: Post) -> Fault | None:
     answer = client.request(
-        rules, "POST", post.url, json=post.json, headers=post.headers, seconds=SECONDS, redirects=0, limit=client.MB
+        rules,
+        "POST",
+        post.url,
+        json=post.json,
+        headers=post.headers,
+        seconds=TIMEOUT_SECONDS,
+        redirects=0,
+        limit=client.MB,
     )
     fault = kind.fault(answer.text)
     if 200 <= answer.status < 300:
@@ -96,11 +112,11 @@ def _post(rules: Rules, kind: Kind, post: Post) -> Fault | None:
     return Fault(
         fault.text if isinstance(fault.text, Message) else f"HTTP {answer.status} {fault.text}",
         transient=fault.transient or answer.status >= 500 or answer.status in _TRANSIENT_STATUSES,
-        wait=fault.wait or retry_after.seconds(answer.headers) or 0,
+        wait=fault.wait or retry_after.parse_seconds(answer.headers) or 0,
     )
 
 
-def _without_secrets(text: str, target: Target) -> str:
+def _redact(text: str, target: Target) -> str:
     """A service may quote the request in its answer."""
     path = target.url.removeprefix(target.site)
     for secret in (target.secret, path.strip("/"), *re.findall(r"[\w:-]{12,}", path)):

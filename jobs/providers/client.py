@@ -164,13 +164,13 @@ def _finalize_reply(wire: Wire, quirks: _Quirks) -> Reply:
     if reply_chars > MAX_REPLY_CHARACTERS:
         raise transport.ResponseTooLargeError
     if not reply.usage.input:  # limits must hold for a service that reports nothing, so estimate
-        estimated = estimate(wire.request, reply_chars)
+        estimated = estimate_usage(wire.request, reply_chars)
         reply.usage = Usage(estimated.input, reply.usage.output or estimated.output)
     reply.usage.cached = min(reply.usage.cached, reply.usage.input)
     return reply
 
 
-def estimate(request: Request, reply_chars: int) -> Usage:
+def estimate_usage(request: Request, reply_chars: int) -> Usage:
     """Estimate the token usage of a call from its length in characters."""
     prompt_chars = sum(len(turn.text) + sum(len(call.arguments) for call in turn.calls) for turn in request.turns)
     return Usage((len(request.system) + prompt_chars) // 3 + 1, reply_chars // 3 + 1)

@@ -132,7 +132,7 @@ def _from_provider_error(error: ProviderError, endpoint: Endpoint, model: str) -
     return ModelError(
         _("%(advice)s (%(detail)s)", advice=advice, detail=detail),
         retry={"true": True, "false": False}.get(error.headers.get("x-should-retry", ""), is_transient),
-        retry_after=retry_after.seconds(error.headers),
+        retry_after=retry_after.parse_seconds(error.headers),
         overflow=overflow,
         field="api_key" if bad_key else None,
     )

@@ -13,7 +13,7 @@ import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import HTTPError
 
-from jobs.net.client import tls
+from jobs.net.client import tls_context
 
 IDLE_CONNECTIONS = 1000  # for each host; more calls than this still run at once
 MAX_BYTES = 128 * 2**20  # a streamed token takes some 300 bytes
@@ -103,7 +103,7 @@ def _pool_and_target(url: str) -> tuple[urllib3.HTTPConnectionPool, str]:
 def _pool(origin: str) -> urllib3.HTTPConnectionPool:
     parts = urllib3.util.parse_url(origin)
     secure = parts.scheme == "https"
-    options: dict[str, Any] = {"maxsize": IDLE_CONNECTIONS, "ssl_context": tls() if secure else None}
+    options: dict[str, Any] = {"maxsize": IDLE_CONNECTIONS, "ssl_context": tls_context() if secure else None}
     proxy = urllib.request.getproxies().get("https")
     if secure and proxy and not urllib.request.proxy_bypass(parts.netloc or ""):
         proxy = proxy if "://" in proxy else f"http://{proxy}"

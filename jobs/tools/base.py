@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError, create_model
 
 from webapp.core.agents.profile import Teammate
+from webapp.core.chats.tasks import TaskRow
 from webapp.core.files.scopes import Scope
 from webapp.core.inbox import access_requests
 from webapp.core.tools import secrets
@@ -23,9 +24,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    """Where a call happens. `task` is a row of the tasks table."""
+    """Where a call happens."""
 
-    task: Any
+    task: TaskRow
     agent: Teammate
     scope: Scope
     public: bool = False  # strangers watch this run: no FILE entry, private host, MCP tool or project secret
@@ -95,7 +96,7 @@ def from_function(function: Callable[..., Any], **traits: Any) -> Tool:
 
     @functools.cache
     def parameters() -> dict[str, Any]:
-        return _plain(arguments_model().model_json_schema())
+        return _simplify_schema(arguments_model().model_json_schema())
 
     def run(context: Context, arguments: dict[str, Any]) -> str | Result:
         try:
@@ -138,16 +139,20 @@ def _advice(requests: list[access_requests.AccessRequest]) -> str:
     return "\nAn administrator has declined this. Do without it." if requests else ""
 
 
-def _plain(schema: dict[str, Any], definitions: dict[str, Any] | None = None) -> dict[str, Any]:
+def _simplify_schema(schema: dict[str, Any], definitions: dict[str, Any] | None = None) -> dict[str, Any]:
     """A schema without titles, references or nulls, which cost tokens and which some providers refuse."""
     definitions = definitions or schema.get("$defs", {})
     if "$ref" in schema:
-        return _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+        return _simplify_schema(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     plain = {key: value for key, value in schema.items() if key not in ("title", "$defs") and value is not None}
-    if options := [_plain(option, definitions) for option in plain.pop("anyOf", []) if option.get("type") != "null"]:
+    if options := [
+        _simplify_schema(option, definitions) for option in plain.pop("anyOf", []) if option.get("type") != "null"
+    ]:
         plain |= options[0] if len(options) == 1 else {"anyOf": options}
     if "items" in plain:
-        plain["items"] = _plain(plain["items"], definitions)
+        plain["items"] = _simplify_schema(plain["items"], definitions)
     if "properties" in plain:
-        plain["properties"] = {name: _plain(value, definitions) for name, value in plain["properties"].items()}
+        plain["properties"] = {
+            name: _simplify_schema(value, definitions) for name, value in plain["properties"].items()
+        }
     return plain

@@ -25,7 +25,7 @@ def agent_file_paths(agent: Teammate) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=512)
 def _paths_of(agent_id: str, version: int) -> tuple[str, ...]:
-    return tuple(folders.version_of(agent_id, version).digests)
+    return tuple(folders.get_version(agent_id, version).digests)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,7 @@ class Location:
 
     def read(self, limit: int = 64 * files.MB) -> bytes:
         if self.is_agent_file:
-            return folders.file_of(self.context.agent.id, self.path, self.context.agent.version)
+            return folders.get_file(self.context.agent.id, self.path, self.context.agent.version)
         return files.read(self.root, self.path, limit)
 
     def require_writable(self) -> "Location":

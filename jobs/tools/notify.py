@@ -32,7 +32,7 @@ def notify(
     name = next((row.name for row in registered if row.name.casefold() == wanted), None)
     own = [entry for entry in inline if not wanted or wanted in (entry["name"].casefold(), entry["type"])]
     if own and not name:
-        name, whole = own[0]["name"] or own[0]["type"], sending.send(rules, _filled(context, own[0]), content)
+        name, whole = own[0]["name"] or own[0]["type"], sending.send(rules, _inline_target(context, own[0]), content)
     elif name := name or next((row.name for row in registered if not wanted), None):
         whole = sending.deliver(rules, channels.get_by_name(context.project_id, name), content)
     else:
@@ -49,7 +49,7 @@ def _choices(context: Context) -> str:
     return "Channels:\n" + "\n".join(lines)
 
 
-def _filled(context: Context, entry: dict[str, str]) -> Target:
+def _inline_target(context: Context, entry: dict[str, str]) -> Target:
     """A channel that the agent's own AGENT.md describes."""
     if context.public and PLACEHOLDER.search(entry["url"] + entry["secret"]):
         raise Forbidden("A public build cannot use the project's secrets.")

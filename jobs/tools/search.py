@@ -22,7 +22,7 @@ _NOT_SET_UP = _("Web search is not set up. An administrator can choose a search 
 
 
 def _offer_if_configured(search: Tool, context: Context) -> Tool | str:
-    return search if search_settings.service() else _NOT_SET_UP
+    return search if search_settings.find_service() else _NOT_SET_UP
 
 
 @tool(label=_("Search the web"), group=Group.WEB, read_only=True, adapt=_offer_if_configured)
@@ -33,7 +33,7 @@ def web_search(context: Context, query: Annotated[str, Field(min_length=1, max_l
 
 @job("web_search.results")
 def fetch_results(query: str) -> list[dict[str, str]]:
-    if not (service := search_settings.service()):
+    if not (service := search_settings.find_service()):
         raise Unavailable(_NOT_SET_UP)
     is_brave = service.kind == "brave"
     address = f"{service.url}?" + urlencode({"q": query} | ({"count": MAX_RESULTS} if is_brave else {"format": "json"}))

@@ -51,7 +51,7 @@ def test_of_several_who_open_a_link_at_once_one_joins(link, person):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(accept, people))
-    assert sum(bool(members.projects_of(user)) for user in people) == 1
+    assert sum(bool(members.list_projects(user)) for user in people) == 1
 
 
 def test_a_cancelled_or_old_link_is_gone(link, admin, acting, monkeypatch):

@@ -5,6 +5,7 @@ from webapp.core import files
 from webapp.core.accounts import installation, keys, members, projects, users
 from webapp.core.admin import project_creation
 from webapp.core.chats import channels
+from webapp.core.chats.tasks import Source
 from webapp.core.workspaces import intake, workspaces
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base
@@ -22,10 +23,10 @@ def rows_of(project_id):
 
 
 def fill(actor):
-    (workspace,) = workspaces.list_recent(actor.project_id)
+    (workspace,) = workspaces.list_recent(actor)
     for text in ("one", "two", "three"):
-        intake.accept(actor, channels.group(actor.project_id, workspace.id), text, source="page")
-    scope = workspaces.get(actor.project_id, workspace.id).scope
+        intake.accept(actor, channels.group(actor.project_id, workspace.id), text, source=Source.PAGE)
+    scope = workspaces.get(actor, workspace.id).scope
     files.write(scope, "notes.txt", b"notes")
     keys.create(actor, "Key", ["tasks:read"])
     return scope.folder
@@ -59,7 +60,7 @@ def test_people_create_projects_once_an_administrator_allows_it(admin_client, cl
     assert theirs.post("/p/new", data={"name": "Mine"}).status_code == 403
     admin_client.post("/admin/settings", data={"projects": "everyone", "builds": "administrators"})
     assert theirs.post("/p/new", data={"name": "Mine"}).status_code == 303
-    assert [project.name for project in members.projects_of(user)] == ["Mine"]
+    assert [project.name for project in members.list_projects(user)] == ["Mine"]
     assert not installation.may_create(user, "builds")
 
 

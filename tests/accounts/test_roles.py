@@ -71,7 +71,7 @@ def test_a_member_may_leave_but_not_remove_another(person, acting):
     with pytest.raises(Forbidden):
         roles.remove_member(acting(first), second.id)
     roles.remove_member(acting(first), first.id)
-    assert members.projects_of(first) == [] and len(members.projects_of(second)) == 1
+    assert members.list_projects(first) == [] and len(members.list_projects(second)) == 1
 
 
 def test_the_last_owner_and_the_last_administrator_stay(admin, person, acting):

@@ -12,12 +12,13 @@ from werkzeug.routing import AnyConverter, IntegerConverter, Rule
 from harness.seed import add_key
 from webapp.core import files
 from webapp.core.accounts import invitations, keys, projects, tokens
-from webapp.core.accounts.access import KEY_RIGHTS, ROLE_RIGHTS, Right, Role
+from webapp.core.accounts.access import KEY_RIGHTS, ROLE_RIGHTS, Actor, Right, Role
 from webapp.core.admin import project_creation
 from webapp.core.agents import folders, roster
 from webapp.core.builds import catalog
 from webapp.core.builds.tables import Build
 from webapp.core.chats import channels, memory, plans
+from webapp.core.chats.tasks import Source
 from webapp.core.inbox import access_requests
 from webapp.core.notify import channels as notify_channels
 from webapp.core.notify.base import Target
@@ -125,8 +126,8 @@ def things(admin, acting, project_id, person):
     notify_channels.create(actor, "scribe", Target("webhook", "http://127.0.0.1:9/hook"), SECRET)
     secrets.save(actor, "scribe", SECRET, f"{SECRET}.test")
     agent, workspace = roster.get_teammate_by_name(project_id, "scribe"), workspaces.create(actor, SECRET)
-    task = intake.accept(actor, channels.group(project_id, workspace.id), SECRET, source="page")
-    store.save(plan := plans.new(task, agent, SECRET, SECRET, [{"title": SECRET}]))
+    task = intake.accept(actor, channels.group(project_id, workspace.id), SECRET, source=Source.PAGE)
+    store.save(plan := plans.new(task, agent, SECRET, SECRET, [plans.new_step(SECRET)]))
     files.write(workspace.scope, "notes.txt", SECRET.encode())
     invitations.create(actor, Role.VIEWER, SECRET)
     store.save(
@@ -161,7 +162,10 @@ def state_of(project_id):
         for row in map(list, store.rows(select(*(column for column in table.c if column.name != "last_used_at"))))
         if project_id in repr(row)
     }
-    scopes = (workspaces.get(project_id, each.id).scope for each in workspaces.list_recent(project_id))
+    scopes = (
+        workspaces.get(Actor.system(project_id), each.id).scope
+        for each in workspaces.list_recent(Actor.system(project_id))
+    )
     return rows | {(scope.name, repr(entry)) for scope in scopes for entry in files.walk(scope)}
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from harness.api import data, refused
+from harness.api import assert_error, data
 from harness.model import call, script
 from harness.waiting import unique
 
@@ -25,29 +25,29 @@ def test_a_new_agent_runs_at_once_and_its_description_stays_text(project):
     assert (view["name"], view["description"], view["schedules"]) == ("yes", description, [])
     assert data(project.v1.post("/agents/yes/invoke", json={"content": script({"say": "hi"})})) == {"reply": "hi"}
     assert view["provider"] in data(project.v1.get("/info"))["providers"]
-    refused(project.v1.post("/agents", json={"name": "yes"}), 400)
+    assert_error(project.v1.post("/agents", json={"name": "yes"}), 400)
 
 
 def test_an_agent_that_lacks_something_is_saved_with_warnings(project):
     agent = project.agent("juggle", provider="faraway")
     (view,) = (each for each in data(project.v1.get("/profiles")) if each["name"] == agent.name)
     assert "faraway" in view["warnings"][0] and "juggle" in view["warnings"][1]
-    assert "faraway" in refused(project.v1.post(f"/agents/{agent.name}/invoke", json={"content": "Hi"}), 502)
+    assert "faraway" in assert_error(project.v1.post(f"/agents/{agent.name}/invoke", json={"content": "Hi"}), 502)
 
 
 def test_bad_requests_are_refused_and_change_nothing(hall, project):
     before = read(project, "agents/assistant/AGENT.md")
     bad_cron = "---\nschedules: [{id: odd, cron: soon}]\n---"
-    assert "odd" in refused(project.v1.put("/agents/assistant", json={"agentMarkdown": bad_cron}), 400)
-    refused(project.v1.put("/agents/nobody", json={"agentMarkdown": "Hi"}), 404)
-    refused(project.v1.post("/agents/assistant/files", json={"files": {"a.md": ""}}), 400)
-    refused(project.v1.post("/agents/nobody/invoke", json={"content": "x" * 32_769}), 400)
-    refused(project.v1.post("/sessions", json={"profile": "nobody"}), 404)
-    refused(project.v1.get("/sessions?status=odd"), 400)
-    refused(project.v1.get("/workspace/file"), 400)
-    refused(project.v1.post("/workspace/file", json={"path": "agents/nobody/a.md", "content": ""}), 400)
-    refused(hall.key(project.id, ["employees:read"]).v1.delete("/agents/assistant"), 403)
-    refused(project.v1.get("/agents/a%00b"), 404)
+    assert "odd" in assert_error(project.v1.put("/agents/assistant", json={"agentMarkdown": bad_cron}), 400)
+    assert_error(project.v1.put("/agents/nobody", json={"agentMarkdown": "Hi"}), 404)
+    assert_error(project.v1.post("/agents/assistant/files", json={"files": {"a.md": ""}}), 400)
+    assert_error(project.v1.post("/agents/nobody/invoke", json={"content": "x" * 32_769}), 400)
+    assert_error(project.v1.post("/sessions", json={"profile": "nobody"}), 404)
+    assert_error(project.v1.get("/sessions?status=odd"), 400)
+    assert_error(project.v1.get("/workspace/file"), 400)
+    assert_error(project.v1.post("/workspace/file", json={"path": "agents/nobody/a.md", "content": ""}), 400)
+    assert_error(hall.key(project.id, ["employees:read"]).v1.delete("/agents/assistant"), 403)
+    assert_error(project.v1.get("/agents/a%00b"), 404)
     assert read(project, "agents/assistant/AGENT.md") == before
 
 
@@ -64,15 +64,17 @@ def test_a_draft_is_unwrapped_renamed_and_not_saved(project):
     answer = "Here it is:\n```markdown\n---\nname: other\ntools: [notify]\n---\nRun:\n```\nls\n```\n```\nEnjoy!"
     draft = data(project.v1.post("/agents/wanted/generate-files", json={"description": script({"say": answer})}))
     assert draft == {"files": {"AGENT.md": "---\nname: wanted\ntools: [notify]\n---\nRun:\n```\nls\n```\n"}}
-    refused(project.v1.get("/agents/wanted"), 404)
-    refused(project.v1.post("/agents/wanted/generate-files", json={"description": script({"say": "No."})}), 400)
+    assert_error(project.v1.get("/agents/wanted"), 404)
+    assert_error(project.v1.post("/agents/wanted/generate-files", json={"description": script({"say": "No."})}), 400)
 
 
 def test_a_session_keeps_its_turns_also_a_failed_one(project):
     agent = project.agent("read_file")
     session = open_session(project, agent, userId="team/a:1")
     say(project, session, script(call("read_file", path="absent.md"), {"say": "Not there."}))
-    refused(project.v1.post(f"/sessions/{session}/messages", json={"content": script({"fail": 400, "times": 9})}), 502)
+    assert_error(
+        project.v1.post(f"/sessions/{session}/messages", json={"content": script({"fail": 400, "times": 9})}), 502
+    )
     messages = data(project.v1.get(f"/sessions/{session}"))["messages"]
     assert [message["role"] for message in messages] == ["user", "assistant", "tool", "assistant", "user"]
     assert json.loads(messages[1]["toolCalls"][0]["argumentsJson"]) == {"path": "absent.md"}
@@ -89,7 +91,7 @@ def test_an_archived_session_returns_when_it_is_created_again(project):
     assert data(project.v1.get("/sessions?status=ARCHIVED"))[0]["lastActiveAt"] is None
     assert open_session(project, agent) == data(project.v1.get("/sessions"))[0]["sessionId"] == session
     data(project.v1.delete(f"/agents/{agent.name}"))
-    refused(project.v1.post(f"/sessions/{session}/messages", json={"content": "Hi"}), 503)
+    assert_error(project.v1.post(f"/sessions/{session}/messages", json={"content": "Hi"}), 503)
 
 
 def test_what_one_user_saves_reaches_no_other_but_shows_in_the_memory_file(project, model):

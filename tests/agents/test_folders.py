@@ -15,7 +15,7 @@ BAD_CRON = "---\nschedules: [{id: odd, cron: whenever}]\n---\nCook."
 
 
 def test_a_new_project_has_an_agent_that_follows_the_default_provider(project_id):
-    (card,) = roster.team(project_id)
+    (card,) = roster.list_summaries(project_id)
     starter = roster.get_teammate(project_id, card.id)
     assert starter.profile.provider is None and "save_memory" in starter.profile.tools
 
@@ -23,7 +23,7 @@ def test_a_new_project_has_an_agent_that_follows_the_default_provider(project_id
 def test_files_come_back_byte_for_byte_and_unlisted_ones_stay(actor):
     folders.save(actor, "cook", {"AGENT.md": MAIN, "art/logo.png": b"\x89\x00\xff"})
     agent = folders.save(actor, "cook", {"./notes.md": "Salt"})
-    assert folders.files_of(agent.id) == {
+    assert folders.get_files(agent.id) == {
         "AGENT.md": MAIN.encode(),
         "art/logo.png": b"\x89\x00\xff",
         "notes.md": b"Salt",
@@ -39,7 +39,7 @@ def test_a_refused_save_changes_nothing(actor):
             folders.save(actor, "cook", {"fine.md": "x"} | files)
     with pytest.raises(Forbidden):
         folders.save(replace(actor, rights=ROLE_RIGHTS[Role.VIEWER]), "cook", {"fine.md": "x"})
-    assert folders.version_of(agent.id).number == 1
+    assert folders.get_version(agent.id).number == 1
 
 
 def test_the_second_of_two_editors_is_told_who_was_first(actor):
@@ -53,7 +53,7 @@ def test_saves_at_the_same_moment_lose_no_file(actor):
     agent = folders.save(actor, "cook", {"AGENT.md": MAIN})
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: folders.save(actor, "cook", {f"{n}.md": "x"}), range(8)))
-    assert len(folders.files_of(agent.id)) == 9
+    assert len(folders.get_files(agent.id)) == 9
 
 
 def test_a_version_shows_its_changes_and_can_be_restored(actor):
@@ -62,7 +62,7 @@ def test_a_version_shows_its_changes_and_can_be_restored(actor):
     main, logo = versions.changes(agent, 1, 2)
     assert "-Cook.\n+Bake." in "\n".join(main.lines) and (logo.kind, logo.lines) == ("added", None)
     assert versions.restore(actor, "cook", 1).version == 3
-    assert folders.files_of(agent.id) == {"AGENT.md": MAIN.encode()}
+    assert folders.get_files(agent.id) == {"AGENT.md": MAIN.encode()}
 
 
 def test_archiving_frees_the_name_and_can_be_undone(actor):

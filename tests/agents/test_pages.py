@@ -34,7 +34,7 @@ def visit(admin_client, project_id):
 
 
 def main_of(agent):
-    return folders.file_of(agent.id, "AGENT.md").decode()
+    return folders.get_file(agent.id, "AGENT.md").decode()
 
 
 def test_every_page_opens_for_a_viewer_and_shows_text_as_text(visit, cook, actor, client_of):

@@ -50,7 +50,7 @@ def import_upload(actor, content, name="team.zip"):
 
 
 def files_of(actor, name="scout"):
-    return folders.files_of(roster.get_teammate_by_name(actor.project_id, name).id)
+    return folders.get_files(roster.get_teammate_by_name(actor.project_id, name).id)
 
 
 def test_a_zip_brings_memory_and_linked_skills_but_nothing_else_that_a_link_names(actor):

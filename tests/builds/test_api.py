@@ -139,7 +139,7 @@ def test_each_team_loads_cleanly_and_names_only_tools_that_exist(admin, template
 
     modules_in("jobs.tools"), modules_in("jobs.builds")
     project_id = catalog.create(admin, "Any", "Any", template, public=False).build.project_id
-    team = [roster.get_teammate(project_id, card.id) for card in roster.team(project_id)]
+    team = [roster.get_teammate(project_id, card.id) for card in roster.list_summaries(project_id)]
     assert tuple(agent.name for agent in team) == templates.TEMPLATES[template].agents
     for agent in team:
         assert not roster.get_by_name(project_id, agent.name).notes

@@ -5,13 +5,16 @@ import pytest
 from harness import seed
 from jobs.builds import devtools
 from jobs.builds.hooks import BuildHooks
+from jobs.engine import loop
 from jobs.engine.run import Journal, Paused, Run
 from webapp.core import files, usage
 from webapp.core.accounts import members, roles
+from webapp.core.accounts.access import Actor
 from webapp.core.agents import roster
 from webapp.core.builds import catalog, commits, milestones, runs
-from webapp.core.chats import events, leases, plans, tasks
-from webapp.core.chats.events import ClaimLost, Kind
+from webapp.core.chats import cancellation, events, leases, plans
+from webapp.core.chats.event_types import Kind
+from webapp.core.chats.events import ClaimLost
 from webapp.core.inbox import inbox
 from webapp.infra.db import store
 from webapp.infra.errors import TooMany, Unavailable
@@ -22,8 +25,8 @@ def run(admin):
     build = catalog.create(admin, "Bakery", "A site", "fullstack-builder", public=False).build
     task = runs.start(members.actor_for(admin, build.project_id), build)
     files.write(build.channel.scope, "index.html", b"<h1>Hello</h1>")
-    lead = roster.get_teammate(build.project_id, roster.team(build.project_id)[0].id)
-    return Run(Journal(leases.claim(task.channel_id, task.id)), lead)
+    lead = roster.get_teammate(build.project_id, roster.list_summaries(build.project_id)[0].id)
+    return Run(Journal(leases.claim(task.channel_id, task.id)), lead, loop.work)
 
 
 def logged(run, kind):
@@ -40,7 +43,7 @@ def test_without_chromium_a_run_says_so_once_and_ending_twice_commits_once(run):
 
 
 def test_a_run_that_was_stopped_announces_no_commit(run):
-    tasks.cancel(run.task, "Stopped")
+    cancellation.cancel(Actor.system(run.task.project_id), run.task.id)
     with pytest.raises(ClaimLost):
         BuildHooks().before_end(run)
     assert catalog.get("bakery").build.head is None and not commits.page(run.task.project_id, 1).rows
@@ -63,7 +66,7 @@ def test_a_private_preview_needs_a_pass_that_ends_with_membership(run, admin, cl
 @pytest.mark.sqlite_only
 def test_a_plan_that_waits_is_a_milestone_and_the_page_leads_to_it(run, admin, admin_client):
     milestones.subscribe(admin, run.task.project_id)
-    plan = plans.new(run.task, run.agent, "A site", "", [{"title": "Write <the> page"}])
+    plan = plans.new(run.task, run.agent, "A site", "", [plans.new_step("Write <the> page")])
     with pytest.raises(Paused):
         run.journal.wait_for(plan)
     page = admin_client.get("/projects/bakery", headers={"Accept": "text/html"}).text
@@ -76,7 +79,7 @@ def test_a_plan_that_waits_is_a_milestone_and_the_page_leads_to_it(run, admin, a
 
 @pytest.mark.sqlite_only
 def test_retry_starts_the_build_again(run, admin_client):
-    tasks.cancel(run.task, "Stopped")
+    cancellation.cancel(Actor.system(run.task.project_id), run.task.id)
     admin_client.post(f"/p/{run.task.project_id}/chats/tasks/{run.task.id}/retry")
     assert catalog.get("bakery").status == "running"
 

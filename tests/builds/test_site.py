@@ -7,7 +7,7 @@ pytestmark = pytest.mark.sqlite_only
 
 def site_with(folder, *paths):
     folder.commit(dict.fromkeys(paths, "x"))
-    return site.of(folder.project_id, folder.head)
+    return site.find(folder.project_id, folder.head)
 
 
 @pytest.mark.parametrize(

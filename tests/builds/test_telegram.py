@@ -6,13 +6,16 @@ import pytest
 from sqlalchemy import select, update
 
 from harness import seed
-from jobs.builds import telegram as worker
+from jobs import outbox as outbox_jobs
+from jobs.messengers import telegram as worker
 from webapp.core.accounts import members, profile, users
 from webapp.core.builds import catalog, milestones, runs
 from webapp.core.chats import tasks
 from webapp.core.inbox import inbox
 from webapp.core.messengers import telegram
-from webapp.core.messengers.tables import TelegramLink, TelegramMessage
+from webapp.core.messengers.tables import TelegramLink
+from webapp.core.notify import outbox
+from webapp.core.notify.outbox import OutboxMessage
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.options import Option
@@ -66,11 +69,17 @@ def bot(admin, monkeypatch):
         server.shutdown()
 
 
+def work():
+    worker.poll()
+    while due := outbox.list_due():
+        outbox_jobs.send(due[-1])  # the last, so that only the outbox can be keeping the order
+
+
 def press_start(bot, link, chat_id, kind="private"):
     message = {"text": f"/start {link.rpartition('=')[2]}", "chat": {"id": chat_id, "type": kind}}
     bot.updates.append({"update_id": chat_id % 1000, "message": message})
     bus.client().delete(f"{bus.PREFIX}telegram")  # the pause between two turns is over
-    worker.tend()
+    work()
 
 
 def followed_build(admin, follower):
@@ -89,7 +98,7 @@ def test_a_link_works_once_and_milestones_follow_in_order(bot, admin):
     actor, build = followed_build(admin, admin)
     tasks.transition(runs.start(actor, build), tasks.Status.FAILED, "No model")
     tasks.transition(runs.start(actor, build), tasks.Status.COMPLETED, "Done")
-    worker.tend()
+    work()
     news = ["“Bakery” has started.", "“Bakery” has failed.", "“Bakery” has started.", "“Bakery” has finished."]
     assert bot.sent[1:] == [(7_000_000_001, f"{text}\nhttp://127.0.0.1:8000/projects/bakery") for text in news]
     assert [
@@ -105,7 +114,7 @@ def test_each_follower_hears_in_their_chosen_language(bot, admin):
     actor, build = followed_build(admin, follower)
     milestones.subscribe(admin, build.project_id)
     runs.start(actor, build)
-    worker.tend()
+    work()
     assert bot.sent[0][1].startswith("Аккаунт привязан.")
     news = {chat: text.splitlines()[0] for chat, text in bot.sent[2:]}
     assert news == {1: "Сборка «Bakery» началась.", 2: "“Bakery” has started."}
@@ -125,7 +134,7 @@ def test_a_stranger_hears_nothing_once_the_build_is_private(bot, admin):
     actor, build = followed_build(admin, stranger)
     catalog.publish(actor, public=False, listed=False)
     runs.start(actor, build)
-    worker.tend()
+    work()
     assert len(bot.sent) == 1 and not store.scalars(select(inbox.InboxItem))
 
 
@@ -134,13 +143,13 @@ def test_a_throttled_message_is_sent_later_and_a_refused_one_is_dropped(bot, adm
     bot.refusal = {"error_code": 429, "description": "Too Many Requests", "parameters": {"retry_after": 40}}
     press_start(bot, telegram.invite(admin), 4)
     bot.refusal = None
-    store.execute(update(TelegramMessage).values(due_at=0))
-    worker.tend()
+    store.execute(update(OutboxMessage).values(due_at=0))
+    work()
     assert len(bot.sent) == 1
     bot.refusal = {"error_code": 403, "description": "Forbidden: bot was blocked by the user"}
     runs.start(*followed_build(admin, admin))
-    worker.tend()
-    assert not store.scalars(select(TelegramMessage))
+    work()
+    assert not store.scalars(select(OutboxMessage))
 
 
 @pytest.mark.sqlite_only

@@ -85,6 +85,7 @@ def test_a_draft_survives_composition_a_reload_and_a_lost_connection(page, brows
 
     box(page).press("Enter")
     expect(answers(page)).to_have_text(["done"])
+    until(lambda: page.evaluate("Object.keys(localStorage).every((key) => !key.startsWith('draft:'))"))
     page.reload()
     expect(box(page)).to_be_empty()
 

@@ -8,6 +8,7 @@ from harness import seed
 from webapp.core import files
 from webapp.core.accounts.access import Actor
 from webapp.core.chats import channels, events, memory, tasks
+from webapp.core.chats.tasks import Source
 from webapp.core.workspaces import intake, workspaces
 
 once = pytest.mark.sqlite_only
@@ -15,7 +16,7 @@ once = pytest.mark.sqlite_only
 
 @pytest.fixture
 def general(project_id):
-    return workspaces.get(project_id, workspaces.list_recent(project_id)[0].id)
+    return workspaces.get(Actor.system(project_id), workspaces.list_recent(Actor.system(project_id))[0].id)
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def chat_url(admin_client, at, general):
 
 def ask(workspace, text):
     channel = channels.group(workspace.project_id, workspace.id)
-    return intake.accept(Actor.system(workspace.project_id), channel, text, source="api")
+    return intake.accept(Actor.system(workspace.project_id), channel, text, source=Source.API)
 
 
 def upload(name, content=b"words"):
@@ -46,7 +47,7 @@ def test_a_workspace_is_created_renamed_archived_and_brought_back(admin_client, 
     refused = admin_client.post(f"{page}/settings", data={"name": "x" * 101, "description": "Kept as typed"})
     assert refused.status_code == 422 and "Kept as typed" in refused.text
     admin_client.post(f"{page}/settings", data={"name": "<Lift-off>", "plan_mode": "True"})
-    assert workspaces.get(project_id, workspace_id).plan_mode is True
+    assert workspaces.get(Actor.system(project_id), workspace_id).plan_mode is True
     assert "checked disabled" in admin_client.get(page).text
 
     assert "&lt;Lift-off&gt;" in admin_client.post(f"{page}/archive", follow_redirects=True).text
@@ -62,7 +63,7 @@ def test_deleting_warns_of_active_tasks_and_a_revived_workspace_is_blank(admin_c
 
     admin_client.post(f"{page}/delete")
 
-    assert tasks.get(project_id, task.id).status == "cancelled"
+    assert tasks.reload(task.id).status == "cancelled"
     assert admin_client.get(page).status_code == 404
     revived = admin_client.post(f"{page}/revive", follow_redirects=True)
     assert revived.status_code == 200 and "A private matter" not in revived.text
@@ -82,7 +83,7 @@ def test_attachments_get_safe_names_that_overwrite_nothing(admin_client, project
     sent = [upload("报告.txt", b"one"), upload("报告.txt", b"two"), upload("../../up.txt"), upload("..")]
     assert admin_client.post(chat_url("messages"), data={"files": sent}).status_code == 204
 
-    question = events.of_task(tasks.list_page(project_id)[0][0])[0]
+    question = events.all_of_task(tasks.list_page(Actor.system(project_id))[0][0].id)[0]
     assert question.data["attachments"] == ["uploads/报告.txt", "uploads/报告-2.txt", "uploads/up.txt", "uploads/file"]
     assert [files.read(general.scope, path) for path in question.data["attachments"][:2]] == [b"one", b"two"]
 
@@ -93,7 +94,7 @@ def test_attachments_get_safe_names_that_overwrite_nothing(admin_client, project
 )
 def test_a_refused_message_leaves_no_task_and_no_file(admin_client, project_id, general, chat_url, form, status):
     assert admin_client.post(chat_url("messages"), data={**form, "files": upload("a.txt")}).status_code == status
-    assert not tasks.list_page(project_id)[0] and not list(files.walk(general.scope))
+    assert not tasks.list_page(Actor.system(project_id))[0] and not list(files.walk(general.scope))
 
 
 @once

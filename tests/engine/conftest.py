@@ -3,6 +3,7 @@ import pytest
 from harness.hall import Hall
 from webapp.core.accounts.access import Actor
 from webapp.core.chats import channels
+from webapp.core.chats.tasks import Source
 from webapp.core.workspaces import intake
 from webapp.infra.db.columns import new_id
 
@@ -28,5 +29,5 @@ def channel(project_id):
 def send(channel):
     """Accepts a task in `core`, where no worker runs."""
     return lambda content="Hello", to=channel, **options: intake.accept(
-        Actor.system(to.project_id), to, content, source="api", **options
+        Actor.system(to.project_id), to, content, source=Source.API, **options
     )

@@ -5,16 +5,16 @@ from sqlalchemy import update
 from webapp.core.accounts.access import Actor
 from webapp.core.agents import roster
 from webapp.core.chats import channels, events, tasks
-from webapp.core.chats.events import Kind
-from webapp.core.chats.tasks import Task
+from webapp.core.chats.event_types import Kind
+from webapp.core.chats.tasks import Source, Task
 from webapp.core.workspaces import intake
 from webapp.infra.db import store
 from webapp.infra.db.columns import new_id
 
 
 def _accept(project_id, agent_id, content, workspace=None):
-    channel = channels.private(project_id, workspace or new_id(), agent_id)
-    return intake.accept(Actor.system(project_id), channel, content, source="api")
+    channel = channels.with_agent(project_id, workspace or new_id(), agent_id)
+    return intake.accept(Actor.system(project_id), channel, content, source=Source.API)
 
 
 def after_crashes(project_id, agent_id, contents, crashes):
@@ -30,11 +30,11 @@ def in_mid_call(project_id, agent_id, workspace, content, name, arguments, priva
     reply = {"provider": "scripted", "calls": [call], "usage": {"input": 1, "output": 1}, "private": private}
     with store.transaction():
         task, agent = _accept(project_id, agent_id, content, workspace), roster.get_teammate(project_id, agent_id)
-        began = events.draft(task.id, Kind.TOOL_CALL, name, agent, control=False, **call)
-        events.append(task.channel_id, [events.draft(task.id, Kind.LLM_RESPONSE, "", agent, **reply), began])
+        began = events.draft(task.id, Kind.TOOL_CALL, name, call | {"control": False}, agent)
+        events.append(task.channel_id, [events.draft(task.id, Kind.LLM_RESPONSE, "", reply, agent), began])
     return task._asdict()
 
 
 def outcome(project_id, task_id):
-    task = tasks.get(project_id, task_id)
+    task = tasks.reload(task_id)
     return task.result_summary and (task.status, task.result_summary)

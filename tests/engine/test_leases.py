@@ -4,8 +4,9 @@ import pytest
 
 from webapp.core.accounts.access import Actor
 from webapp.core.agents import roster
-from webapp.core.chats import channels, events, leases, plans, tasks
-from webapp.core.chats.events import ClaimLost, Kind
+from webapp.core.chats import cancellation, channels, events, leases, plans, tasks
+from webapp.core.chats.event_types import Kind
+from webapp.core.chats.events import ClaimLost
 from webapp.core.chats.plans import PlanStatus
 from webapp.core.chats.tasks import Status
 from webapp.infra import clock
@@ -18,7 +19,7 @@ def claim(task):
 
 
 def step(held):
-    return events.append(held.task.channel_id, [events.draft(held.task.id, Kind.PROGRESS)], held.token)
+    return events.append(held.task.channel_id, [events.draft(held.task.id, Kind.PROGRESS, "", {})], held.token)
 
 
 def later(monkeypatch, microseconds):
@@ -27,7 +28,7 @@ def later(monkeypatch, microseconds):
 
 
 def waiting(task):
-    plan = plans.new(task, roster.team(task.project_id)[0], "A plan", "", [{"title": "A step"}])
+    plan = plans.new(task, roster.list_summaries(task.project_id)[0], "A plan", "", [plans.new_step("A step")])
     plans.propose(task, plan, [], claim(task).token)
     return plan
 
@@ -73,7 +74,7 @@ def test_a_renewed_lease_holds(send, monkeypatch):
 
 def test_a_stopped_task_takes_no_further_step(send):
     held, following = claim(send()), send()
-    tasks.cancel(held.task, "Stopped")
+    cancellation.cancel(Actor.system(held.task.project_id), held.task.id)
     with pytest.raises(ClaimLost):
         step(held)
     assert claim(following)
@@ -83,7 +84,7 @@ def test_a_waiting_task_frees_its_channel_and_rejoins_the_queue_at_its_end(send)
     first, second = send(), send()
     plan = waiting(first)
     held = claim(second)
-    plans.decide(Actor.system(first.project_id), plan, PlanStatus.CONFIRMED)
+    plans.decide(Actor.system(first.project_id), plan.id, PlanStatus.CONFIRMED)
     third = send()
     assert claim(first) is None
     tasks.transition(second, Status.COMPLETED, "done", claim=held.token)
@@ -95,13 +96,13 @@ def test_of_many_answers_at_once_one_wins(send):
 
     def answer(verdict):
         try:
-            return plans.decide(Actor.system(task.project_id), plan, verdict, "Because").status
+            return plans.decide(Actor.system(task.project_id), plan.id, verdict, "Because").status
         except Conflict:
             return None
 
     with ThreadPoolExecutor(6) as people:
         (winner,) = filter(None, people.map(answer, [PlanStatus.CONFIRMED, PlanStatus.REJECTED] * 3))
-    assert tasks.get(task.project_id, task.id).status == ("running" if winner == "confirmed" else "cancelled")
+    assert tasks.reload(task.id).status == ("running" if winner == "confirmed" else "cancelled")
 
 
 @pytest.mark.settings(plan_timeout=5)
@@ -109,9 +110,9 @@ def test_an_unanswered_plan_expires_and_cancels_its_task(send, monkeypatch):
     plan = waiting(task := send())
     later(monkeypatch, 6 * clock.SECOND)
     plans.expire()
-    assert tasks.get(task.project_id, task.id).status == "cancelled"
+    assert tasks.reload(task.id).status == "cancelled"
     with pytest.raises(Gone):
-        plans.decide(Actor.system(task.project_id), plan, PlanStatus.CONFIRMED)
+        plans.decide(Actor.system(task.project_id), plan.id, PlanStatus.CONFIRMED)
 
 
 def test_an_idempotency_key_makes_one_task_of_simultaneous_requests(send):

@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from webapp.core.accounts.access import Actor
 from webapp.core.chats import channels, deltas, events, live, tasks
 from webapp.core.chats.deltas import Delta
-from webapp.core.chats.events import Kind
+from webapp.core.chats.event_types import Kind
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.columns import new_id
@@ -17,7 +18,7 @@ from webapp.infra.redis import bus
 def note(channel):
     channels.ensure(channel)
     return lambda text="", kind=Kind.PROGRESS, task_id="task", **data: events.append(
-        channel.id, [events.draft(task_id, kind, text, **data)]
+        channel.id, [events.draft(task_id, kind, text, data)]
     )[0]
 
 
@@ -73,7 +74,7 @@ def test_paging_logs_and_tasks_returns_every_row_once_when_time_stands_still(sen
         more = True
         while more:
             before = listed[-1].created_at if listed else None
-            found, more = tasks.list_page(channel.project_id, before=before, limit=chance.randint(1, 7))
+            found, more = tasks.list_page(Actor.system(channel.project_id), before=before, limit=chance.randint(1, 7))
             listed += found
         assert logs == events.since(channel.id, 0)
         assert sorted(task.id for task in listed) == sorted(sent)
@@ -90,7 +91,7 @@ def test_words_add_up_whatever_is_dropped_or_repeated(note, channel):
             deltas.send(channel.id, call.id, text[:end], offset)
             bus.flush()
             for _copy in range(chance.randint(0, 2)):
-                received += reader.on_words(call.id, offset, text[offset:end])
+                received += reader.on_published(call.id, offset, text[offset:end])
             offset = end
         for delta in received + reader.before(note(text, Kind.LLM_RESPONSE)):
             assert isinstance(delta, Delta) and not delta.reset

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harness.api import data, refused
+from harness.api import assert_error, data
 from harness.model import call, script
 from harness.waiting import unique
 from webapp.infra.db.columns import new_id
@@ -50,7 +50,7 @@ def test_asking_for_changes_makes_a_new_revision(project, workspace, model):
     assert data(project.decide(first, workspace, False, instead="revise", feedback=wish))["status"] == "revised"
     second = pending(project, agent, workspace)
     assert (second["revision"], project.task(task)["plan_id"]) == (2, second["plan_id"]) and model.requests(wish)
-    refused(project.decide(first, workspace), 409)
+    assert_error(project.decide(first, workspace), 409)
     data(project.decide(second, workspace))
     assert project.finish(task)["status"] == "completed"
 
@@ -62,7 +62,7 @@ def test_a_waiting_task_blocks_nothing_and_stopping_it_withdraws_its_plan(projec
     assert project.ask(agent.channel, script({"say": "meanwhile"}), workspace) == "meanwhile"
     data(project.api.post(f"/tasks/{task['task_id']}/cancel"))
     assert project.plans(agent.channel, workspace) == []
-    refused(project.decide(plan, workspace), 409)
+    assert_error(project.decide(plan, workspace), 409)
 
 
 def test_an_agents_own_toggle_plans_unless_the_mode_is_auto(project, workspace):

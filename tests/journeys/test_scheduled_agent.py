@@ -57,7 +57,7 @@ def test_one_sentence_becomes_a_scheduled_agent_whose_notice_reaches_a_webhook(p
     sees("At a glance")
     sees("Team chat")
     activate(page.get_by_role("button", name="Run now"))
-    (notice,) = until(lambda: model.sunk(summary), 45)
+    (notice,) = until(lambda: model.sink_posts(summary), 45)
     assert (notice["path"], json.loads(notice["body"])["content"]) == ("/sink/team", summary)
     messages = json.loads(model.requests(summary)[-1]["body"])["messages"]
     assert any(message["role"] == "tool" and headline in message["content"] for message in messages)

@@ -9,9 +9,10 @@ from webapp.core.accounts import members, profile, users
 from webapp.core.accounts.access import Actor
 from webapp.core.admin import project_creation
 from webapp.core.chats import channels, tasks
+from webapp.core.chats.tasks import Source
 from webapp.core.notify import channels as notify_channels
 from webapp.core.notify.base import Target
-from webapp.core.notify.outbox import OutgoingNotice
+from webapp.core.notify.outbox import OutboxMessage
 from webapp.core.workspaces import intake, workspaces
 from webapp.infra import clock, cron, cron_words
 from webapp.infra.db import store
@@ -42,7 +43,7 @@ def failed_task(admin, project_id):
     channel = channels.group(project_id, workspaces.create(actor, "Launch").id)
     advice = _("“%(name)s” took too long to answer. Try again, or pick a faster model.", name="acme")
     reason = _("%(advice)s (%(detail)s)", advice=advice, detail="100% <busy>")
-    return tasks.transition(intake.accept(actor, channel, "Hello", source="page"), tasks.Status.FAILED, reason)
+    return tasks.transition(intake.accept(actor, channel, "Hello", source=Source.PAGE), tasks.Status.FAILED, reason)
 
 
 @pytest.mark.sqlite_only
@@ -135,7 +136,7 @@ def test_a_channel_gets_the_inbox_in_the_language_of_an_owner(admin, project_id)
     target = Target("webhook", "http://127.0.0.1:9/never-sent")
     notify_channels.create(Actor.system(project_id), "Team", target, gets_inbox=True)
     failed_task(admin, project_id)
-    assert store.first(select(OutgoingNotice.text)).startswith(f"タスクが失敗しました：{TOO_SLOW['ja']}")
+    assert store.first(select(OutboxMessage.text)).startswith(f"タスクが失敗しました：{TOO_SLOW['ja']}")
 
 
 @pytest.mark.sqlite_only

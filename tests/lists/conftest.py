@@ -5,8 +5,8 @@ from harness.seed import add_user
 from webapp.core.accounts import members
 from webapp.core.agents import roster
 from webapp.core.chats import channels, events, plans, tasks
-from webapp.core.chats.events import Kind
-from webapp.core.chats.tasks import Status
+from webapp.core.chats.event_types import Kind
+from webapp.core.chats.tasks import Source, Status
 from webapp.core.workspaces import intake, workspaces
 from webapp.infra.db import store
 
@@ -26,12 +26,15 @@ class Work:
         return f"/p/{self.project_id}/{path}"
 
     def asked(self, content, place=None):
-        return intake.accept(self.actor, place or self.channel, content, source="page", assignee_id=self.agent.id)
+        return intake.accept(self.actor, place or self.channel, content, source=Source.PAGE, assignee_id=self.agent.id)
 
     def answered(self, content, answer="Fine.", place=None):
         task = self.asked(content, place)
         return tasks.transition(
-            task, Status.COMPLETED, answer, drafts=[events.draft(task.id, Kind.ANSWER, answer, self.agent)]
+            task,
+            Status.COMPLETED,
+            answer,
+            drafts=[events.draft(task.id, Kind.ANSWER, answer, {"demo": False}, self.agent)],
         )
 
     def failed(self, content, why="The model is away."):
@@ -39,9 +42,9 @@ class Work:
 
     def planned(self, title):
         task = self.asked(f"Please: {title}")
-        plan = plans.new(task, self.agent, title, "", [{"title": "First step"}])
+        plan = plans.new(task, self.agent, title, "", [plans.new_step("First step")])
         plans.propose(task, plan, [], None)
-        return store.get(plans.Plan, plan.id)
+        return store.find(plans.Plan, plan.id)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from harness import storage
 from harness.seed import add_project
 from webapp.core.admin import backups, project_deletion, retention
 from webapp.core.chats import channels, events, tasks
-from webapp.core.chats.events import Kind
+from webapp.core.chats.event_types import Kind
 from webapp.core.chats.tasks import Status, Task
 from webapp.core.search import finding, indexing
 from webapp.core.search.tables import Entry
@@ -41,7 +41,9 @@ def test_a_question_is_found_at_once_and_its_answer_when_it_comes(work):
     task = work.asked("Where is the parcel?")
     assert found(work, "parcel") == ["Where is the parcel?"]
     tasks.transition(
-        task, Status.COMPLETED, drafts=[events.draft(task.id, Kind.ANSWER, "The parcel left.", work.agent)]
+        task,
+        Status.COMPLETED,
+        drafts=[events.draft(task.id, Kind.ANSWER, "The parcel left.", {"demo": False}, work.agent)],
     )
     assert found(work, "parcel") == ["The parcel left.", "Where is the parcel?"] and entries() == 2
 
@@ -52,7 +54,7 @@ def test_a_task_that_commits_after_later_ones_were_indexed_is_not_missed(work, m
     earlier = clock.now() - clock.DAY
     with monkeypatch.context() as patch:
         patch.setattr(clock, "now", lambda: earlier)
-        work.answered("parcel two", place=channels.outside(work.project_id, "late", work.agent.id))
+        work.answered("parcel two", place=channels.invocation(work.project_id, work.agent.id))
     assert sorted(found(work, "parcel")) == ["parcel one", "parcel two"]
 
 
@@ -62,19 +64,21 @@ def test_a_task_that_ends_or_goes_while_it_is_being_indexed_comes_out_right(work
     def meanwhile(*arguments):
         monkeypatch.undo()
         tasks.transition(
-            ending, Status.COMPLETED, drafts=[events.draft(ending.id, Kind.ANSWER, "parcel sent", work.agent)]
+            ending,
+            Status.COMPLETED,
+            drafts=[events.draft(ending.id, Kind.ANSWER, "parcel sent", {"demo": False}, work.agent)],
         )
-        store.remove(store.get(Task, going.id))
+        store.remove(store.find(Task, going.id))
         return read(*arguments)
 
     monkeypatch.setattr(indexing.threads, "run", meanwhile)
-    indexing.catch_up(work.project_id)
+    indexing.index_batch(work.project_id)
     assert found(work, "parcel") == ["parcel sent", "parcel asked"]
 
 
 def test_a_long_backlog_is_owned_up_to_and_then_paged_without_gaps(work, monkeypatch):
     monkeypatch.setattr(indexing, "BATCH", 8)
-    monkeypatch.setattr(indexing, "PORTION", 150)
+    monkeypatch.setattr(indexing, "MAX_TRANSACTION_CHARACTERS", 150)
     for number in range(23):
         work.answered(f"parcel {number}", f"parcel {number} sent")
     assert finding.messages(work.project_id, "parcel").is_behind
@@ -88,7 +92,7 @@ def test_a_long_backlog_is_owned_up_to_and_then_paged_without_gaps(work, monkeyp
 
 @pytest.mark.parametrize("near", [1, 2, 5, 11, 12, 13])
 def test_matches_on_both_sides_of_the_newest_stretch_come_once_and_in_order(work, monkeypatch, near):
-    for name, value in {"NEAR": near, "PAGE": 2, "CANDIDATES": 3}.items():
+    for name, value in {"RECENT_ENTRIES": near, "PAGE": 2, "CANDIDATES": 3}.items():
         monkeypatch.setattr(finding, name, value)
     for number in range(6):
         work.answered(f"parcel {number}", f"parcels {number}" if number % 2 else "sent")
@@ -106,7 +110,7 @@ def test_other_projects_deleted_workspaces_and_purged_tasks_are_never_found(work
     work.answered("parcel not yet indexed")
     assert found(work, "theirs") == [] and found(other, "parcel") == ["parcel of theirs"]
 
-    workspaces.delete(work.actor, work.workspace)
+    workspaces.delete(work.actor, work.workspace.id)
     old = work.answered("parcel old")
     assert found(work, "parcel") == ["parcel old"]
 

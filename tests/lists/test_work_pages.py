@@ -40,7 +40,7 @@ def test_a_task_shows_its_tokens_and_offers_stop_or_retry_to_those_who_may(work,
     assert "1,234" in page.select_one("#facts").text and "Retry" in page.text
     assert "Stop" in read(f"tasks/{waiting.id}").text and "In line" in read(f"tasks/{waiting.id}/facts").text
     assert "Retry" not in read(f"tasks/{failed.id}", client_of(viewer)).text
-    workspaces.delete(work.actor, work.workspace)
+    workspaces.delete(work.actor, work.workspace.id)
     assert "deleted with its workspace" in read(f"tasks/{failed.id}").text
 
 
@@ -116,7 +116,7 @@ def test_home_sums_up_the_last_day_or_week(work, read):
     assert figures(home).items() >= {"Tasks": "3", "Failed": "1", "Waiting": "1"}.items()
     assert titles(home.select_one("[aria-label='What failed']")) == ["Today"]
     assert titles(home.select_one("[aria-label='Runs next']")) == ["Morning news"]
-    plans.decide(work.actor, plan, plans.PlanStatus.CONFIRMED)
+    plans.decide(work.actor, plan.id, plans.PlanStatus.CONFIRMED)
     assert figures(read("?days=7")).items() >= {"Tasks": "4", "Failed": "2", "Waiting": "0"}.items()
 
 

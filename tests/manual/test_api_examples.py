@@ -1,6 +1,6 @@
 import pytest
 
-from harness.manual import examples, pasted
+from harness.manual import examples, run_shell_example
 from harness.model import script
 from harness.seed import EMAIL, PASSWORD
 from harness.waiting import unique
@@ -22,7 +22,7 @@ def followed(page, manual_page, arguments, show):
 
 
 def test_the_first_task_works_as_pasted(hall, project, tmp_path):
-    assert pasted("docs/tasks-api.md", hall, tmp_path, KEY=project.key) == ["confirmed", "completed", "done"]
+    assert run_shell_example("docs/tasks-api.md", hall, tmp_path, KEY=project.key) == ["confirmed", "completed", "done"]
 
 
 def test_a_channel_is_followed_from_another_origin(hall, project, elsewhere):
@@ -34,13 +34,15 @@ def test_a_channel_is_followed_from_another_origin(hall, project, elsewhere):
 
 
 def test_the_first_agent_works_as_pasted(hall, project, tmp_path):
-    printed = pasted("docs/management-api.md", hall, tmp_path, KEY=project.key)
+    printed = run_shell_example("docs/management-api.md", hall, tmp_path, KEY=project.key)
     assert printed == ["guide", "done", "done", "web:u-1:guide", "user", "assistant"]
 
 
 def test_the_first_build_works_as_pasted_and_is_followed_from_another_origin(hall, tmp_path, elsewhere):
     slug = unique("bakery")
-    *printed, run_id = pasted("docs/builds-api.md", hall, tmp_path, EMAIL=EMAIL, PASSWORD=PASSWORD, SLUG=slug)
+    *printed, run_id = run_shell_example(
+        "docs/builds-api.md", hall, tmp_path, EMAIL=EMAIL, PASSWORD=PASSWORD, SLUG=slug
+    )
     assert printed == [EMAIL, slug, "idle"]
     shown = followed(elsewhere, "docs/builds-api.md", [hall.url, slug], "(name, data) => name == 'done' && done(data)")
     assert shown == {"runId": run_id, "finalStatus": "completed"}

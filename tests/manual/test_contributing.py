@@ -53,7 +53,7 @@ def test_a_wire_format_is_one_file(project, shown, receiver):
     receiver.answers = [(200, 'data: {"text": "Hello "}\n\ndata: {"text": "there", "end": true}\n\n')]
     data(project.v1.post("/providers", json={"name": "acme", "kind": "acme", "baseUrl": receiver.url}))
     assert project.invoke(project.agent(provider="acme", model="acme-large"), "Hi") == "Hello there"
-    (request,) = receiver.got
+    (request,) = receiver.requests
     assert (request.path, request.json["model"]) == ("/v1/generate", "acme-large")
     assert "Acme Generate" in shown("/admin/providers/acme")
 
@@ -62,5 +62,5 @@ def test_a_notify_channel_is_one_file(project, shown, receiver):
     project.allow("http", receiver.url)
     data(project.v1.post("/notify-channels", json={"name": "On call", "type": "pager", "url": receiver.url}))
     assert project.use(project.agent("notify"), "notify", content="Wake up") == "Sent to On call."
-    assert [request.json for request in receiver.got] == [{"page": "Wake up"}]
+    assert [request.json for request in receiver.requests] == [{"page": "Wake up"}]
     assert "Acme Pager" in shown(project.url("notify/new/pager"))

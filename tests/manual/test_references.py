@@ -12,7 +12,7 @@ from webapp.infra.process.config import PREFIX, ROOT, Settings
 from webapp.infra.process.discovery import modules_in
 
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *MANUAL]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -46,7 +46,11 @@ def test_links_lead_somewhere(page):
 @each_page
 def test_the_source_files_that_a_page_names_exist(page):
     code = (span.content for span in spans(page) if span.type == "code_inline")
-    paths = [text for text in code if re.fullmatch(r"(webapp|core|jobs|templates|static|tests|bin)/[a-z0-9_./]*", text)]
+    paths = [
+        text
+        for text in code
+        if re.fullmatch(r"(webapp|core|jobs|templates|static|tests|harness|bench|bin)/[a-z0-9_./]*", text)
+    ]
     assert not [path for path in paths if not (ROOT / path).exists() and not (ROOT / "webapp" / path).exists()]
 
 

@@ -32,12 +32,12 @@ GEMINI = "https://generativelanguage.googleapis.com"
     ],
 )
 def test_an_address_works_as_it_is_pasted(text, address, kind):
-    assert pasted.address(text) == pasted.address(address, kind) == (address, kind)
+    assert pasted.parse_address(text) == pasted.parse_address(address, kind) == (address, kind)
 
 
 def test_the_presets_are_already_in_their_plain_form():
     for preset in presets.offered()[:-1]:
-        assert pasted.address(preset.base_url) == (preset.base_url, preset.kind)
+        assert pasted.parse_address(preset.base_url) == (preset.base_url, preset.kind)
         assert presets.for_url(preset.base_url) is preset
 
 
@@ -47,7 +47,7 @@ def test_the_presets_are_already_in_their_plain_form():
 )
 def test_what_is_no_address_is_refused(text):
     with pytest.raises(Invalid) as caught:
-        pasted.address(text)
+        pasted.parse_address(text)
     assert caught.value.field == "base_url"
 
 
@@ -63,10 +63,10 @@ def test_what_is_no_address_is_refused(text):
     ],
 )
 def test_a_key_works_as_it_is_pasted(text):
-    assert pasted.key(text) == "sk-1="
+    assert pasted.parse_key(text) == "sk-1="
 
 
 @pytest.mark.parametrize("text", ["sk-1 sk-2", "sk-1\r\nX-Header: 1", "你的密钥"])
 def test_a_key_that_no_header_can_carry_is_refused(text):
     with pytest.raises(Invalid, match="Copy it again"):
-        pasted.key(text)
+        pasted.parse_key(text)

@@ -1,7 +1,7 @@
 import pytest
 
 from harness import seed
-from harness.api import data, refused
+from harness.api import assert_error, data
 from harness.waiting import unique
 from jobs.providers import connection_check
 from tests.models.fake_provider import KEY, chat, http_response
@@ -23,7 +23,7 @@ def add(actor, name, **more):
 def test_the_default_passes_from_the_demo_to_the_first_provider_and_on(actor):
     def default():
         assert sum(provider.is_default for provider in manage.list_all()) == 1
-        return providers.endpoint(None).name
+        return providers.Registry().default
 
     assert default() == "mock"
     add(actor, "one")
@@ -39,19 +39,19 @@ def test_the_default_passes_from_the_demo_to_the_first_provider_and_on(actor):
 
 def test_a_missing_provider_is_named(core):
     with pytest.raises(Upstream, match="“deepseek” is not set up"):
-        providers.endpoint("deepseek")
+        providers.Registry().endpoint("deepseek")
 
 
 def test_a_key_is_stored_encrypted_and_follows_no_new_host(actor):
     masked = add(actor, "one").masked_key
-    assert masked == "****cdef" and KEY not in str(vars(store.get(Provider, "one")))
+    assert masked == "****cdef" and KEY not in str(vars(store.find(Provider, "one")))
     manage.change(actor, "one", Changes(api_key=masked, base_url="http://127.0.0.1:9/other"))
     for key in (masked, None):
         with pytest.raises(Invalid, match="enter the key again"):
             manage.change(actor, "one", Changes(api_key=key, base_url="http://127.0.0.1:10", description="Moved"))
-    assert (providers.endpoint("one").api_key, manage.get("one").description) == (KEY, "")
+    assert (providers.Registry().endpoint("one").api_key, manage.get("one").description) == (KEY, "")
     manage.change(actor, "one", Changes(api_key="", base_url="http://127.0.0.1:10"))
-    assert providers.endpoint("one").api_key == ""
+    assert providers.Registry().endpoint("one").api_key == ""
     assert add(actor, "two", api_key="short").masked_key == "****"
 
 
@@ -67,10 +67,13 @@ def test_a_provider_that_an_agent_names_stays(actor):
 
 def test_the_window_and_images_follow_the_model_until_they_are_set(actor):
     add(actor, "one")
-    usual = providers.endpoint("one")
+    usual = providers.Registry().endpoint("one")
     assert (usual.window("m"), usual.sees_images("m"), usual.sees_images("qwen3-vl")) == (128_000, False, True)
     manage.change(actor, "one", Changes(context_window=8192, images="yes"))
-    assert (providers.endpoint("one").window("m"), providers.endpoint("one").sees_images("m")) == (8192, True)
+    assert (
+        providers.Registry().endpoint("one").window("m"),
+        providers.Registry().endpoint("one").sees_images("m"),
+    ) == (8192, True)
 
 
 @pytest.mark.sqlite_only
@@ -98,7 +101,7 @@ def test_a_refused_form_keeps_what_was_typed_except_the_key(admin_client):
     edited = {"base_url": ADDRESS, "kind": "anthropic", "other_model": "m", "context_window": "9000"}
     saved = admin_client.post("/admin/providers/mine", data=edited, follow_redirects=True)
     assert "****cdef" in saved.text and KEY not in saved.text
-    assert providers.endpoint(None) == providers.Endpoint("mine", "anthropic", ADDRESS, KEY, "m", 9000)
+    assert providers.Registry().endpoint("mine") == providers.Endpoint("mine", "anthropic", ADDRESS, KEY, "m", 9000)
     assert "was deleted" in admin_client.post("/admin/providers/mine/delete", follow_redirects=True).text
 
 
@@ -115,13 +118,13 @@ def test_the_api_adds_tests_and_removes_a_provider(hall, project, model):
     view = data(project.v1.post("/providers", json=body))
     assert (view["apiKey"], view["baseUrl"], view["isDefault"]) == ("****abcd", f"{model.url}/v1", False)
     for bad in ({}, {"name": "mock"}, {"name": "a/b"}, {"name": "x", "baseUrl": None}, {"name": "x", "kind": "?"}):
-        refused(project.v1.post("/providers", json=body | bad), 400)
-    said = refused(project.v1.post(f"/providers/{name}/test"), 502)
+        assert_error(project.v1.post("/providers", json=body | bad), 400)
+    said = assert_error(project.v1.post(f"/providers/{name}/test"), 502)
     assert name in said and "API key" in said and "bad-key" not in said + hall.log()
     data(project.v1.put(f"/providers/{name}", json=view | {"apiKey": "sk-a-good-key"}))
     assert data(project.v1.post(f"/providers/{name}/test"))["model"] == "plain"
     assert "think-tags" in data(project.v1.get(f"/providers/{name}/models"))
-    refused(hall.key(project.id, ["system:read"]).v1.delete(f"/providers/{name}"), 403)
-    refused(project.v1.delete("/providers/mock"), 400)
+    assert_error(hall.key(project.id, ["system:read"]).v1.delete(f"/providers/{name}"), 403)
+    assert_error(project.v1.delete("/providers/mock"), 400)
     assert data(project.v1.delete(f"/providers/{name}")) is None
-    refused(project.v1.get(f"/providers/{name}"), 404)
+    assert_error(project.v1.get(f"/providers/{name}"), 404)

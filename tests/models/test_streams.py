@@ -155,7 +155,7 @@ def test_https_goes_through_the_machines_proxy_and_checks_the_certificate(provid
         with contextlib.suppress(OSError), site.wrap_socket(socket, server_side=True) as secure:
             provider.finish_request(secure, None)
 
-    monkeypatch.setattr(transport, "tls", lambda: ssl.create_default_context(cafile=certificate))
+    monkeypatch.setattr(transport, "tls_context", lambda: ssl.create_default_context(cafile=certificate))
     monkeypatch.setattr(urllib.request, "getproxies", lambda: {"https": f"me:p%40ss@{address}"})
     monkeypatch.setattr(urllib.request, "proxy_bypass", lambda _host: False)
     address, provider.url = provider.url.split("/")[2], "https://right.test/v1"

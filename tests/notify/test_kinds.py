@@ -28,7 +28,7 @@ def test_signatures_match_known_values(monkeypatch):
         "timestamp": ["1700000000000"],
         "sign": ["d043yCasNZ+KC1N0lrVg+Aan0gEIKPvRfzRqMlUUwzk="],
     }
-    signed = webhook.signed(
+    signed = webhook.sign(
         "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", "msg_p5jXN8AQM9LWM0D4loKWxJek", 1614265330, b'{"test": 2432232314}'
     )
     assert signed == "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="
@@ -73,7 +73,7 @@ def test_a_long_text_is_split_between_lines_and_a_longer_one_is_marked_as_cut():
     text = "".join(f"第{number}行\n" for number in range(600))
     parts = targets.split_text(kinds.get("wecom"), text)
     assert len(parts) == 3 and "".join(parts) == text and all(part.endswith("\n") for part in parts)
-    assert targets.split_text(kinds.get("wecom"), text * 9)[-1].endswith(targets.CUT)
+    assert targets.split_text(kinds.get("wecom"), text * 9)[-1].endswith(targets.TRUNCATION_MARK)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from harness.api import data, refused
+from harness.api import assert_error, data
 from harness.waiting import unique, until
 from webapp.core.accounts.access import Actor
 from webapp.core.tools import secrets
@@ -21,7 +21,9 @@ def test_an_agent_is_told_the_channels_and_sends_to_one(project, model, receiver
     assert project.use(agent, "notify", content=news) == "Sent to First."
     assert "- Team chat (webhook): For the news" in json.dumps(model.requests(news)[0])
     assert "- First (webhook)" in project.use(agent, "notify", content=news, channel="Nowhere")
-    assert [(got.path, got.json) for got in receiver.got] == [(path, {"content": news}) for path in ("/team", "/first")]
+    assert [(got.path, got.json) for got in receiver.requests] == [
+        (path, {"content": news}) for path in ("/team", "/first")
+    ]
 
 
 def test_an_inline_channel_takes_its_address_from_a_secret(hall, project, receiver):
@@ -31,7 +33,7 @@ def test_an_inline_channel_takes_its_address_from_a_secret(hall, project, receiv
     for name, value in {"HOOK": f"{receiver.url}/hook", "SIGN": "signing"}.items():
         hall.inside(secrets.save, Actor.system(project.id), name, value, "127.0.0.1")
     assert project.use(agent, "notify", content="Hello", channel="feishu") == "Sent to feishu."
-    assert [(got.path, "sign" in got.json) for got in receiver.got] == [("/hook", True)]
+    assert [(got.path, "sign" in got.json) for got in receiver.requests] == [("/hook", True)]
 
 
 def test_a_view_sent_back_keeps_its_secrets(hall, project, receiver):
@@ -39,9 +41,9 @@ def test_a_view_sent_back_keeps_its_secrets(hall, project, receiver):
     assert (view["url"], view["secret"]) == (f"{receiver.url}/****", "****")
     assert data(project.v1.put("/notify-channels/团队", json=view)) == view
     assert data(project.v1.post("/notify-channels/团队/test"))["lastDeliveryAt"]
-    assert [(got.path, "webhook-signature" in got.headers) for got in receiver.got] == [("/token", True)]
-    refused(project.v1.post("/notify-channels", json=view | {"url": receiver.url}), 400)
-    refused(hall.main.v1.get("/notify-channels/团队"), 404)
+    assert [(got.path, "webhook-signature" in got.headers) for got in receiver.requests] == [("/token", True)]
+    assert_error(project.v1.post("/notify-channels", json=view | {"url": receiver.url}), 400)
+    assert_error(hall.main.v1.get("/notify-channels/团队"), 404)
 
 
 def test_an_owner_adds_a_channel_tests_it_and_gets_the_inbox_there(page, project, receiver):
@@ -58,4 +60,4 @@ def test_an_owner_adds_a_channel_tests_it_and_gets_the_inbox_there(page, project
     page.get_by_role("button", name="Send a test").click()
     expect(page.locator("#channels")).to_contain_text("Delivered")
     task = project.send(project.agent(provider="absent").channel, "Hello")
-    until(lambda: task["task_id"] in receiver.got[-1].json["text"]["content"])
+    until(lambda: task["task_id"] in receiver.requests[-1].json["text"]["content"])

@@ -40,7 +40,7 @@ class Postbox(socketserver.BaseRequestHandler):
             elif verb == "DATA":
                 self.say("354 go on")
                 text = b"".join(iter(self.file.readline, b".\r\n"))
-                self.server.got.append(email.message_from_bytes(text, policy=email.policy.default))
+                self.server.requests.append(email.message_from_bytes(text, policy=email.policy.default))
                 self.say("250 kept")
             else:
                 self.say(self.server.refusals.pop() if verb == "RCPT" and self.server.refusals else "250 fine")
@@ -56,10 +56,10 @@ class Postbox(socketserver.BaseRequestHandler):
 @pytest.fixture(params=["smtp", "smtps"])
 def postbox(request, core, tmp_path, monkeypatch):
     with serving(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Postbox)) as server:
-        server.scheme, server.got, server.refusals, server.daemon_threads = request.param, [], [], True
+        server.scheme, server.requests, server.refusals, server.daemon_threads = request.param, [], [], True
         server.tls, certificate = self_signed(tmp_path, "DNS:localhost")
         trusting = ssl.create_default_context(cafile=certificate)
-        monkeypatch.setattr(client, "tls", lambda: trusting)
+        monkeypatch.setattr(client, "tls_context", lambda: trusting)
         yield server
 
 
@@ -72,7 +72,7 @@ def send(postbox, text, password="right", host="localhost"):
 def test_mail_goes_encrypted_after_a_passing_refusal_and_its_text_adds_no_header(postbox):
     postbox.refusals.append("451 try later")
     send(postbox, "# 天气 =?utf-8?q?=0A?=\rBcc: them@x.example\n\nSunny")
-    (message,) = postbox.got
+    (message,) = postbox.requests
     assert (message["Subject"], message["To"], message["Bcc"]) == ("天气 = ?utf-8?q?=0A?=", "you@x.example", None)
     assert message.get_content().strip().endswith("Sunny")
 
@@ -82,4 +82,4 @@ def test_a_wrong_password_or_certificate_is_named(postbox):
         send(postbox, "Hello", password="mistaken")
     with pytest.raises(Invalid, match="certificate"):
         send(postbox, "Hello", host="127.0.0.1")
-    assert not postbox.got
+    assert not postbox.requests

@@ -1,13 +1,14 @@
 import pytest
 from sqlalchemy import select, update
 
+from jobs import outbox as outbox_jobs
 from jobs.net.guard import Rules
 from jobs.notify import forwarding, sending
 from webapp.core.inbox import inbox
 from webapp.core.notify import channels, outbox
 from webapp.core.notify.base import Target
 from webapp.core.notify.kinds import webhook
-from webapp.core.notify.outbox import OutgoingNotice
+from webapp.core.notify.outbox import OutboxMessage
 from webapp.core.tools import whitelist
 from webapp.infra import clock
 from webapp.infra.crypto import MASK
@@ -41,7 +42,7 @@ def test_a_refusal_gives_the_services_own_words_and_is_not_repeated(core, receiv
     receiver.answers = [answer]
     with pytest.raises(Invalid, match=said):
         send(receiver, kind)
-    assert len(receiver.got) == 1
+    assert len(receiver.requests) == 1
 
 
 @pytest.mark.sqlite_only
@@ -56,7 +57,7 @@ def test_a_refusal_gives_the_services_own_words_and_is_not_repeated(core, receiv
 )
 def test_a_passing_failure_is_tried_again(core, receiver, kind, first):
     receiver.answers.insert(0, first)
-    assert send(receiver, kind) and len(receiver.got) == 2
+    assert send(receiver, kind) and len(receiver.requests) == 2
 
 
 @pytest.mark.sqlite_only
@@ -64,8 +65,8 @@ def test_attempts_share_an_id_are_signed_and_come_to_an_end(core, receiver):
     receiver.answers = [(500, "Oops")]
     with pytest.raises(Upstream, match="Oops"):
         send(receiver, "webhook", "天气")
-    (notice_id,), last = {got.headers["webhook-id"] for got in receiver.got}, receiver.got[2]
-    signature = webhook.signed("s3cret", notice_id, int(last.headers["webhook-timestamp"]), last.body)
+    (notice_id,), last = {got.headers["webhook-id"] for got in receiver.requests}, receiver.requests[2]
+    signature = webhook.sign("s3cret", notice_id, int(last.headers["webhook-timestamp"]), last.body)
     assert last.headers["webhook-signature"] == signature and "天气".encode() in last.body
 
 
@@ -74,7 +75,7 @@ def test_a_failure_halfway_says_how_much_arrived(core, receiver):
     receiver.answers.append((429, "", {"Retry-After": "600"}))
     with pytest.raises(Upstream) as failure:
         send(receiver, "wecom", "word " * 500)
-    assert failure.value.message.startswith("Only 1 of 2 parts") and len(receiver.got) == 2
+    assert failure.value.message.startswith("Only 1 of 2 parts") and len(receiver.requests) == 2
 
 
 def test_secrets_are_sealed_and_never_follow_the_address_to_another_host(actor):
@@ -95,13 +96,13 @@ def test_a_private_address_needs_an_entry(actor, receiver):
     whitelist.remove(actor, whitelist.Category.HTTP, "127.0.0.1")
     with pytest.raises(whitelist.Refused):
         forwarding.send_once(channel.id, "Hello")
-    assert not receiver.got and "private address" in channels.get_by_name(actor.project_id, "Team").last_error
+    assert not receiver.requests and "private address" in channels.get_by_name(actor.project_id, "Team").last_error
 
 
 def work_off_the_outbox():
-    store.execute(update(OutgoingNotice).values(due_at=0))
-    for notice_id in outbox.due() * 2:
-        forwarding.forward(notice_id)
+    store.execute(update(OutboxMessage).values(due_at=0))
+    for message_id in outbox.list_due() * 2:
+        outbox_jobs.send(message_id)
 
 
 def test_an_inbox_item_reaches_its_channels_once_with_no_help_from_redis(actor, admin, receiver):
@@ -111,21 +112,21 @@ def test_an_inbox_item_reaches_its_channels_once_with_no_help_from_redis(actor, 
     inbox.add(actor.project_id, "build", "For one person", "/builds/1", user_id=admin.id)
     receiver.answers.insert(0, (429, "", {"Retry-After": "120"}))
     work_off_the_outbox()
-    assert store.scalars(select(OutgoingNotice.due_at))[0] > clock.now() + 60 * clock.SECOND
+    assert store.scalars(select(OutboxMessage.due_at))[0] > clock.now() + 60 * clock.SECOND
     assert "429" in channels.get_by_name(actor.project_id, "Team").last_error
     work_off_the_outbox()
-    assert [got.json for got in receiver.got] == [{"content": "A plan waits\nhttp://127.0.0.1:8000/plans/1"}] * 2
-    assert not store.scalars(select(OutgoingNotice)) and not channels.get_by_name(actor.project_id, "Team").last_error
+    assert [got.json for got in receiver.requests] == [{"content": "A plan waits\nhttp://127.0.0.1:8000/plans/1"}] * 2
+    assert not store.scalars(select(OutboxMessage)) and not channels.get_by_name(actor.project_id, "Team").last_error
 
 
-@pytest.mark.parametrize(("status", "attempts"), [(404, 1), (500, len(outbox.PAUSES) + 1)])
+@pytest.mark.parametrize(("status", "attempts"), [(404, 1), (500, len(outbox.BACKOFF_SECONDS) + 1)])
 def test_the_outbox_gives_up(actor, receiver, status, attempts):
     channels.create(actor, "Team", Target("webhook", receiver.url), gets_inbox=True)
     inbox.add(actor.project_id, "plan", "A plan waits", "/plans/1")
     receiver.answers = [(status, "")]
     for _round in range(10):
         work_off_the_outbox()
-    assert len(receiver.got) == attempts
+    assert len(receiver.requests) == attempts
 
 
 @pytest.mark.sqlite_only
@@ -144,8 +145,8 @@ def test_a_run_of_failures_with_one_cause_makes_one_notice(actor, receiver, monk
     channels.create(actor, "Team", Target("webhook", receiver.url), gets_inbox=True)
     for cause in ("No credit", "No credit", "No key", "No credit"):
         inbox.add(actor.project_id, "failure", cause, "/tasks/1")
-    assert len(store.scalars(select(OutgoingNotice))) == 2
+    assert len(store.scalars(select(OutboxMessage))) == 2
     tomorrow = clock.now() + clock.DAY
     monkeypatch.setattr(clock, "now", lambda: tomorrow)
     inbox.add(actor.project_id, "failure", "No credit", "/tasks/1")
-    assert len(store.scalars(select(OutgoingNotice))) == 3
+    assert len(store.scalars(select(OutboxMessage))) == 3

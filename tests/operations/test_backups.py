@@ -9,6 +9,7 @@ from harness import seed, storage
 from webapp.core.accounts.access import Actor
 from webapp.core.admin import backups
 from webapp.core.chats import channels
+from webapp.core.chats.tasks import Source
 from webapp.core.workspaces import intake
 from webapp.infra import crypto
 from webapp.infra.db import database, options, store, upgrade
@@ -26,7 +27,7 @@ def every_row():
 @pytest.fixture
 def backup(core, project_id, tmp_path):
     place = channels.group(project_id, new_id())
-    intake.accept(Actor.system(project_id), place, "Grüße, 世界", source="api", metadata={"a": [1, None]})
+    intake.accept(Actor.system(project_id), place, "Grüße, 世界", source=Source.API, metadata={"a": [1, None]})
     options.put("kept", crypto.encrypt("a secret"))
     (folder := core.files / "work").mkdir(parents=True)
     (folder / "run.sh").write_text("echo hello")

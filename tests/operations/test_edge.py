@@ -3,7 +3,7 @@ import re
 import pytest
 
 from harness import seed
-from harness.api import data, refused
+from harness.api import assert_error, data
 from harness.waiting import until
 from webapp.infra.db import database, options
 from webapp.infra.db.columns import new_id
@@ -29,7 +29,7 @@ class TestWithTightLimits:
             return client.get("/api/v1/health", headers={"X-Forwarded-For": addresses})
 
         assert [ask(f"10.0.0.{made_up}, 192.0.2.1").status_code for made_up in range(3)] == [200] * 3
-        assert "Too many requests" in refused(ask("192.0.2.1"), 429)
+        assert "Too many requests" in assert_error(ask("192.0.2.1"), 429)
         assert ask("192.0.2.2").status_code == 200
 
     def test_a_stream_past_the_limit_is_refused_until_another_closes(self, client, project_id):
@@ -50,7 +50,7 @@ class TestWithTightLimits:
 
 def test_a_body_past_the_limit_is_refused(client, project_id):
     big = {"name": "big", "description": "x" * 3_000_000}
-    refused(client.post("/api/v1/agents", json=big, headers=key_header(project_id)), 413)
+    assert_error(client.post("/api/v1/agents", json=big, headers=key_header(project_id)), 413)
 
 
 def test_a_full_disk_gives_a_clear_error_and_damages_nothing(client, project_id):
@@ -71,7 +71,7 @@ def test_a_full_disk_gives_a_clear_error_and_damages_nothing(client, project_id)
         json={"agentMarkdown": "---\nname: wordy\n---\n" + "words " * 10_000},
         headers=headers,
     )
-    assert "disk is full" in refused(answer, 503)
+    assert "disk is full" in assert_error(answer, 503)
     pragma("max_page_count = 1000000")
     options.put("ballast", "x" * 100_000)
     assert pragma("integrity_check") == "ok"

@@ -19,7 +19,7 @@ from webapp.infra.db.columns import new_id
 
 
 def worker_pids():
-    return {worker.pid for worker in workers.alive()}
+    return {worker.pid for worker in workers.list_alive()}
 
 
 class Cluster:
@@ -71,7 +71,7 @@ def test_a_rolling_restart_drops_no_task_and_repeats_no_side_effect(cluster, mod
         web.start()
     cluster.wait_for_workers()
     assert {doors[1].finish(task)["result_summary"] for task in sent} == {"sent"}
-    assert list(Counter(post["body"] for post in model.sunk(batch)).values()) == [1] * len(sent)
+    assert list(Counter(post["body"] for post in model.sink_posts(batch)).values()) == [1] * len(sent)
 
 
 def test_words_stream_through_nginx_from_a_task_that_the_other_web_took(cluster, tmp_path):

@@ -10,6 +10,7 @@ from harness import seed
 from harness.api import data
 from webapp.core.accounts import keys
 from webapp.core.chats import channels
+from webapp.core.chats.tasks import Source
 from webapp.core.workspaces import intake
 from webapp.infra.db.columns import new_id
 
@@ -24,7 +25,7 @@ def test_no_request_gets_a_500_and_every_answer_fits_the_document(app, client, p
     key, workspace = seed.add_key(project_id), new_id()
     auth = data(client.post("/openapi/auth/project-key", json={"key": key}))
     headers = {"Authorization": f"Bearer {auth['token']}", "X-CSRF-Token": auth["csrfToken"]}
-    task = intake.accept(keys.authenticate(key), channels.group(project_id, workspace), "Hello", source="api")
+    task = intake.accept(keys.authenticate(key), channels.group(project_id, workspace), "Hello", source=Source.API)
     real = {"workspace_id": workspace, "task_id": task.id, "channel": "work-group"}
     operations = [found.ok() for found in schemathesis.openapi.from_wsgi("/openapi.json", app).get_all_operations()]
     statuses = set()

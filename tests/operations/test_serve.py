@@ -9,12 +9,12 @@ import sys
 
 import psutil
 
-from harness.api import answers, data
+from harness.api import data, responds_ok
 from harness.hall import alive
 from harness.model import script
 from harness.waiting import unique, until
 from webapp.cli.supervisor import children, redis_server
-from webapp.cli.supervisor.guard import Guard
+from webapp.cli.supervisor.guard import ProcessGuard
 from webapp.core.accounts import keys
 from webapp.core.chats import tasks
 
@@ -40,7 +40,7 @@ def test_a_first_start_prints_the_link_restarts_its_children_and_stops_after_the
     for process in [process for word in ("jobs", "gunicorn", "redis.sock") for process in hall.processes(word)]:
         with contextlib.suppress(psutil.NoSuchProcess):  # the supervisor ends a web process whose master died
             process.kill()
-    until(lambda: answers(f"{hall.url}/api/v1/ready"), 60)
+    until(lambda: responds_ok(f"{hall.url}/api/v1/ready"), 60)
 
     task = project.send(agent.channel, script({"say": "finished", "wait": 1}, note=(note := unique("note"))))
     until(lambda: model.requests(note))
@@ -54,7 +54,7 @@ def test_a_first_start_prints_the_link_restarts_its_children_and_stops_after_the
 
 
 def summary_of(project_id, task_id):
-    return tasks.get(project_id, task_id).result_summary
+    return tasks.reload(task_id).result_summary
 
 
 def test_killing_the_supervisor_leaves_no_orphan(new_hall):
@@ -89,7 +89,7 @@ def test_a_worker_says_so_when_there_is_no_redis_to_join(new_hall):
 
 def test_a_frozen_redis_is_replaced(tmp_path_factory):
     path = tmp_path_factory.mktemp("run") / "r.sock"
-    child = children.Redis(guard := Guard(), dict(os.environ), path)
+    child = children.Redis(guard := ProcessGuard(), dict(os.environ), path)
     child.start()
     child.wait_until_ready()
     frozen = psutil.Process(child.process.pid)
@@ -97,7 +97,7 @@ def test_a_frozen_redis_is_replaced(tmp_path_factory):
     child.restart_if_needed(children.FROZEN_SECONDS / 2)
     assert alive(frozen)
     child.restart_if_needed(children.FROZEN_SECONDS / 2)
-    until(lambda: redis_server.answers(path))
+    until(lambda: redis_server.is_responsive(path))
     assert not alive(frozen)
     guard.close()
 
@@ -105,7 +105,7 @@ def test_a_frozen_redis_is_replaced(tmp_path_factory):
 def test_a_worker_whose_heartbeat_stops_is_replaced(monkeypatch):
     one_heartbeat = "import time; from webapp.infra.process import heartbeat; heartbeat.send(); time.sleep(600)"
     monkeypatch.setattr(children, "WORKER", [sys.executable, "-c", one_heartbeat])
-    child = children.Worker(guard := Guard(), dict(os.environ))
+    child = children.Worker(guard := ProcessGuard(), dict(os.environ))
     child.start()
     first = child.process
     until(lambda: child.restart_if_needed(children.FROZEN_SECONDS) or child.process is not first)

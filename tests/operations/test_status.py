@@ -3,11 +3,11 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select, update
 
 from harness import seed
-from harness.api import data, refused
+from harness.api import assert_error, data
 from webapp.core.accounts.access import Actor
 from webapp.core.admin import retention, workers
 from webapp.core.chats import channels, events, leases, tasks
-from webapp.core.chats.tasks import Status, Task
+from webapp.core.chats.tasks import Source, Status, Task
 from webapp.core.workspaces import intake
 from webapp.infra import clock
 from webapp.infra.db import store
@@ -20,12 +20,12 @@ def place(project_id):
 
 
 def ask(place, content="Hello"):
-    return intake.accept(Actor.system(place.project_id), place, content, source="api")
+    return intake.accept(Actor.system(place.project_id), place, content, source=Source.API)
 
 
 def test_it_is_alive_at_once_and_ready_only_with_a_worker(client):
     assert data(client.get("/api/v1/health")) == {"status": "ok"}
-    assert "Missing: workers" in refused(client.get("/api/v1/ready"), 503)
+    assert "Missing: workers" in assert_error(client.get("/api/v1/ready"), 503)
     workers.heartbeat("one", "here", 1, 0)
     assert data(client.get("/api/v1/ready")) == {"status": "ready"}
 
@@ -37,8 +37,8 @@ def test_metrics_need_a_key_that_may_read_the_system_and_count_the_tasks(client,
     tasks.transition(ask(place), Status.FAILED, "No luck")
     leases.claim(place.id, ask(place).id)
     ask(place), ask(place)
-    refused(client.get("/api/v1/metrics"), 401)
-    refused(scrape("tasks:read"), 403)
+    assert_error(client.get("/api/v1/metrics"), 401)
+    assert_error(scrape("tasks:read"), 403)
     families = text_string_to_metric_families(scrape("system:read").text)
     values = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
     assert (values["crewhall_tasks", "running"], values["crewhall_tasks", "waiting"]) == (1, 2)

@@ -53,7 +53,7 @@ def next_version(filled, tmp_path, monkeypatch):
         (folder / "versions/9000_next.py").write_text(head + "\n    ".join(["def upgrade():", *lines]))
         monkeypatch.setattr(upgrade, "MIGRATIONS", folder)
 
-    newest = upgrade.known_formats()[-1]
+    newest = upgrade.known_revisions()[-1]
     return install
 
 
@@ -76,7 +76,7 @@ def test_the_migrations_make_what_the_models_describe(unused, backend):
 
 
 def test_a_failed_migration_leaves_the_old_data_as_it_was(filled, next_version):
-    before = upgrade.stored_format(database.engine())
+    before = upgrade.stored_revision(database.engine())
     next_version(
         "op.create_table('half', sa.Column('id', sa.Integer))",
         "op.execute(\"UPDATE projects SET name = 'Changed'\")",
@@ -84,7 +84,7 @@ def test_a_failed_migration_leaves_the_old_data_as_it_was(filled, next_version):
     )
     with pytest.raises(Unavailable, match=r"is as it was.*missing"):
         upgrade.upgrade()
-    assert upgrade.stored_format(database.engine()) == before
+    assert upgrade.stored_revision(database.engine()) == before
     assert not inspect(database.engine()).has_table("half")
     assert projects.get(filled[1]).name == "Main"
 
@@ -92,7 +92,7 @@ def test_a_failed_migration_leaves_the_old_data_as_it_was(filled, next_version):
 @pytest.mark.sqlite_only
 def test_sqlite_is_copied_first_and_remaking_a_table_deletes_no_rows_of_others(filled, next_version):
     settings, project_id = filled
-    before = upgrade.stored_format(database.engine())
+    before = upgrade.stored_revision(database.engine())
     next_version(
         "with op.batch_alter_table('projects', recreate='always') as table:",
         "    table.add_column(sa.Column('colour', sa.Text))",

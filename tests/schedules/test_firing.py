@@ -6,7 +6,8 @@ from sqlalchemy import select, update
 
 from jobs import schedules as scheduler
 from webapp.core.agents import folders
-from webapp.core.chats import channels, tasks
+from webapp.core.chats import cancellation, channels, tasks
+from webapp.core.chats.tasks import Source
 from webapp.core.inbox import inbox
 from webapp.core.schedules import firing, registry
 from webapp.core.schedules.tables import Execution, Schedule
@@ -34,7 +35,7 @@ def outcomes(actor):
 
 
 def all_tasks(actor):
-    return tasks.list_page(actor.project_id)[0]
+    return tasks.list_page(actor)[0]
 
 
 def test_a_slot_fires_once_however_many_workers_try(actor):
@@ -90,7 +91,7 @@ def test_a_schedule_works_in_its_workspace_and_never_revives_a_deleted_one(actor
     define(actor, {"workspace": "Sales"})
     task = firing.run_now(actor, daily(actor), attended=True)
     assert (task.channel_id, task.assignee_id) == (channels.group(actor.project_id, room.id).id, daily(actor).agent_id)
-    workspaces.delete(actor, room)
+    workspaces.delete(actor, room.id)
     for _slot in range(2):
         make_due()
         scheduler.fire_due()
@@ -157,10 +158,10 @@ def test_the_page_edits_and_deletes_the_entry_in_the_agents_file(actor, admin_cl
     assert "Every day at 9:00 (Europe/Paris)" in admin_client.get(page).text and daily(actor).message == "yes: no"
     agent_id = daily(actor).agent_id
     admin_client.post(f"{page}/delete")
-    assert b"cron" not in folders.files_of(agent_id)["AGENT.md"] and admin_client.get(page).status_code == 404
+    assert b"cron" not in folders.get_files(agent_id)["AGENT.md"] and admin_client.get(page).status_code == 404
 
 
 def test_a_run_in_a_workspace_is_retried_by_the_same_agent(actor):
     define(actor, {"workspace": "General"})
-    stopped = tasks.cancel(firing.run_now(actor, daily(actor), attended=True), "Stopped")
-    assert intake.retry(actor, stopped, "page").assignee_id == daily(actor).agent_id
+    stopped = cancellation.cancel(actor, firing.run_now(actor, daily(actor), attended=True).id)
+    assert intake.retry(actor, stopped.id, Source.PAGE).assignee_id == daily(actor).agent_id

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness import seed
-from harness.api import data, refused
+from harness.api import assert_error, data
 from harness.model import call, script
 from harness.waiting import until
 
@@ -45,11 +45,11 @@ def test_run_now_waits_for_the_run_and_says_why_it_failed(hall, project):
         run["success"] and data(project.v1.get(f"/sessions/{run['sessionId']}"))["messages"][0]["content"] == "Report"
     )
     broken = scheduled(project, provider="absent")
-    assert "absent" in refused(project.v1.post(f"{broken}/run"), 502)
+    assert "absent" in assert_error(project.v1.post(f"{broken}/run"), 502)
     assert "absent" in data(project.v1.get(f"{broken}/executions?limit=0"))[0]["errorMessage"]
-    refused(project.v1.put(path, json={}), 400)
-    refused(hall.main.v1.get(f"{path}/executions"), 404)
-    refused(hall.key(project.id, ["employees:read"]).v1.post(f"{path}/run"), 403)
+    assert_error(project.v1.put(path, json={}), 400)
+    assert_error(hall.main.v1.get(f"{path}/executions"), 404)
+    assert_error(hall.key(project.id, ["employees:read"]).v1.post(f"{path}/run"), 403)
 
 
 @pytest.mark.sqlite_only

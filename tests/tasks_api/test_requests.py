@@ -4,7 +4,8 @@ import time
 import pytest
 
 from harness import seed
-from harness.api import data, refused
+from harness.api import assert_error, data
+from webapp.core.accounts.access import Actor
 from webapp.core.accounts.projects import Project
 from webapp.core.chats import memory
 from webapp.core.files.scopes import Scope
@@ -36,7 +37,7 @@ def logs(api, workspace):
 )
 def test_a_bad_task_is_refused_by_field_and_stores_nothing(api, field, value, status):
     body = {"content": "x", "workspace_id": new_id(), "channel": "work-group", field: value}
-    assert refused(api("POST", "/tasks", data=json.dumps(body, ensure_ascii=False)), status).startswith(field)
+    assert assert_error(api("POST", "/tasks", data=json.dumps(body, ensure_ascii=False)), status).startswith(field)
     assert data(api("GET", "/tasks"))["tasks"] == [] and len(data(api("GET", "/workspaces"))["workspaces"]) == 1
 
 
@@ -45,26 +46,26 @@ def test_a_bad_task_is_refused_by_field_and_stores_nothing(api, field, value, st
     "body", ["{oops", "[]", "[" * 50_000, '{"metadata":' + '{"a":' * 100 + "1" + "}" * 101, b"\xff"], ids=len
 )
 def test_a_malformed_body_gets_an_envelope(api, body):
-    assert "body" in refused(api("POST", "/tasks", data=body), 400)
+    assert "body" in assert_error(api("POST", "/tasks", data=body), 400)
 
 
 @pytest.mark.sqlite_only
 def test_unknown_routes_and_methods_get_an_envelope(api):
-    refused(api("GET", "/nothing"), 404)
-    refused(api("DELETE", "/tasks"), 405)
+    assert_error(api("GET", "/nothing"), 404)
+    assert_error(api("DELETE", "/tasks"), 405)
 
 
 @pytest.mark.sqlite_only
 def test_a_write_needs_its_csrf_token_and_only_a_stream_takes_a_token_in_the_address(api, client):
-    refused(api("POST", "/workspaces", {"X-CSRF-Token": "wröng"}), 403)
-    refused(client.get(f"{api.prefix}/tasks?token={api.auth['token']}"), 401)
+    assert_error(api("POST", "/workspaces", {"X-CSRF-Token": "wröng"}), 403)
+    assert_error(client.get(f"{api.prefix}/tasks?token={api.auth['token']}"), 401)
     assert client.options(f"{api.prefix}/tasks").headers["Access-Control-Allow-Origin"] == "*"
 
 
 @pytest.mark.sqlite_only
 def test_the_exchanges_cookie_stands_for_the_token(api, client):
     csrf_token = data(client.post("/openapi/auth/project-key", json={"key": api.key}))["csrfToken"]
-    refused(client.post(f"{api.prefix}/workspaces"), 403)
+    assert_error(client.post(f"{api.prefix}/workspaces"), 403)
     assert data(client.post(f"{api.prefix}/workspaces", headers={"X-CSRF-Token": csrf_token}))["status"] == "active"
 
 
@@ -72,7 +73,7 @@ def test_the_exchanges_cookie_stands_for_the_token(api, client):
 def test_a_token_expires_after_a_day(api, monkeypatch):
     data(api("GET", "/tasks"))
     monkeypatch.setattr(time, "time", lambda: clock.now() / clock.SECOND + 86_401)
-    assert "expired" in refused(api("GET", "/tasks"), 401)
+    assert "expired" in assert_error(api("GET", "/tasks"), 401)
 
 
 @pytest.mark.sqlite_only
@@ -85,8 +86,8 @@ def test_failed_exchanges_are_throttled_but_a_valid_key_always_works(api, client
 def test_a_key_sees_the_projects_channels_but_only_its_own_tasks(api, caller):
     workspace, other = new_id(), caller()
     task = api.send(workspace.upper())
-    refused(other("GET", f"/tasks/{task['task_id']}"), 403)
-    refused(other("POST", f"/tasks/{task['task_id']}/cancel"), 403)
+    assert_error(other("GET", f"/tasks/{task['task_id']}"), 403)
+    assert_error(other("POST", f"/tasks/{task['task_id']}/cancel"), 403)
     assert data(other("GET", "/tasks"))["tasks"] == [] and logs(other, workspace)[0]["data"] == "Hello"
     assert data(api("GET", f"/tasks/{task['task_id'].upper()}"))["workspace_id"] == workspace
 
@@ -95,17 +96,17 @@ def test_the_same_workspace_id_in_two_projects_names_two_workspaces(api, caller)
     workspace, stranger = new_id(), caller(project=seed.add_project("Other"))
     task = api.send(workspace)
     assert logs(stranger, workspace) == []
-    refused(stranger("GET", f"/workspaces/{workspace}"), 404)
-    refused(stranger("GET", f"/tasks/{task['task_id']}"), 404)
+    assert_error(stranger("GET", f"/workspaces/{workspace}"), 404)
+    assert_error(stranger("GET", f"/tasks/{task['task_id']}"), 404)
 
 
 def test_plan_mode_follows_the_task_then_the_workspace_then_the_project(api, project_id):
-    workspace, project = new_id(), store.get(Project, project_id)
+    workspace, project = new_id(), store.find(Project, project_id)
     assert not api.send(workspace)["plan_mode_enabled"]
     project.plan_mode = True
     store.save(project)
     assert api.send(workspace)["plan_mode_enabled"] and not api.send(workspace, mode="auto")["plan_mode_enabled"]
-    workspaces.change(workspaces.get(project_id, workspace), plan_mode=False)
+    workspaces.change(Actor.system(project_id), workspace, plan_mode=False)
     assert not api.send(workspace)["plan_mode_enabled"] and api.send(workspace, mode="plan")["plan_mode_enabled"]
 
 

@@ -107,7 +107,7 @@ def test_https_checks_the_name_and_connects_to_the_checked_address(core, names, 
     port = new_site(server).server_port
     names |= {"right.test": ["127.0.0.1"], "wrong.test": ["127.0.0.1"]}
     monkeypatch.setenv("SSL_CERT_FILE", str(bundle))
-    monkeypatch.setattr(client, "tls", client.tls.__wrapped__)
+    monkeypatch.setattr(client, "tls_context", client.tls_context.__wrapped__)
     assert client.request(Rules(["right.test"]), "GET", f"https://right.test:{port}").text == "pong"
     with pytest.raises(Invalid, match="certificate"):
         client.request(Rules(["wrong.test"]), "GET", f"https://wrong.test:{port}")

@@ -29,6 +29,7 @@ class Action:
     right: Right
     success: str | Callable[[Any], str]  # the message, or what picks it from the result
     schema: type[BaseModel] | None
+    takes_idempotency_key: bool  # it has the parameter `idempotency_key`, which routes fill from the request's header
 
 
 ACTIONS: dict[Callable[..., Any], Action] = {}
@@ -36,8 +37,9 @@ ACTIONS: dict[Callable[..., Any], Action] = {}
 
 def action(method: str, path: str, right: Right, success: str | Callable[[Any], str]) -> Callable[[Function], Function]:
     def declare(function: Function) -> Function:
-        form = inspect.signature(function).parameters.get("form")
-        ACTIONS[function] = Action(function, method, path, right, success, form.annotation if form else None)
+        parameters = inspect.signature(function).parameters
+        schema = parameters["form"].annotation if "form" in parameters else None
+        ACTIONS[function] = Action(function, method, path, right, success, schema, "idempotency_key" in parameters)
         return function
 
     return declare
@@ -49,7 +51,7 @@ def _uuid(text: str) -> str:
     return text.lower()
 
 
-def _moment(text: Any) -> int:
+def _timestamp(text: Any) -> int:
     try:
         # An unescaped plus in a query string arrives as a space.
         return clock.from_datetime(datetime.fromisoformat(re.sub(r"(?<=:\d\d|\d{3}) (?=\d\d:?\d\d$)", "+", text)))
@@ -58,12 +60,12 @@ def _moment(text: Any) -> int:
 
 
 def cursor(moment: int) -> str | None:
-    """What `Moment` reads back exactly."""
+    """What `Timestamp` reads back exactly."""
     return clock.iso(moment, "microseconds")
 
 
 Uuid = Annotated[str, AfterValidator(_uuid), Field(json_schema_extra={"format": "uuid"})]
-Moment = Annotated[int, PlainValidator(_moment), WithJsonSchema({"type": "string", "format": "date-time"})]
+Timestamp = Annotated[int, PlainValidator(_timestamp), WithJsonSchema({"type": "string", "format": "date-time"})]
 Limit = Annotated[int, Field(ge=1, description="At most 100 count."), AfterValidator(lambda n: min(n, MAX_LIMIT))]
 PageNumber = Annotated[int, Field(ge=1, le=1_000_000)]
 Wait = Annotated[

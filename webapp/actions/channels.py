@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, Field
 from typing_extensions import TypedDict
 
-from webapp.actions.base import UUID, Limit, Moment, Uuid, action, cursor
+from webapp.actions.base import UUID, Limit, Timestamp, Uuid, action, cursor
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.chats import channels, events
 from webapp.core.chats.channels import ChannelRef
-from webapp.core.chats.events import MESSAGES, Event, Kind
+from webapp.core.chats.event_types import MESSAGES, Event, Kind
 from webapp.infra import clock
 from webapp.infra.errors import NotFound
 from webapp.infra.text.i18n import _
@@ -21,7 +21,7 @@ _CHANNEL = re.compile(f"{GROUP}|agent:{UUID}")
 
 LOG_TYPES: dict[str, str] = {
     **dict.fromkeys(MESSAGES, "message"),
-    **{kind: kind.value for kind in (Kind.LLM_REQUEST, Kind.LLM_RESPONSE, Kind.TOOL_CALL, Kind.TOOL_RESPONSE)},
+    **{kind: str(kind) for kind in (Kind.LLM_REQUEST, Kind.LLM_RESPONSE, Kind.TOOL_CALL, Kind.TOOL_RESPONSE)},
     **dict.fromkeys((Kind.ROUTE, Kind.HAND_OFF, Kind.HAND_BACK, Kind.PLAN, Kind.PROGRESS), "progress"),
     Kind.ERROR: "error",
 }
@@ -57,7 +57,7 @@ class InChannel(BaseModel):
     def to_ref(self, project_id: str) -> ChannelRef:
         if self.channel == GROUP:
             return channels.group(project_id, self.workspace_id)
-        return channels.private(project_id, self.workspace_id, self.channel.removeprefix("agent:"))
+        return channels.with_agent(project_id, self.workspace_id, self.channel.removeprefix("agent:"))
 
     def readable(self, project_id: str) -> ChannelRef:
         """The chat of an archived agent can still be read; one with an unknown agent cannot."""
@@ -97,8 +97,7 @@ class Log(TypedDict):
 
 
 def log_of(event: Event) -> Log:
-    kind, data = event.kind, event.data
-    shown = {name: data[name] for name in _SHOWN if name in data}
+    kind, shown = event.kind, {name: value for name, value in event.data.items() if name in _SHOWN}
     return {
         "task_id": event.task_id,
         "message_id": event.task_id if kind in MESSAGES else None,
@@ -107,17 +106,23 @@ def log_of(event: Event) -> Log:
         "agent_title": event.author_title,
         "agent_avatar": None,
         "type": LOG_TYPES[kind],
-        "data": f"{data['name']}({data['arguments']})" if kind == Kind.TOOL_CALL else event.text,
-        "error_message": event.text if kind == Kind.ERROR or data.get("failed") else None,
-        "metadata": shown | data.get("metadata", {}),
-        "sender_type": "user" if kind == Kind.QUESTION else None,
+        "data": f"{event.data['name']}({event.data['arguments']})" if Kind.TOOL_CALL.matches(event) else event.text,
+        "error_message": event.text if _is_failure(event) else None,
+        "metadata": shown | (event.data.get("metadata", {}) if Kind.QUESTION.matches(event) else {}),
+        "sender_type": "user" if Kind.QUESTION.matches(event) else None,
         "timestamp": clock.iso(event.id),
     }
 
 
+def _is_failure(event: Event) -> bool:
+    if Kind.TOOL_RESPONSE.matches(event) or Kind.HAND_BACK.matches(event):
+        return event.data["failed"]
+    return Kind.ERROR.matches(event)
+
+
 class LogQuery(InChannel):
     limit: Limit = 50
-    before: Moment | None = None
+    before: Timestamp | None = None
 
 
 class Logs(ChannelNames):

@@ -1,14 +1,15 @@
 """Reading and answering plans."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from webapp.actions.base import Limit, Moment, Uuid, Wait, action, cursor
+from webapp.actions.base import Limit, Timestamp, Uuid, Wait, action, cursor
 from webapp.actions.channels import ChannelNames, InChannel, names
 from webapp.core.accounts.access import Actor, Right
-from webapp.core.chats import plans, tasks
+from webapp.core.chats import long_polling, plans, tasks
+from webapp.core.chats.event_types import PlanStep
 from webapp.core.chats.plans import Plan, PlanStatus
 from webapp.infra import clock
 from webapp.infra.errors import Forbidden, Invalid
@@ -43,7 +44,7 @@ class PlanView(TypedDict):
 
 
 def view_of(plan: Plan) -> PlanView:
-    def item(number: int, step: dict[str, Any]) -> Item:
+    def item(number: int, step: PlanStep) -> Item:
         return {
             "id": step["id"],
             "step_number": number,
@@ -86,9 +87,9 @@ def pending_plans(actor: Actor, form: PendingQuery) -> Pending:
     is still drafting its first plan, so a client may ask right after it dispatches.
     """
     channel = form.readable(actor.project_id)
-    for _change in tasks.watch(channel.id, DRAFTING_SECONDS if form.wait is None else form.wait):
+    for _change in long_polling.status_changes(channel.id, DRAFTING_SECONDS if form.wait is None else form.wait):
         worth_waiting = form.wait or any(task.plan_mode and not task.plan_id for task in tasks.active_in(channel.id))
-        if (waiting := plans.waiting_in(channel.id)) or not worth_waiting:
+        if (waiting := plans.list_waiting(actor, channel.id)) or not worth_waiting:
             break
     return {**names(form, channel), "plans": list(map(view_of, waiting))}
 
@@ -111,7 +112,7 @@ def _detail(plan: Plan) -> PlanDetail:
 class PlanQuery(BaseModel):
     state: Literal["waiting", "past"] = "waiting"
     limit: Limit = 20
-    before: Moment | None = Field(None, description="`next_before` of the previous page.")
+    before: Timestamp | None = Field(None, description="`next_before` of the previous page.")
 
 
 class PlanPage(TypedDict):
@@ -127,9 +128,7 @@ def list_plans(actor: Actor, form: PlanQuery) -> PlanPage:
 
     Those of every channel that wait for an answer, or else the past ones. Newest first.
     """
-    found, more = plans.list_page(
-        actor.project_id, waiting=form.state == "waiting", before=form.before, limit=form.limit
-    )
+    found, more = plans.list_page(actor, waiting=form.state == "waiting", before=form.before, limit=form.limit)
     older = cursor(found[-1].created_at) if more else None
     return {"plans": list(map(_detail, found)), "state": form.state, "has_more": more, "next_before": older}
 
@@ -137,7 +136,7 @@ def list_plans(actor: Actor, form: PlanQuery) -> PlanPage:
 @action("GET", "/plans/<plan_id>", Right.READ, _("Here is the plan."))
 def get_plan(actor: Actor, plan_id: str) -> PlanDetail:
     """Get a plan"""
-    return _detail(plans.get(actor.project_id, plan_id))
+    return _detail(plans.get(actor, plan_id))
 
 
 class Decision(BaseModel):
@@ -150,7 +149,7 @@ class Decision(BaseModel):
     )
 
     @property
-    def verdict(self) -> PlanStatus:
+    def status(self) -> PlanStatus:
         refusals = {"revise": PlanStatus.REVISED, "skip": PlanStatus.SKIPPED, None: PlanStatus.REJECTED}
         return PlanStatus.CONFIRMED if self.confirm else refusals[self.instead]
 
@@ -176,12 +175,10 @@ def confirm_plan(actor: Actor, form: Decision, plan_id: str) -> Decided:
     """
     if actor.key_id and not form.workspace_id:
         raise Invalid(_("workspace_id: name the plan's workspace."), field="workspace_id")
-    plan = plans.get(actor.project_id, plan_id)
+    plan = plans.get(actor, plan_id, Right.WRITE)
     if form.workspace_id not in (None, plan.workspace_id):
         raise Forbidden(_("This plan does not belong to this workspace."))
-    if actor.key_id and tasks.get(plan.project_id, plan.task_id).key_id not in (None, actor.key_id):
-        raise Forbidden(_("This plan does not belong to this key."))
-    plan = plans.decide(actor, plan, form.verdict, form.feedback or "")
+    plan = plans.decide(actor, plan.id, form.status, form.feedback or "")
     return {
         "plan_id": plan.id,
         "task_id": plan.task_id,

@@ -2,27 +2,23 @@
 
 from typing import Any, Literal
 
-from flask import request
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from webapp.actions.base import Limit, Moment, PageNumber, Uuid, Wait, action, cursor
+from webapp.actions.base import Limit, PageNumber, Timestamp, Uuid, Wait, action, cursor
 from webapp.actions.channels import GROUP, ChannelNames, InChannel, names
 from webapp.core import files
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.builds import runs
-from webapp.core.builds.tables import SOURCE as BUILD
-from webapp.core.chats import events, tasks
-from webapp.core.chats.events import Kind
-from webapp.core.chats.tasks import Status
+from webapp.core.chats import cancellation, events, long_polling, tasks
+from webapp.core.chats.event_types import Kind
+from webapp.core.chats.tasks import Source, Status, TaskRow
 from webapp.core.inbox import inbox
 from webapp.core.workspaces import intake
 from webapp.infra import clock
-from webapp.infra.errors import Forbidden, Invalid
+from webapp.infra.errors import Invalid
 from webapp.infra.text import locales
 from webapp.infra.text.i18n import _
-
-MAX_IDEMPOTENCY_KEY = 255
 
 
 class TaskView(TypedDict):
@@ -44,7 +40,7 @@ class TaskView(TypedDict):
     updated_at: str | None
 
 
-def view_of(task: Any) -> TaskView:
+def view_of(task: TaskRow) -> TaskView:
     return {
         "task_id": task.id,
         "workspace_id": task.workspace_id,
@@ -65,22 +61,8 @@ def view_of(task: Any) -> TaskView:
     }
 
 
-def _own(actor: Actor, task_id: str) -> Any:
-    """People see all of a project's tasks, and a key only those that it sent."""
-    task = tasks.get(actor.project_id, task_id)
-    if actor.key_id and task.key_id != actor.key_id:
-        raise Forbidden(_("This task does not belong to this key."))
-    return task
-
-
-def _source(actor: Actor) -> str:
-    return "api" if actor.key_id else "page"
-
-
-def idempotency_key() -> str | None:
-    if len(once := request.headers.get("Idempotency-Key", "")) > MAX_IDEMPOTENCY_KEY:
-        raise Invalid(_("Idempotency-Key: use at most %(limit)s characters.", limit=MAX_IDEMPOTENCY_KEY))
-    return once or None
+def _source(actor: Actor) -> Source:
+    return Source.API if actor.key_id else Source.PAGE
 
 
 class NewTask(InChannel):
@@ -103,13 +85,13 @@ class Accepted(ChannelNames):
 
 
 @action("POST", "/tasks", Right.WRITE, _("The task was dispatched."))
-def create_task(actor: Actor, form: NewTask) -> Accepted:
+def create_task(actor: Actor, form: NewTask, idempotency_key: str | None = None) -> Accepted:
     """Send a task
 
     An unknown workspace is created, and an archived or deleted one becomes active. Requests with the same
     `Idempotency-Key` header make one task.
     """
-    channel, once = form.to_ref(actor.project_id), idempotency_key()
+    channel = form.to_ref(actor.project_id)
     if form.reply_to and form.channel != GROUP:
         raise Invalid(_("reply_to: this works in the work-group channel only."), field="reply_to")
     if form.zone and form.zone not in locales.zones():
@@ -125,7 +107,7 @@ def create_task(actor: Actor, form: NewTask) -> Accepted:
         reply_to=form.reply_to,
         attachments=form.attachments,
         metadata=form.metadata,
-        idempotency_key=once,
+        idempotency_key=idempotency_key,
         zone=form.zone,
     )
     return {
@@ -145,7 +127,7 @@ class TaskQuery(BaseModel):
     status: Status | None = None
     page: PageNumber = 1
     limit: Limit = 20
-    before: Moment | None = Field(None, description="`next_before` of the previous page. It overrides `page`.")
+    before: Timestamp | None = Field(None, description="`next_before` of the previous page. It overrides `page`.")
 
 
 class TaskPage(TypedDict):
@@ -163,8 +145,7 @@ def list_tasks(actor: Actor, form: TaskQuery) -> TaskPage:
     Newest first. A key sees the tasks that it sent.
     """
     found, more = tasks.list_page(
-        actor.project_id,
-        key_id=actor.key_id,
+        actor,
         workspace_id=form.workspace_id,
         status=form.status,
         before=form.before,
@@ -176,7 +157,7 @@ def list_tasks(actor: Actor, form: TaskQuery) -> TaskPage:
     return {"tasks": views, "has_more": more, "next_before": older, "page": form.page, "limit": form.limit}
 
 
-class Patience(BaseModel):
+class WaitQuery(BaseModel):
     wait: Wait = 0
 
 
@@ -192,19 +173,19 @@ class TaskDetail(TaskView):
 
 
 @action("GET", "/tasks/<task_id>", Right.READ, _("Here is the task's status."))
-def get_task(actor: Actor, form: Patience, task_id: str) -> TaskDetail:
+def get_task(actor: Actor, form: WaitQuery, task_id: str) -> TaskDetail:
     """Get a task
 
     With `wait`, the answer is held back until the task ends or needs approval.
     """
-    task = _own(actor, task_id)
+    task = tasks.get(actor, task_id)
     if form.wait:
-        task = tasks.wait(task, form.wait)
+        task = long_polling.wait_for_task(task, form.wait)
     if task.status != Status.RUNNING or not (newest := events.newest_of_task(task.id)):
         return {**view_of(task), "active_run": None}
     run: ActiveRun = {
         "agent_id": newest.agent_id or task.assignee_id,
-        "tool_name": newest.data["name"] if newest.kind == Kind.TOOL_CALL else None,
+        "tool_name": newest.data["name"] if Kind.TOOL_CALL.matches(newest) else None,
         "started_at": clock.iso(task.started_at),
         "updated_at": clock.iso(newest.id),
     }
@@ -217,7 +198,7 @@ def cancel_task(actor: Actor, task_id: str) -> TaskView:
 
     The model's connection is closed and commands are ended. A task that completed or failed answers 409.
     """
-    return view_of(tasks.cancel(_own(actor, task_id), _("Stopped by %(name)s.", name=actor.name)))
+    return view_of(cancellation.cancel(actor, task_id))
 
 
 @action("POST", "/tasks/<task_id>/retry", Right.WRITE, _("The task was dispatched."))
@@ -226,7 +207,9 @@ def retry_task(actor: Actor, task_id: str) -> TaskView:
 
     Sends the request of a failed or stopped task again, and answers with the new task.
     """
-    failed = _own(actor, task_id)
-    again = runs.retry(actor, failed) if failed.source == BUILD else intake.retry(actor, failed, _source(actor))
+    failed = tasks.get(actor, task_id, Right.WRITE)
+    again = (
+        runs.retry(actor, failed) if failed.source == Source.BUILD else intake.retry(actor, failed.id, _source(actor))
+    )
     inbox.resolve(failed.id)
     return view_of(again)

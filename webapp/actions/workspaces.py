@@ -44,7 +44,7 @@ def _views(project_id: str, rows: list[Any]) -> list[WorkspaceView]:
             "task_count": row.task_count,
             "active_task_count": active[row.id],
             "has_active_task": active[row.id] > 0,
-            "channel": channels.group_key(row.id),
+            "channel": channels.group(project_id, row.id).key,
         }
         for row in rows
     ]
@@ -69,7 +69,7 @@ def list_workspaces(actor: Actor, form: WorkspaceQuery) -> WorkspaceList:
     """
     statuses, limit = [form.status] if form.status else [], form.limit
     offset = (form.page - 1) * (limit or 0)
-    rows = workspaces.list_recent(actor.project_id, *statuses, offset=offset, limit=limit and limit + 1)
+    rows = workspaces.list_recent(actor, *statuses, offset=offset, limit=limit and limit + 1)
     return {"workspaces": _views(actor.project_id, rows[:limit]), "has_more": len(rows) > (limit or len(rows))}
 
 
@@ -91,7 +91,7 @@ class WorkspaceDetail(WorkspaceView):
 @action("GET", "/workspaces/<workspace_id>", Right.READ, _("Here is the workspace."))
 def get_workspace(actor: Actor, workspace_id: str) -> WorkspaceDetail:
     """Get a workspace"""
-    workspace = workspaces.get(actor.project_id, workspace_id)
+    workspace = workspaces.get(actor, workspace_id)
     messages = events.count_messages(channels.group(actor.project_id, workspace.id).id)
     return {**_views(actor.project_id, [workspace])[0], "message_count": messages}
 
@@ -108,7 +108,7 @@ def update_workspace(actor: Actor, form: WorkspaceChange, workspace_id: str) -> 
     """
     if not (changes := form.model_dump(exclude_unset=True)):
         raise Invalid(_("Send at least one of name, description and status."))
-    return _views(actor.project_id, [workspaces.change(workspaces.get(actor.project_id, workspace_id), **changes)])[0]
+    return _views(actor.project_id, [workspaces.change(actor, workspace_id, **changes)])[0]
 
 
 class Deleted(TypedDict):
@@ -122,5 +122,4 @@ def delete_workspace(actor: Actor, workspace_id: str) -> Deleted:
 
     Its active tasks are stopped, and its chats, plans and memory go. A task sent to the same id revives it, blank.
     """
-    workspace = workspaces.get(actor.project_id, workspace_id)
-    return {"id": workspace.id, "terminated_tasks": workspaces.delete(actor, workspace)}
+    return {"id": workspace_id.lower(), "terminated_tasks": workspaces.delete(actor, workspace_id)}

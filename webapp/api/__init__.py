@@ -1,0 +1,1 @@
+"""The tasks, management and builds APIs."""

@@ -2,27 +2,45 @@
 
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
-from flask import Blueprint, Response, request, send_file
+from flask import Response, request, send_file
+from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 
-from webapp.api.base import plain_error
 from webapp.api.inputs import read_json
-from webapp.core.accounts import installation
+from webapp.api.responses import plain_error
 from webapp.core.builds import catalog, commits, feed, history, milestones, public_events, runs, slugs
 from webapp.core.builds.tables import Token
 from webapp.infra import clock
-from webapp.infra.errors import Forbidden, Problem
-from webapp.infra.text.i18n import _
-from webapp.web import streams
+from webapp.infra.errors import Problem
+from webapp.web import csrf, error_pages, streams
 from webapp.web.build_visits import visit, wants_page
 from webapp.web.guards import public, require_user, signed_in
+from webapp.web.policy import Policy, PolicyBlueprint
 
-bp = Blueprint("builds_api", __name__)
 
-ROOTS = ("projects", "tokens")
-_READS = ("GET", "HEAD", "OPTIONS")
+def _render_error(problem: Problem) -> ResponseReturnValue:
+    return error_pages.render(problem) if wants_page() else plain_error(problem)
+
+
+def _allow_reads_from_any_origin(response: Response) -> None:
+    """Without Allow-Credentials, another origin reads only what a stranger can."""
+    if request.method in csrf.SAFE_METHODS:
+        response.headers.update({"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Last-Event-ID"})
+        response.vary.add("Accept")
+
+
+bp = PolicyBlueprint(
+    "builds_api",
+    Policy(
+        authenticate=None,
+        check_csrf=csrf.require_same_origin,
+        render_error=_render_error,
+        uses_sign_in_cookie=True,
+        add_cors_headers=_allow_reads_from_any_origin,
+        roots=("projects", "tokens"),
+    ),
+)
 
 
 class Claim(BaseModel):
@@ -39,34 +57,6 @@ class NewBuild(BaseModel):
 
 class Start(BaseModel):
     message: str | None = None
-
-
-@bp.before_request
-def _refuse_other_sites() -> None:
-    """These routes take a cookie without a CSRF token. Programs send neither header; browsers always send one."""
-    if request.method in _READS:
-        return
-    origin, own_hosts = request.origin, (request.host, urlsplit(installation.public_url()).netloc)
-    if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none") or (
-        origin is not None and origin.partition("://")[2] not in own_hosts
-    ):
-        raise Forbidden(_("Another site cannot do this in your name."))
-
-
-@bp.after_request
-def _allow_any_origin(response: Response) -> Response:
-    """Without Allow-Credentials, another origin reads only what a stranger can."""
-    if request.method in _READS:
-        response.headers.update({"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Last-Event-ID"})
-        response.vary.add("Accept")
-    return response
-
-
-def render_problem(problem: Problem) -> Response | None:
-    is_ours = request.blueprint == bp.name or (not request.blueprint and request.path.split("/")[1] in ROOTS)
-    if not is_ours or wants_page():
-        return None
-    return plain_error(problem)
 
 
 @bp.post("/tokens")
@@ -153,8 +143,8 @@ def _frames(viewer: catalog.Viewer, after: int) -> Iterator[bytes]:
 
 def _frame(entry: feed.Entry) -> bytes:
     if "api" not in entry.rendered:
-        scene = next((scene for scene in entry.scenes if scene.name in public_events.PUBLIC_NAMES), None)
-        entry.rendered["api"] = streams.frame(scene.name, scene.data, entry.id) if scene else b""
+        event = next((event for event in entry.shown if event.name in public_events.PUBLIC_NAMES), None)
+        entry.rendered["api"] = streams.frame(event.name, event.data, entry.id) if event else b""
     return bytes(entry.rendered["api"])
 
 

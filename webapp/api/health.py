@@ -1,13 +1,16 @@
 """What a load balancer or a monitor asks."""
 
-from flask import Blueprint, Response
+from flask import Response
 
-from webapp.api.base import MANAGEMENT, ok, public
+from webapp.api import policies
+from webapp.api.responses import ok
 from webapp.core.admin import health
 from webapp.infra.errors import Unavailable
 from webapp.infra.text.i18n import _
+from webapp.web.guards import public
+from webapp.web.policy import PolicyBlueprint
 
-bp = Blueprint("health", __name__, url_prefix=MANAGEMENT)
+bp = PolicyBlueprint("health", policies.ANONYMOUS, policies.MANAGEMENT)
 
 
 @bp.get("/health")

@@ -2,9 +2,10 @@
 
 from flask import Response
 
-from webapp.api.base import management_blueprint, needs
+from webapp.api.policies import management_blueprint
 from webapp.core.accounts.access import Right
 from webapp.core.admin import metrics
+from webapp.web.guards import needs
 
 bp = management_blueprint("metrics")
 

@@ -53,7 +53,7 @@ def _check_database() -> Iterator[Finding]:
     engine = database.engine()
     is_missing = database.is_sqlite() and not Path(engine.url.database or "").exists()
     try:
-        stored = None if is_missing else upgrade.stored_format(engine)
+        stored = None if is_missing else upgrade.stored_revision(engine)
     except Problem as problem:
         yield "problem", problem.message
         return
@@ -61,7 +61,7 @@ def _check_database() -> Iterator[Finding]:
         yield "note", "The database is empty. `crewhall serve` fills it, and prints a set-up link."
     elif database.is_sqlite() and (corruption := _find_corruption()):
         yield "problem", f"The database is damaged ({corruption}). Restore a backup into a new data folder."
-    elif stored != upgrade.known_formats()[-1]:
+    elif stored != upgrade.known_revisions()[-1]:
         yield "note", f"The database has the older format {stored}. The next start upgrades it."
     else:
         yield "ok", f"The database {engine.url} has the current format, {stored}."
@@ -80,7 +80,7 @@ def _find_corruption() -> str | None:
 def _check_installation() -> Iterator[Finding]:
     if not users.any_exist():
         yield "note", "Nobody has an account yet. Open the link that `crewhall serve` prints."
-    if alive := workers.alive():
+    if alive := workers.list_alive():
         yield "ok", f"Workers alive: {len(alive)}."
     else:
         yield "note", "No worker is running, so tasks wait. Start `crewhall serve` or `crewhall worker`."
@@ -91,7 +91,7 @@ def _check_installation() -> Iterator[Finding]:
 
 
 def _check_redis() -> Iterator[Finding]:
-    if health.redis_answers():
+    if health.is_redis_up():
         yield "ok", "Redis answers."
     elif settings().redis_url:
         yield "problem", "The Redis at CREWHALL_REDIS_URL does not answer. Start it, or correct the address."

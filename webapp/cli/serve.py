@@ -27,7 +27,7 @@ def command(host: str, port: int) -> None:
     config.use(settings)
     logs.setup()
     config.prepare_folder(settings.data)
-    allow_many_connections()
+    raise_open_file_limit()
     address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     overrides = {"DATA": str(settings.data), "LISTEN": address, "STARTED_AT": str(clock.now())}
     environment = os.environ | {config.PREFIX + name: value for name, value in overrides.items()}
@@ -35,7 +35,7 @@ def command(host: str, port: int) -> None:
         Supervisor(settings, environment, listener).run()
 
 
-def allow_many_connections() -> None:
+def raise_open_file_limit() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
     with contextlib.suppress(ValueError):  # macOS has a ceiling that it does not report

@@ -7,7 +7,7 @@ from webapp.core.agents import folders, roster
 from webapp.core.builds import milestones, runs
 from webapp.core.chats import plans, tasks
 from webapp.core.inbox import access_requests, inbox
-from webapp.core.notify import outbox
+from webapp.core.notify import forwarding
 from webapp.core.providers import manage
 from webapp.core.schedules import firing, registry
 from webapp.core.tools import whitelist
@@ -23,4 +23,4 @@ def connect() -> None:
     tasks.ended.connect(
         plans.cancel_pending, inbox.add_failure, sessions.count_turn, firing.record_end, runs.record_end
     )
-    inbox.item_added.connect(outbox.forward_inbox_item)
+    inbox.item_added.connect(forwarding.forward_inbox_item)

@@ -156,7 +156,7 @@ def parse(expression: str, zone: str | None = None) -> Cron:
     special = [found for term in day.split(",") if (found := _SPRING_DAY.fullmatch(term))]
     hours = parse_field(Field.HOUR, [hour])
     cron = Cron(
-        zone=zone_of(zone),
+        zone=parse_zone(zone),
         seconds=parse_field(Field.SECOND, [second]),
         minutes=parse_field(Field.MINUTE, [minute]),
         hours=hours,
@@ -173,7 +173,7 @@ def parse(expression: str, zone: str | None = None) -> Cron:
     return cron
 
 
-def zone_of(name: str | None) -> tzinfo:
+def parse_zone(name: str | None) -> tzinfo:
     """Parse a time zone name in any letter case, or a fixed offset such as `UTC+8`."""
     wanted = (name or "").strip().lower() or "utc"
     if offset := _OFFSET.fullmatch(wanted):

@@ -1,6 +1,7 @@
 """Validates and masks URLs whose path or query may contain a secret, such as webhook URLs."""
 
 import contextlib
+import re
 from urllib.parse import urlsplit
 
 from webapp.infra import hosts
@@ -26,3 +27,8 @@ def require_http(url: str) -> None:
         if address.scheme in ("http", "https") and address.port != 0 and len(url.split()) == 1:
             return
     raise Invalid(_("Enter the whole address, starting with https://."), field="url")
+
+
+def is_local(address: str) -> bool:
+    """Whether this is a path on this site. Browsers read a backslash as a slash, and skip tabs and line breaks."""
+    return bool(re.fullmatch(r"/(?!/)[^\\\x00-\x20\x7f]*", address))

@@ -2,17 +2,19 @@
 
 from typing import Any
 
-from flask import Blueprint, render_template, url_for
+from flask import render_template, url_for
 from pydantic import BaseModel
 
 from webapp.core.accounts import profile
 from webapp.infra.text import locales
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import read_form, redirect_success, redisplay, signed_in
-from webapp.web.guards import require_user
+from webapp.views.common.blueprints import page_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import require_user, signed_in
 from webapp.web.middleware.locale import zone
 
-bp = Blueprint("account", __name__, url_prefix="/account")
+bp = page_blueprint("account", "/account")
 
 
 class Profile(BaseModel):

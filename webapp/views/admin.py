@@ -10,7 +10,9 @@ from webapp.infra.db import options
 from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
 from webapp.views.audit import render_log
-from webapp.views.common.base import admin_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.blueprints import admin_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
 
 bp = admin_blueprint("admin")
 
@@ -28,7 +30,7 @@ def index() -> str:
         chosen_url=options.get("public_url", ""),
         fixed_url=settings().public_url,
         local_url=installation.local_url(),
-        creators=installation.creators,
+        creators=installation.allowed_creators,
     )
 
 

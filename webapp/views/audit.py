@@ -6,7 +6,9 @@ from pydantic import BaseModel, Field
 from webapp.core.accounts import audit_log
 from webapp.core.accounts.access import Right
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import needs, project_blueprint, read_form
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.forms import read_form
+from webapp.web.guards import needs
 
 bp = project_blueprint("audit")
 

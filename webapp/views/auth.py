@@ -2,17 +2,21 @@
 
 from typing import Any
 
-from flask import Blueprint, Flask, redirect, render_template, request, session, url_for
+from flask import redirect, render_template, request, session, url_for
 from flask_login import current_user, logout_user
 from pydantic import BaseModel
 
-from webapp.core.accounts import passwords, profile, sign_ins, users
+from webapp.core.accounts import profile, sign_ins, users
 from webapp.infra.errors import Invalid, Unauthorized
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import is_local, public, read_form, redirect_page, redirect_success, redisplay
-from webapp.web.guards import sign_in
+from webapp.infra.urls import is_local
+from webapp.views.common.blueprints import page_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import public, sign_in
+from webapp.web.htmx import redirect_page
 
-bp = Blueprint("auth", __name__, url_prefix="/auth")
+bp = page_blueprint("auth", "/auth")
 
 
 class Credentials(BaseModel):
@@ -57,21 +61,17 @@ def logout() -> Any:
 @bp.get("/password")
 @public
 def password() -> str:
-    return render_template("auth/password.html", user=profile.user_of_link(request.args.get("token", "")))
+    return render_template("auth/password.html", user=profile.get_user_by_reset_token(request.args.get("token", "")))
 
 
 @bp.post("/password")
 @public
 @redisplay(password)
 def choose_password() -> Any:
-    user = profile.user_of_link(request.args.get("token", ""))
+    user = profile.get_user_by_reset_token(request.args.get("token", ""))
     profile.set_password(users.actor_of(user), user, read_form(NewPassword).password)
     sign_in(user)
     return redirect_success(_("Your password is saved, and you are signed in."), url_for("projects.start"))
-
-
-def init_app(app: Flask) -> None:
-    app.jinja_env.globals["shortest_password"] = passwords.MIN_LENGTH
 
 
 def _next_page() -> str:

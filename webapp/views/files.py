@@ -13,8 +13,12 @@ from webapp.infra.db import paging
 from webapp.infra.errors import Invalid, NotFound
 from webapp.infra.text.i18n import _
 from webapp.views.common import previews, scopes, uploads
-from webapp.views.common.base import needs, page_number, project_blueprint, redirect_success, redisplay
+from webapp.views.common.blueprints import project_blueprint
 from webapp.views.common.downloads import send_untrusted
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import page_number, redisplay
+from webapp.web.guards import needs
+from webapp.web.middleware.limits import takes_uploads
 
 bp = project_blueprint("files")
 
@@ -41,7 +45,7 @@ def preview(scope: str) -> str:
     """A chat goes on naming files that have since been deleted."""
     root, _owner = scopes.resolve(scope)
     entry = files.find(root, _path())
-    shown = previews.of(root, entry.path) if entry and not entry.is_folder else None
+    shown = previews.for_file(root, entry.path) if entry and not entry.is_folder else None
     return render_template(
         "files/_preview.html", scope=scope, entry=entry, preview=shown, brief="whole" not in request.args
     )
@@ -57,6 +61,7 @@ def content(scope: str) -> Response:
 @bp.post("/files/<scope>")
 @needs(Right.WRITE)
 @redisplay(index)
+@takes_uploads
 def upload(scope: str) -> Response:
     root, _owner = scopes.resolve(scope)
     with uploads.stored(root, _path()) as paths:

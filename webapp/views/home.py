@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from webapp.actions import tasks as actions
 from webapp.core import providers, usage
-from webapp.core.accounts.access import Right
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.admin import overview
 from webapp.core.builds import catalog
 from webapp.core.chats import tasks
@@ -17,7 +17,9 @@ from webapp.core.workspaces import workspaces
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.errors import NotFound
-from webapp.views.common.base import needs, project_blueprint, read_form
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.forms import read_form
+from webapp.web.guards import needs
 
 bp = project_blueprint("home")
 
@@ -47,7 +49,7 @@ def index() -> str:
         names=overview.names_in(project_id, latest + failed),
         reasons=overview.failure_reasons(failed),
         coming=overview.next_runs(project_id, SHOWN),
-        workspace=next(iter(workspaces.list_recent(project_id, workspaces.ACTIVE, limit=1)), None),
+        workspace=next(iter(workspaces.list_recent(g.actor, workspaces.ACTIVE, limit=1)), None),
         build=_build(),
         demo=providers.demo_is_default(),
     )
@@ -63,14 +65,14 @@ def _latest(status: Status | None) -> list[actions.TaskView]:
     return actions.list_tasks(g.actor, actions.TaskQuery(status=status, limit=SHOWN, before=None))["tasks"]
 
 
-def opening(project_id: str) -> str:
-    """Where signing in leads. Until something has run there is nothing to look back on, so that is the chat."""
-    has_run, _more = tasks.list_page(project_id, limit=1)
-    chat = None if has_run else latest_chat(project_id)
-    return chat or url_for("home.index", project_id=project_id)
+def landing_url(actor: Actor) -> str:
+    """Where signing in leads. Until something has run Home is empty, so that is the chat."""
+    has_run, _more = tasks.list_page(actor, limit=1)
+    chat = None if has_run else latest_chat(actor)
+    return chat or url_for("home.index", project_id=actor.project_id)
 
 
-def latest_chat(project_id: str) -> str | None:
+def latest_chat(actor: Actor) -> str | None:
     """The address of the workspace that was used last."""
-    latest = workspaces.list_recent(project_id, workspaces.ACTIVE, limit=1)
-    return url_for("workspaces.chat", project_id=project_id, workspace_id=latest[0].id) if latest else None
+    latest = workspaces.list_recent(actor, workspaces.ACTIVE, limit=1)
+    return url_for("workspaces.chat", project_id=actor.project_id, workspace_id=latest[0].id) if latest else None

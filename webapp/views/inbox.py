@@ -2,21 +2,24 @@
 
 from typing import Literal
 
-from flask import Blueprint, Flask, g, render_template, url_for
+from flask import g, render_template, url_for
 from pydantic import BaseModel, Field
 from werkzeug import Response
 
 from webapp.actions.base import PageNumber
-from webapp.core.accounts import users
 from webapp.core.accounts.access import Right
 from webapp.core.chats import events
 from webapp.core.inbox import inbox
 from webapp.infra.db import paging
-from webapp.views.common.base import needs, project_blueprint, read_form, redirect_page, signed_in
-from webapp.web.guards import require_user
+from webapp.views.common.blueprints import authenticate_user, project_blueprint
+from webapp.views.common.forms import read_form
+from webapp.web.guards import needs, signed_in
+from webapp.web.htmx import redirect_page
+from webapp.web.policy import PolicyBlueprint, page_policy
 
 bp = project_blueprint("inbox")
-own = Blueprint("own_inbox", __name__)  # for somebody who follows a build, and belongs to no project
+# For somebody who follows a build, and belongs to no project.
+own = PolicyBlueprint("own_inbox", page_policy(authenticate_user))
 
 
 class Tab(BaseModel):
@@ -46,15 +49,6 @@ def dismiss() -> Response:
     else:
         inbox.dismiss(g.actor, form.through)
     return redirect_page(url_for(".index", kind=form.kind, page=form.page if form.page > 1 else None))
-
-
-@own.before_request
-def _act_outside_projects() -> None:
-    g.actor = users.actor_of(require_user())
-
-
-def init_app(app: Flask) -> None:
-    app.register_blueprint(own)
 
 
 for blueprint, guard in ((bp, needs(Right.READ)), (own, signed_in)):

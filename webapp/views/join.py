@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from flask import Blueprint, render_template, request, url_for
+from flask import render_template, request, url_for
 from flask_login import current_user
 
 from webapp.core.accounts import invitations, projects, sign_ins, users
-from webapp.views.common.base import public, read_form, redirect_page, redisplay
+from webapp.views.common.blueprints import page_blueprint
+from webapp.views.common.forms import read_form, redisplay
 from webapp.views.setup import NewAccount
-from webapp.web.guards import require_user, sign_in
+from webapp.web.guards import public, require_user, sign_in
+from webapp.web.htmx import redirect_page
 
-bp = Blueprint("join", __name__, url_prefix="/join")
+bp = page_blueprint("join", "/join")
 
 
 @bp.get("")
@@ -30,7 +32,7 @@ def accept() -> Any:
     if current_user.is_authenticated:
         project_id = invitations.accept(token, require_user())
     else:
-        sign_ins.ATTEMPTS.hit(request.remote_addr or "")
+        sign_ins.ADDRESS_THROTTLE.hit(request.remote_addr or "")
         form = read_form(NewAccount)
         user = users.draft(form.email, form.password, form.name)
         project_id = invitations.accept(token, user)

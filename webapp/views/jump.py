@@ -14,10 +14,11 @@ from webapp.core.workspaces import workspaces
 from webapp.infra.db import store
 from webapp.infra.text.i18n import _, translate
 from webapp.infra.text.tokenize import fold
-from webapp.views.common.base import needs, project_blueprint
+from webapp.views.common.blueprints import project_blueprint
 from webapp.views.common.rendering.names import workspace_name
 from webapp.views.navigation import Link, navigation
 from webapp.views.search import MAX_TYPED
+from webapp.web.guards import needs
 
 bp = project_blueprint("jump")
 
@@ -62,7 +63,7 @@ def _pages(wanted: str) -> list[Link]:
 def _workspaces(wanted: str) -> list[Link]:
     return [
         Link(url_for("workspaces.chat", workspace_id=row.id), workspace_name(row), "hash")
-        for row in workspaces.search(g.project.id, wanted, SHOWN)
+        for row in workspaces.search(g.actor, wanted, SHOWN)
     ]
 
 
@@ -77,5 +78,5 @@ def _agents(wanted: str) -> list[Link]:
 def _projects(wanted: str) -> list[Link]:
     return [
         Link(url_for("home.index", project_id=project.id), project.name, "folder")
-        for project in _closest(members.projects_of(current_user), lambda project: project.name, wanted)
+        for project in _closest(members.list_projects(current_user), lambda project: project.name, wanted)
     ]

@@ -7,8 +7,11 @@ from webapp.core.accounts import keys
 from webapp.core.accounts.access import Right
 from webapp.infra.text.i18n import _
 from webapp.views.common import key_examples
-from webapp.views.common.base import needs, page_number, project_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import page_number, read_form, redisplay
 from webapp.views.common.once import pop, show_once
+from webapp.web.guards import needs
 
 bp = project_blueprint("keys")
 

@@ -9,7 +9,11 @@ from webapp.core.accounts.access import Right
 from webapp.core.tools.mcp import catalogue, servers
 from webapp.core.tools.mcp.connection import Connection, read_pairs, split_command
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import needs, project_blueprint, read_form, redirect_page, redirect_success, redisplay
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import needs
+from webapp.web.htmx import redirect_page
 
 bp = project_blueprint("mcp")
 Way = Literal["command", "address"]

@@ -8,16 +8,11 @@ from pydantic import BaseModel
 from webapp.core.accounts import installation, invitations, members, roles
 from webapp.core.accounts.access import Right, Role
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import (
-    flash_conflict,
-    needs,
-    page_number,
-    project_blueprint,
-    read_form,
-    redirect_success,
-    redisplay,
-)
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import flash_conflict, redirect_success
+from webapp.views.common.forms import page_number, read_form, redisplay
 from webapp.views.common.once import pop, show_once
+from webapp.web.guards import needs
 
 bp = project_blueprint("members")
 bp.add_app_template_global(installation.is_loopback, "links_are_local")

@@ -1,6 +1,6 @@
 """What agents have saved in a workspace, or for themselves: people read, correct and remove it."""
 
-from flask import render_template, request, url_for
+from flask import g, render_template, request, url_for
 from pydantic import BaseModel, Field
 from werkzeug import Response
 
@@ -9,7 +9,10 @@ from webapp.core.chats import memory
 from webapp.infra.db import paging
 from webapp.infra.text.i18n import _
 from webapp.views.common import scopes
-from webapp.views.common.base import needs, project_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import needs
 
 bp = project_blueprint("memory")
 
@@ -40,14 +43,14 @@ def _page(scope: str, memory_id: int | None = None) -> str:
 @needs(Right.WRITE)
 @redisplay(_page)
 def correct(scope: str, memory_id: int) -> Response:
-    memory.correct(scopes.resolve(scope)[0], memory_id, read_form(Correction).text)
+    memory.correct(g.actor, scopes.resolve(scope)[0], memory_id, read_form(Correction).text)
     return redirect_success(_("The memory was corrected."), _back(scope))
 
 
 @bp.post("/memory/<scope>/<int(max=2147483647):memory_id>/remove")
 @needs(Right.WRITE)
 def remove(scope: str, memory_id: int) -> Response:
-    memory.remove(scopes.resolve(scope)[0], memory_id)
+    memory.remove(g.actor, scopes.resolve(scope)[0], memory_id)
     return redirect_success(_("The memory was removed."), _back(scope))
 
 

@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from flask import Flask, g, render_template, request, url_for
+from flask import g, render_template, request, url_for
 from flask_login import current_user
 
 from webapp.core.accounts import installation, members
-from webapp.core.accounts.access import Right
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.projects import Project
 from webapp.core.inbox import inbox
 from webapp.core.workspaces import workspaces
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import needs, project_blueprint
+from webapp.views.common.blueprints import project_blueprint
 from webapp.views.common.rendering.names import workspace_name
+from webapp.web.guards import needs
 
 bp = project_blueprint("navigation")
 
@@ -74,30 +75,28 @@ BUILDS = (Area("builds.index", _("Builds"), "hammer"),)
 ALL_PROJECTS = (Area("projects.index", _("All projects"), "folder"),)
 NEW_PROJECT = (Area("projects.new", _("New project"), "plus"),)
 PERSONAL = (Area("account.index", _("Your account"), "user"),)
-PARTS_OF = {"agent_files": "agents", "agent_versions": "agents", "agent_transfer": "agents", "prices": "providers"}
+PARENT_AREAS = {"agent_files": "agents", "agent_versions": "agents", "agent_transfer": "agents", "prices": "providers"}
 
 
 def _links(areas: Iterable[Area], **values: Any) -> list[Link]:
-    here = PARTS_OF.get(request.blueprint or "", request.blueprint)
+    here = PARENT_AREAS.get(request.blueprint or "", request.blueprint)
     return [
         Link(url_for(area.endpoint, **values), area.label, area.icon, area.blueprint == here, area.endpoint)
         for area in areas
     ]
 
 
-def _workspaces(project: Project) -> list[Link]:
+def _workspaces(actor: Actor) -> list[Link]:
     """Those used last, in an order that does not change with each message."""
     here = "".join((request.view_args or {}).get(name, "") for name in ("workspace_id", "scope"))
     return [
         Link(
-            url_for("workspaces.chat", project_id=project.id, workspace_id=row.id),
+            url_for("workspaces.chat", project_id=actor.project_id, workspace_id=row.id),
             workspace_name(row),
             "hash",
             row.id in here,
         )
-        for row in sorted(
-            workspaces.list_recent(project.id, workspaces.ACTIVE, limit=SHOWN), key=lambda row: row.created_at
-        )
+        for row in sorted(workspaces.list_recent(actor, workspaces.ACTIVE, limit=SHOWN), key=lambda row: row.created_at)
     ]
 
 
@@ -106,7 +105,7 @@ def _project_links(project: Project) -> dict[str, Any]:
     return {
         "waiting": inbox.count(actor),
         "may_write": actor.can(Right.WRITE),
-        "workspaces": _workspaces(project),
+        "workspaces": _workspaces(actor),
         "main": _links(MAIN, project_id=project.id),
         "settings": _links((area for area in SETTINGS if actor.can(area.right)), project_id=project.id),
     }
@@ -115,14 +114,15 @@ def _project_links(project: Project) -> dict[str, Any]:
 def _switcher() -> list[Link]:
     links = [
         Link(url_for("home.index", project_id=project.id), project.name)
-        for project in members.projects_of(current_user)[:SHOWN]
+        for project in members.list_projects(current_user)[:SHOWN]
     ]
     return links + _links(ALL_PROJECTS + (NEW_PROJECT if installation.may_create(current_user, "projects") else ()))
 
 
+@bp.app_template_global()
 def navigation() -> dict[str, Any]:
     """Outside any project, the sidebar stays that of the project where the person was last."""
-    project = g.get("project") or members.last_project_of(current_user)
+    project = g.get("project") or members.find_last_project(current_user)
     return {
         "project": project,
         "switcher": _switcher(),
@@ -138,7 +138,3 @@ def navigation() -> dict[str, Any]:
 def waiting() -> str:
     """Every page polls for the Inbox's badge, also from a hidden tab."""
     return render_template("layout/_waiting.html", count=inbox.count(g.actor))
-
-
-def init_app(app: Flask) -> None:
-    app.jinja_env.globals.update(navigation=navigation)

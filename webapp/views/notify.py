@@ -9,7 +9,10 @@ from webapp.core.notify.base import Target
 from webapp.infra.crypto import MASK
 from webapp.infra.errors import Invalid, NotFound, Problem
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import needs, project_blueprint, read_form, redirect_error, redirect_success, redisplay
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_error, redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import needs
 
 bp = project_blueprint("notify")
 

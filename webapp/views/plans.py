@@ -4,7 +4,8 @@ from flask import g, render_template
 
 from webapp.actions import plans as actions
 from webapp.core.admin import overview
-from webapp.views.common.base import performs, project_blueprint
+from webapp.views.common.actions import performs
+from webapp.views.common.blueprints import project_blueprint
 from webapp.views.tasks import live_pane
 
 bp = project_blueprint("plans")

@@ -7,7 +7,9 @@ from flask import g, render_template, request, url_for
 from webapp.core.usage import prices
 from webapp.infra.errors import NotFound
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import admin_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.blueprints import admin_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
 
 bp = admin_blueprint("prices")
 
@@ -28,7 +30,7 @@ def index() -> Any:
 def edit() -> Any:
     provider, model = _asked()
     return render_template(
-        "providers/price.html", provider=provider, model=model, price=prices.current(provider, model)
+        "providers/price.html", provider=provider, model=model, price=prices.find_current(provider, model)
     )
 
 

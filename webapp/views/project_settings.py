@@ -10,7 +10,10 @@ from webapp.core.accounts.access import Right
 from webapp.core.admin import project_deletion
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import needs, project_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import needs
 
 bp = project_blueprint("project_settings")
 

@@ -2,16 +2,18 @@
 
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, url_for
+from flask import redirect, render_template, url_for
 from pydantic import BaseModel
 
 from webapp.core.accounts import installation, members
 from webapp.core.admin import project_creation
 from webapp.views import home
-from webapp.views.common.base import page_number, read_form, redirect_page, redisplay, signed_in
-from webapp.web.guards import require_user
+from webapp.views.common.blueprints import page_blueprint
+from webapp.views.common.forms import page_number, read_form, redisplay
+from webapp.web.guards import require_user, signed_in
+from webapp.web.htmx import redirect_page
 
-bp = Blueprint("projects", __name__)
+bp = page_blueprint("projects")
 
 
 class ProjectForm(BaseModel):
@@ -21,8 +23,8 @@ class ProjectForm(BaseModel):
 @bp.get("/")
 @signed_in
 def start() -> Any:
-    project = members.last_project_of(require_user())
-    return redirect(home.opening(project.id) if project else url_for(".index"))
+    project = members.find_last_project(user := require_user())
+    return redirect(home.landing_url(members.actor_for(user, project.id)) if project else url_for(".index"))
 
 
 @bp.get("/p")

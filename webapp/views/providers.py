@@ -10,15 +10,10 @@ from webapp.core.providers import MOCK, Provider, kinds, manage, presets
 from webapp.infra.errors import Invalid, Unavailable, Upstream
 from webapp.infra.text.i18n import _
 from webapp.views import home
-from webapp.views.common.base import (
-    admin_blueprint,
-    read_form,
-    redirect_error,
-    redirect_page,
-    redirect_success,
-    redisplay,
-    wants_partial,
-)
+from webapp.views.common.blueprints import admin_blueprint
+from webapp.views.common.flashes import redirect_error, redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.htmx import redirect_page, wants_partial
 
 bp = admin_blueprint("providers")
 
@@ -65,7 +60,9 @@ def create(preset: str) -> Any:
     provider = manage.create(g.actor, form.name, form, tested=not form.untested)
     if form.untested:
         return _saved(provider.name)
-    return redirect_success(_it_works(provider), _first_chat() if "welcome" in request.args else url_for(".index"))
+    return redirect_success(
+        _connected_message(provider), _first_chat() if "welcome" in request.args else url_for(".index")
+    )
 
 
 @bp.get("/providers/<name>")
@@ -97,7 +94,7 @@ def change(name: str) -> Any:
 def test(name: str) -> Any:
     back = url_for(".edit", name=name) if "edit" in request.form else url_for(".index")
     try:
-        return redirect_success(_it_works(manage.test(g.actor, name)), back)
+        return redirect_success(_connected_message(manage.test(g.actor, name)), back)
     except (Invalid, Upstream, Unavailable) as problem:
         return redirect_error(problem, back)
 
@@ -125,10 +122,10 @@ def _saved(name: str) -> Any:
     return redirect_success(_("Saved. Use Test connection to see whether it works."), url_for(".edit", name=name))
 
 
-def _it_works(provider: Provider) -> str:
+def _connected_message(provider: Provider) -> str:
     return _("“%(name)s” is connected: the model %(model)s answered.", name=provider.name, model=provider.default_model)
 
 
 def _first_chat() -> str:
-    project = members.last_project_of(current_user)
-    return (project and home.latest_chat(project.id)) or url_for("projects.start")
+    project = members.find_last_project(current_user)
+    return (project and home.latest_chat(members.actor_for(current_user, project.id))) or url_for("projects.start")

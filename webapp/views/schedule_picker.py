@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any, NamedTuple
 
-from flask import Flask, g, render_template, request
+from flask import g, render_template, request
 
 from webapp.core.accounts.access import Right
 from webapp.core.schedules import firing
@@ -12,17 +12,18 @@ from webapp.infra import clock, cron, cron_words
 from webapp.infra.errors import Invalid
 from webapp.infra.text import locales
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import needs, project_blueprint
+from webapp.views.common.blueprints import project_blueprint
+from webapp.web.guards import needs
 from webapp.web.middleware import locale
 
-USUAL_CRON = "0 0 8 * * MON-FRI"
+DEFAULT_CRON = "0 0 8 * * MON-FRI"
 NEXT_TIMES = 5
 RECENT_WORKSPACES = 200
 
 bp = project_blueprint("schedule_picker")
 
 
-class Outlook(NamedTuple):
+class Preview(NamedTuple):
     words: str
     times: list[int]
 
@@ -35,23 +36,26 @@ def preview() -> str:
     return render_template("schedules/_outlook.html", cron=expression, zone=zone)
 
 
-def outlook(expression: str, zone: str) -> Outlook:
+@bp.app_template_global("schedule_outlook")
+def next_runs(expression: str, zone: str) -> Preview:
     """For an expression that cannot be read, the words say why and there are no times."""
     try:
         parsed = cron.parse(expression, zone)
     except Invalid as problem:
-        return Outlook(problem.message, [])
-    return Outlook(cron_words.describe(parsed), parsed.upcoming(clock.now(), NEXT_TIMES))
+        return Preview(problem.message, [])
+    return Preview(cron_words.describe(parsed), parsed.upcoming(clock.now(), NEXT_TIMES))
 
 
-def words(expression: str, zone: str) -> str:
+@bp.app_template_global("schedule_words")
+def describe(expression: str, zone: str) -> str:
     """They name the zone only where it is not the reader's."""
     when = cron_words.describe(cron.parse(expression, zone))
     return when if zone == locale.zone() else _("%(when)s (%(zone)s)", when=when, zone=zone)
 
 
+@bp.app_template_global()
 def picker_state(prefix: str, entry: dict[str, Any]) -> dict[str, Any]:
-    shown = {"cron": entry.get("cron") or USUAL_CRON, "workspace": entry.get("workspace") or ""}
+    shown = {"cron": entry.get("cron") or DEFAULT_CRON, "workspace": entry.get("workspace") or ""}
     shown["zone"] = entry.get("zone") or ("UTC" if entry.get("cron") else locale.zone())
     if g.get("errors"):
         shown = {name: request.form.get(prefix + name, value) for name, value in shown.items()}
@@ -70,6 +74,7 @@ def _recurrence(expression: str, zone: str) -> cron_words.Recurrence:
     return cron_words.Recurrence()
 
 
+@bp.app_template_global("schedule_workspace")
 def workspace_name(wanted: str) -> str:
     with contextlib.suppress(Invalid):
         return firing.workspace_of(g.project.id, wanted).name or wanted
@@ -78,13 +83,7 @@ def workspace_name(wanted: str) -> str:
 
 def _workspace_choices(chosen: str) -> list[tuple[str, str]]:
     if "recent_workspaces" not in g:
-        recent = workspaces.list_recent(g.project.id, workspaces.ACTIVE, limit=RECENT_WORKSPACES)
+        recent = workspaces.list_recent(g.actor, workspaces.ACTIVE, limit=RECENT_WORKSPACES)
         g.recent_workspaces = {each.id: each.name or each.id for each in recent}
     further = [(chosen, workspace_name(chosen))] if chosen and chosen not in g.recent_workspaces else []
     return [("", _("The agent’s own space")), *further, *g.recent_workspaces.items()]
-
-
-def init_app(app: Flask) -> None:
-    app.jinja_env.globals.update(
-        picker_state=picker_state, schedule_outlook=outlook, schedule_words=words, schedule_workspace=workspace_name
-    )

@@ -15,15 +15,11 @@ from webapp.infra.db import paging, store
 from webapp.infra.errors import Invalid
 from webapp.infra.text import names, texts
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import (
-    needs,
-    page_number,
-    project_blueprint,
-    read_form,
-    redirect_page,
-    redirect_success,
-    redisplay,
-)
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import page_number, read_form, redisplay
+from webapp.web.guards import needs
+from webapp.web.htmx import redirect_page
 
 bp = project_blueprint("schedules")
 

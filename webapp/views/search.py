@@ -6,17 +6,19 @@ from werkzeug import Response
 
 from webapp.core.accounts.access import Right
 from webapp.core.admin import overview
-from webapp.core.chats import channels, events, tasks, transcript
+from webapp.core.chats import events, tasks, transcript
 from webapp.core.search import finding
 from webapp.views import chats
-from webapp.views.common.base import needs, project_blueprint, read_form
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.forms import read_form
+from webapp.web.guards import needs
 
 bp = project_blueprint("search")
 
 MAX_TYPED = 200
 
 
-class Asked(BaseModel):
+class SearchForm(BaseModel):
     q: str = ""
     before: int = Field(events.LATEST, ge=1, le=events.LATEST)
 
@@ -24,7 +26,7 @@ class Asked(BaseModel):
 @bp.get("/search")
 @needs(Right.READ)
 def index() -> str:
-    asked = read_form(Asked)
+    asked = read_form(SearchForm)
     found = finding.messages(g.project.id, asked.q[:MAX_TYPED], asked.before)
     names = overview.names_in(g.project.id, (hit.message._mapping for hit in found.hits))
     return render_template("search/index.html", typed=asked.q, found=found, names=names)
@@ -34,8 +36,8 @@ def index() -> str:
 @needs(Right.READ)
 def place(task_id: str) -> str | Response:
     """A workspace's chat opens with its newest turns. Any other turn is shown here, among its neighbours."""
-    task = tasks.get(g.project.id, task_id)
-    shown, later = chats.show(channels.of_task(task), task=task), finding.later_questions(task)
+    task = tasks.get(g.actor, task_id)
+    shown, later = chats.show(task.channel, task=task), finding.later_questions(task)
     if not shown["turns"]:
         return redirect(url_for("tasks.show", task_id=task.id))
     if task.workspace_id and len(later) < transcript.PAGE:

@@ -8,7 +8,10 @@ from pydantic import BaseModel
 from webapp.core.accounts.access import Right
 from webapp.core.tools import secrets
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import needs, project_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import needs
 
 bp = project_blueprint("secrets")
 

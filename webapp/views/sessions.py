@@ -10,7 +10,10 @@ from webapp.core.workspaces import sessions
 from webapp.infra.db import paging
 from webapp.infra.text.i18n import _
 from webapp.views import chats
-from webapp.views.common.base import needs, page_number, project_blueprint, redirect_success
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import page_number
+from webapp.web.guards import needs
 
 bp = project_blueprint("sessions")
 

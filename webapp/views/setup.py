@@ -2,16 +2,18 @@
 
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import redirect, render_template, request, url_for
 from pydantic import BaseModel
 
 from webapp.core.accounts import users
 from webapp.core.admin import setup
 from webapp.infra.text.i18n import translate
-from webapp.views.common.base import public, read_form, redirect_page, redisplay
-from webapp.web.guards import sign_in
+from webapp.views.common.blueprints import page_blueprint
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import public, sign_in
+from webapp.web.htmx import redirect_page
 
-bp = Blueprint("setup", __name__, url_prefix="/setup")
+bp = page_blueprint("setup", "/setup")
 
 
 class NewAccount(BaseModel):

@@ -8,7 +8,9 @@ from pydantic import BaseModel, Field
 from webapp.core.admin import health, retention, workers
 from webapp.infra.db import database, options
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import admin_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.blueprints import admin_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
 
 QUEUES_SHOWN = 20
 
@@ -22,13 +24,13 @@ class Retention(BaseModel):
 def _figures() -> dict[str, Any]:
     queues, free_disk = health.queues(), health.free_disk()
     return {
-        "workers": workers.alive(),
+        "workers": workers.list_alive(),
         "queues": queues[:QUEUES_SHOWN],
         "running": sum(queue.running for queue in queues),
         "waiting": sum(queue.waiting for queue in queues),
         "awaiting_approval": health.awaiting_approval(),
         "outcomes": health.recent_outcomes(3600),
-        "redis": health.redis_answers(),
+        "redis": health.is_redis_up(),
         "database": "SQLite" if database.is_sqlite() else "PostgreSQL",
         "free_disk": free_disk,
         "low_disk": free_disk < health.LOW_DISK_BYTES,

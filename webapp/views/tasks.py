@@ -7,9 +7,10 @@ from flask import g, render_template, url_for
 from webapp.actions import tasks as actions
 from webapp.core import usage
 from webapp.core.admin import overview
-from webapp.core.chats import channels, plans, tasks
+from webapp.core.chats import plans, tasks
 from webapp.views import chats
-from webapp.views.common.base import performs, project_blueprint
+from webapp.views.common.actions import performs
+from webapp.views.common.blueprints import project_blueprint
 
 bp = project_blueprint("tasks")
 
@@ -35,8 +36,8 @@ def facts(task: actions.TaskView) -> str:
 
 def live_pane(task_id: str) -> dict[str, Any]:
     """What tasks/_pane.html draws."""
-    task = tasks.get(g.project.id, task_id)
-    chat = chats.show(channels.of_task(task), task=task)
+    task = tasks.get(g.actor, task_id)
+    chat = chats.show(task.channel, task=task)
     return {
         "chat": chat,
         "chat_url": url_for("search.place", task_id=task.id, _anchor=f"turn-{task.id}"),
@@ -50,5 +51,5 @@ def _facts(task: actions.TaskView) -> dict[str, Any]:
         "task": task,
         "names": overview.names_in(g.project.id, [task]),
         "spent": usage.of_task(task["task_id"]),
-        "answer_by": waits_for and plans.get(g.project.id, waits_for).expires_at,
+        "answer_by": waits_for and plans.get(g.actor, waits_for).expires_at,
     }

@@ -7,7 +7,8 @@ from flask import g, render_template
 from webapp.core.accounts.access import Right
 from webapp.core.tools import tool_list
 from webapp.core.tools.mcp import catalogue
-from webapp.views.common.base import needs, project_blueprint
+from webapp.views.common.blueprints import project_blueprint
+from webapp.web.guards import needs
 
 bp = project_blueprint("tools")
 

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from typing import Any, Literal
 
 from babel.dates import format_skeleton
-from flask import Flask, Response, g, render_template, url_for
+from flask import Response, g, render_template, url_for
 from flask_babel import format_currency, get_locale
 from pydantic import BaseModel, Field
 
@@ -14,12 +14,15 @@ from webapp.core.usage import Total, budgets, reports
 from webapp.core.usage.prices import Dollars
 from webapp.infra import clock
 from webapp.infra.text.i18n import _, translate
-from webapp.views.common.base import needs, project_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import needs
 
 bp = project_blueprint("usage")
 
 
-class Shown(BaseModel):
+class UsageQuery(BaseModel):
     month: str | None = Field(None, pattern=r"^20[0-9]{2}-(0[1-9]|1[0-2])$")
     chart: Literal["cost", "tokens"] | None = None
 
@@ -45,7 +48,7 @@ def _this_month() -> date:
 @bp.get("/usage")
 @needs(Right.READ)
 def index() -> Any:
-    shown = read_form(Shown)
+    shown = read_form(UsageQuery)
     month, report = shown.first_day, reports.of_month(g.actor, shown.first_day)
     return render_template(
         "usage/index.html",
@@ -63,7 +66,7 @@ def index() -> Any:
 @bp.get("/usage.csv")
 @needs(Right.READ)
 def export() -> Any:
-    month = read_form(Shown).first_day
+    month = read_form(UsageQuery).first_day
     headers = {"Content-Disposition": f"attachment; filename=usage-{month:%Y-%m}.csv"}
     return Response(reports.as_csv(g.actor, month), mimetype="text/csv", headers=headers)
 
@@ -77,7 +80,7 @@ def limits() -> Any:
         monthly=next((standing.monthly for standing in standings if standing.agent is None), None),
         standings=[standing for standing in standings if standing.agent],
         task_tokens=budgets.task_tokens(g.project.id),
-        agents=sorted(agent.name for agent in roster.team(g.project.id)),
+        agents=sorted(agent.name for agent in roster.list_summaries(g.project.id)),
     )
 
 
@@ -99,6 +102,7 @@ def set_agent_budget() -> Any:
     return redirect_success(_("The limits were saved."), url_for(".limits"))
 
 
+@bp.app_template_filter()
 def money(dollars: float, exact: bool = False) -> str:
     """Single calls cost fractions of a cent, so small amounts keep more digits."""
     return format_currency(
@@ -106,12 +110,9 @@ def money(dollars: float, exact: bool = False) -> str:
     )
 
 
+@bp.app_template_filter()
 def cost(total: Total) -> str:
     """What some calls cost. Calls to a model without a price never pass as free."""
     if not total.unpriced:
         return money(total.cost)
     return translate(_("At least %(amount)s", amount=money(total.cost)) if total.cost else _("No price set"))
-
-
-def init_app(app: Flask) -> None:
-    app.jinja_env.filters.update(money=money, cost=cost)

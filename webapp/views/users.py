@@ -9,14 +9,9 @@ from webapp.core.accounts import profile, roles, users
 from webapp.core.accounts.users import User
 from webapp.infra import random_tokens
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import (
-    admin_blueprint,
-    flash_conflict,
-    page_number,
-    read_form,
-    redirect_success,
-    redisplay,
-)
+from webapp.views.common.blueprints import admin_blueprint
+from webapp.views.common.flashes import flash_conflict, redirect_success
+from webapp.views.common.forms import page_number, read_form, redisplay
 from webapp.views.common.once import pop, show_once
 
 bp = admin_blueprint("users")

@@ -9,7 +9,9 @@ from webapp.core.tools import web_search
 from webapp.infra.errors import Problem
 from webapp.infra.redis import job_queue
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import admin_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.blueprints import admin_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
 
 bp = admin_blueprint("web_search")
 
@@ -26,7 +28,7 @@ class TrialForm(BaseModel):
 
 @bp.get("/search")
 def index() -> str:
-    return render_template("web_search/index.html", service=web_search.service())
+    return render_template("web_search/index.html", service=web_search.find_service())
 
 
 @bp.post("/search")

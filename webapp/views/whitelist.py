@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from flask import Flask, g, render_template, request, url_for
+from flask import g, render_template, url_for
+from htmx_flask import request
 from pydantic import BaseModel
 
 from webapp.core.accounts.access import Right
@@ -13,15 +14,11 @@ from webapp.core.tools.whitelist import Category
 from webapp.infra.db import options
 from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import (
-    needs,
-    project_blueprint,
-    read_form,
-    redirect_page,
-    redirect_success,
-    redisplay,
-    wants_partial,
-)
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import needs
+from webapp.web.htmx import redirect_page, wants_partial
 
 bp = project_blueprint("whitelist")
 
@@ -72,7 +69,7 @@ def remove(kind: str) -> Any:
 @needs(Right.READ)
 def asked() -> Any:
     """The requests of one tool call, as a part of the chat."""
-    if "HX-Request" not in request.headers:
+    if not request.htmx:
         return redirect_page(url_for(".index"))
     requests = access_requests.list_by_ids(g.actor, request.args.getlist("id"))
     return render_template("whitelist/_requests.html", requests=requests)
@@ -106,8 +103,7 @@ def allow_site(name: str) -> Any:
     )
 
 
-def init_app(app: Flask) -> None:
-    @app.template_global()
-    def sites_of(agent_name: str) -> dict[str, bool]:
-        agent = roster.find_by_name(g.project.id, agent_name)
-        return sites.named_in(g.project.id, sites.text_of(agent)) if agent else {}
+@bp.app_template_global()
+def sites_of(agent_name: str) -> dict[str, bool]:
+    agent = roster.find_by_name(g.project.id, agent_name)
+    return sites.named_in(g.project.id, sites.text_of(agent)) if agent else {}

@@ -13,18 +13,15 @@ from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.chats import channels
 from webapp.core.workspaces import workspaces
-from webapp.infra.db import paging, store
+from webapp.infra.db import paging
 from webapp.infra.text.i18n import _
 from webapp.views import chats
-from webapp.views.common.base import (
-    needs,
-    performs,
-    project_blueprint,
-    read_form,
-    redirect_page,
-    redirect_success,
-    redisplay,
-)
+from webapp.views.common.actions import performs
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import needs
+from webapp.web.htmx import redirect_page
 
 bp = project_blueprint("workspaces")
 
@@ -62,7 +59,7 @@ def create(created: actions.WorkspaceView) -> Response:
 @bp.get("/workspaces/<workspace_id>")
 @needs(Right.READ)
 def chat(workspace_id: str) -> str:
-    workspace = workspaces.get(g.project.id, workspace_id)
+    workspace = workspaces.get(g.actor, workspace_id)
     shown = chats.show(channels.group(g.project.id, workspace.id))
     return render_template("workspaces/chat.html", workspace=workspace, chat=shown)
 
@@ -70,7 +67,7 @@ def chat(workspace_id: str) -> str:
 @bp.get("/workspaces/<workspace_id>/agents")
 @needs(Right.READ)
 def agents(workspace_id: str) -> str:
-    workspace, query = workspaces.get(g.project.id, workspace_id), read_form(AgentQuery)
+    workspace, query = workspaces.get(g.actor, workspace_id), read_form(AgentQuery)
     found, total = roster.search(g.project.id, query.q, (query.page - 1) * paging.SIZE, paging.SIZE)
     more = total > query.page * paging.SIZE
     return render_template("workspaces/agents.html", workspace=workspace, agents=found, query=query, more=more)
@@ -79,7 +76,7 @@ def agents(workspace_id: str) -> str:
 @bp.get("/workspaces/<workspace_id>/agents/<uuid:agent_id>")
 @needs(Right.READ)
 def private(workspace_id: str, agent_id: UUID) -> str:
-    workspace = workspaces.get(g.project.id, workspace_id)
+    workspace = workspaces.get(g.actor, workspace_id)
     channel = InChannel(workspace_id=workspace.id, channel=f"agent:{agent_id}").readable(g.project.id)
     return render_template("workspaces/chat.html", workspace=workspace, chat=chats.show(channel))
 
@@ -88,7 +85,7 @@ def private(workspace_id: str, agent_id: UUID) -> str:
 @needs(Right.WRITE)
 def settings(workspace_id: str) -> str:
     active = actions.get_workspace(g.actor, workspace_id)["active_task_count"]
-    workspace = workspaces.get(g.project.id, workspace_id)
+    workspace = workspaces.get(g.actor, workspace_id)
     return render_template("workspaces/settings.html", workspace=workspace, active=active, bin_days=workspaces.BIN_DAYS)
 
 
@@ -97,11 +94,7 @@ def settings(workspace_id: str) -> str:
 @redisplay(settings)
 def update(workspace_id: str) -> Response:
     form = read_form(Settings)
-    with store.transaction():
-        actions.update_workspace(
-            g.actor, actions.WorkspaceChange(name=form.name, description=form.description), workspace_id
-        )
-        workspaces.change(workspaces.get(g.project.id, workspace_id), plan_mode=form.plan_mode)
+    workspaces.change(g.actor, workspace_id, **form.model_dump())
     return redirect_success(_("The workspace was updated."), url_for(".chat", workspace_id=workspace_id))
 
 
@@ -117,7 +110,7 @@ def archive(workspace_id: str) -> Response:
 @bp.post("/workspaces/<workspace_id>/revive")
 @needs(Right.WRITE)
 def revive(workspace_id: str) -> Response:
-    return redirect_page(url_for(".chat", workspace_id=workspaces.revive(g.project.id, workspace_id).id))
+    return redirect_page(url_for(".chat", workspace_id=workspaces.revive(g.actor, workspace_id).id))
 
 
 @bp.post("/workspaces/<workspace_id>/delete")

@@ -55,7 +55,7 @@ def data_url(image: Image) -> str:
     return f"data:{image.media_type};base64,{to_base64(image)}"
 
 
-def arguments_of(call: Call) -> dict[str, Any]:
+def parse_arguments(call: Call) -> dict[str, Any]:
     """Providers refuse a history with arguments that are not a JSON object, so those are sent as `{}`."""
     try:
         value = stream.parse_json(call.arguments)
@@ -65,7 +65,7 @@ def arguments_of(call: Call) -> dict[str, Any]:
 
 
 def sendable_arguments(call: Call) -> str:
-    return call.arguments if arguments_of(call) else "{}"
+    return call.arguments if parse_arguments(call) else "{}"
 
 
 def compatible_call_id(call_id: str, pattern: str) -> str:

@@ -12,7 +12,7 @@ from jobs.providers import stream
 from jobs.providers.base import Call, Reply, Request, Turn, Usage
 from jobs.providers.errors import ProviderError
 from jobs.providers.stream import IncompleteStreamError
-from jobs.providers.wires import Wire, arguments_of, compatible_call_id, to_base64, token_count, tool_definition
+from jobs.providers.wires import Wire, compatible_call_id, parse_arguments, to_base64, token_count, tool_definition
 from webapp.core.providers import Endpoint
 
 VERSION = "2023-06-01"  # the version that compatible services also support
@@ -149,5 +149,5 @@ def _blocks(turn: Turn) -> list[dict[str, Any]]:
         blocks.append({"type": "text", "text": turn.text})
     for call in turn.calls:
         call_id = compatible_call_id(call.id, _CALL_ID)
-        blocks.append({"type": "tool_use", "id": call_id, "name": call.name, "input": arguments_of(call)})
+        blocks.append({"type": "tool_use", "id": call_id, "name": call.name, "input": parse_arguments(call)})
     return blocks

@@ -5,7 +5,9 @@ from typing import Any
 from flask import Response, g
 from pydantic import BaseModel
 
-from webapp.api.base import management_blueprint, needs, ok, read_json
+from webapp.api.inputs import read_json
+from webapp.api.policies import management_blueprint
+from webapp.api.responses import ok
 from webapp.core.accounts.access import Right
 from webapp.core.agents import folders, paths, roster
 from webapp.core.agents.tables import Agent
@@ -16,6 +18,7 @@ from webapp.infra.db import store
 from webapp.infra.errors import Invalid
 from webapp.infra.text import i18n
 from webapp.infra.text.i18n import _
+from webapp.web.guards import needs
 
 bp = management_blueprint("agents_api")
 
@@ -35,7 +38,7 @@ class NewFiles(BaseModel):
     files: dict[str, str]
 
 
-class Wish(BaseModel):
+class DraftRequest(BaseModel):
     description: str
 
 
@@ -63,22 +66,22 @@ def create() -> Response:
         instructions=f"You are a helpful assistant. {body.description or ''}",
         provider=body.provider or "",
         model=body.model or "",
-        tools=list(form.EVERYDAY_TOOLS),
+        tools=list(form.DEFAULT_TOOLS),
     )
-    return _shown(form.create(g.actor, body.name, values))
+    return _respond_with(form.create(g.actor, body.name, values))
 
 
 @bp.get("/agents/<name>")
 @needs(Right.READ_AGENTS)
 def show(name: str) -> Response:
-    return _shown(roster.get_by_name(g.actor.project_id, name))
+    return _respond_with(roster.get_by_name(g.actor.project_id, name))
 
 
 @bp.put("/agents/<name>")
 @needs(Right.WRITE_AGENTS)
 def update(name: str) -> Response:
     main = {paths.MAIN: read_json(NewMain).agentMarkdown.encode()}
-    return _shown(folders.change(g.actor, name, lambda files: files | main))
+    return _respond_with(folders.change(g.actor, name, lambda files: files | main))
 
 
 @bp.delete("/agents/<name>")
@@ -91,14 +94,14 @@ def archive(name: str) -> Response:
 @bp.get("/agents/<name>/memory")
 @needs(Right.READ_AGENTS)
 def memory(name: str) -> Response:
-    return ok(memory_file.render(memory_file.stored(roster.get_by_name(g.actor.project_id, name))))
+    return ok(memory_file.render(memory_file.list_entries(roster.get_by_name(g.actor.project_id, name))))
 
 
 @bp.post("/agents/<name>/generate-files")
 @needs(Right.WRITE_AGENTS)
 def generate(name: str) -> Response:
     paths.check_name(name)
-    return ok({"files": {paths.MAIN: drafts.make(g.actor, read_json(Wish).description, name=name)}})
+    return ok({"files": {paths.MAIN: drafts.make(g.actor, read_json(DraftRequest).description, name=name)}})
 
 
 @bp.post("/agents/<name>/files")
@@ -107,10 +110,10 @@ def save_files(name: str) -> Response:
     files = read_json(NewFiles).files
     if paths.MAIN not in map(paths.clean, files):
         raise Invalid(_("files: AGENT.md must be among them. To write one other file, use /workspace/file."))
-    return _shown(browsing.save(g.actor, name, files))
+    return _respond_with(browsing.save(g.actor, name, files))
 
 
-def _shown(agent: Agent) -> Response:
+def _respond_with(agent: Agent) -> Response:
     return ok(_view(agent, ProjectResources(agent.project_id)))
 
 
@@ -120,7 +123,7 @@ def _view(agent: Agent, known: ProjectResources) -> dict[str, Any]:
         "name": agent.name,
         "description": agent.description or None,
         "provider": provider,
-        "model": model,
+        "model": model or None,
         "tools": agent.profile["tools"],
         "schedules": [
             {field: schedule[field] for field in ("id", "name", "cron", "zone", "message")} | {"key": schedule["id"]}

@@ -4,12 +4,15 @@ from typing import Any
 from flask import Response, g
 from pydantic import BaseModel, Field
 
-from webapp.api.base import management_blueprint, needs, ok, read_json
+from webapp.api.inputs import read_json
+from webapp.api.policies import management_blueprint
+from webapp.api.responses import ok
 from webapp.core.accounts.access import Right
 from webapp.core.notify import channels
 from webapp.core.notify.base import Target
 from webapp.infra import clock
 from webapp.infra.text.i18n import translate
+from webapp.web.guards import needs
 
 bp = management_blueprint("notify_api")
 

@@ -4,10 +4,13 @@ from flask import Response, g
 from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
-from webapp.api.base import management_blueprint, needs, ok, read_json
+from webapp.api.inputs import read_json
+from webapp.api.policies import management_blueprint
+from webapp.api.responses import ok
 from webapp.core.accounts.access import Right
 from webapp.core.providers import Provider, manage
 from webapp.infra.text.i18n import translate
+from webapp.web.guards import needs
 
 bp = management_blueprint("providers_api")
 

@@ -3,15 +3,18 @@ from typing import Any
 from flask import Response, g
 from pydantic import BaseModel
 
-from webapp.api.base import management_blueprint, needs, ok, read_json, read_query
+from webapp.api.inputs import read_json, read_query
+from webapp.api.policies import management_blueprint
+from webapp.api.responses import ok
 from webapp.core.accounts.access import Right
-from webapp.core.chats import tasks
+from webapp.core.chats import long_polling, tasks
 from webapp.core.schedules import firing, registry
 from webapp.core.schedules.tables import Execution, Outcome, Schedule
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.errors import Upstream
 from webapp.infra.text.i18n import translate
+from webapp.web.guards import needs
 
 MAX_EXECUTIONS = 100
 
@@ -51,10 +54,10 @@ def executions(name: str) -> Response:
 @needs(Right.WRITE_AGENTS)
 def run(name: str) -> Response:
     schedule = registry.get_by_name(g.actor.project_id, name)
-    task = tasks.wait(firing.run_now(g.actor, schedule, attended=False))
+    task = long_polling.wait_for_task(firing.run_now(g.actor, schedule, attended=False))
     found = registry.list_finished(schedule, MAX_EXECUTIONS, newest_task=task.id)
     if task.status != tasks.Status.COMPLETED:
-        raise Upstream((found and found[0].error) or task.result_summary)
+        raise Upstream((found and found[0].error) or task.result_summary or "")
     return ok([_execution(schedule, each) for each in found])
 
 
@@ -85,7 +88,7 @@ def _execution(schedule: Schedule, execution: Execution) -> dict[str, Any]:
     return {
         "taskId": schedule.full_id,
         "scheduleId": schedule.id,
-        "sessionId": firing.session_id(schedule),
+        "sessionId": firing.own_channel(schedule).key,
         "runId": execution.task_id,
         "dueAt": clock.iso(execution.due_at, "seconds"),
         "startedAt": clock.iso(execution.started_at),

@@ -5,14 +5,17 @@ from typing import Annotated, Any, Literal
 from flask import Response, g
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
-from webapp.api.base import management_blueprint, needs, ok, read_json, read_query
+from webapp.api.inputs import read_json, read_query
+from webapp.api.policies import management_blueprint
+from webapp.api.responses import ok
 from webapp.core.accounts.access import Right
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.event_types import Event, Kind
 from webapp.core.files.scopes import DEFAULT_USER
 from webapp.core.workspaces import sessions
 from webapp.core.workspaces.sessions import Session
 from webapp.infra import clock
 from webapp.infra.db import store
+from webapp.web.guards import needs
 
 bp = management_blueprint("sessions_api")
 
@@ -107,13 +110,14 @@ def _history(session: Session) -> Response:
 
 
 def _message(event: Event) -> dict[str, Any]:
+    result = event.data if Kind.TOOL_RESPONSE.matches(event) else None
+    calls = event.data["calls"] if Kind.LLM_RESPONSE.matches(event) else []
     return {
         "role": _ROLES.get(event.kind, "assistant"),
-        "content": FAILED_TOOL + event.text if event.data.get("failed") else event.text,
-        "toolName": event.data.get("name"),
-        "toolCallId": event.data.get("call_id"),
+        "content": FAILED_TOOL + event.text if result and result["failed"] else event.text,
+        "toolName": result and result["name"],
+        "toolCallId": result and result["call_id"],
         "toolCalls": [
-            {"id": call["call_id"], "name": call["name"], "argumentsJson": call["arguments"]}
-            for call in event.data.get("calls", [])
+            {"id": call["call_id"], "name": call["name"], "argumentsJson": call["arguments"]} for call in calls
         ],
     }

@@ -1,9 +1,11 @@
 from flask import Response, g
 
-from webapp.api.base import management_blueprint, needs, ok
+from webapp.api.policies import management_blueprint
+from webapp.api.responses import ok
 from webapp.core.accounts.access import Right
 from webapp.core.tools import tool_list
 from webapp.core.tools.mcp import catalogue
+from webapp.web.guards import needs
 
 bp = management_blueprint("tools_api")
 

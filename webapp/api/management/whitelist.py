@@ -1,10 +1,13 @@
 from flask import Response, g, request
 from pydantic import BaseModel
 
-from webapp.api.base import management_blueprint, needs, ok, read_json
+from webapp.api.inputs import read_json
+from webapp.api.policies import management_blueprint
+from webapp.api.responses import ok
 from webapp.core.accounts.access import Right
 from webapp.core.tools import whitelist
 from webapp.core.tools.whitelist import Category
+from webapp.web.guards import needs
 
 bp = management_blueprint("whitelist_api")
 

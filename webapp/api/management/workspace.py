@@ -5,9 +5,12 @@ from typing import Any
 from flask import Response, g
 from pydantic import BaseModel
 
-from webapp.api.base import management_blueprint, needs, ok, read_json, read_query
+from webapp.api.inputs import read_json, read_query
+from webapp.api.policies import management_blueprint
+from webapp.api.responses import ok
 from webapp.core.accounts.access import Right
 from webapp.core.authoring import browsing
+from webapp.web.guards import needs
 
 bp = management_blueprint("workspace_api")
 

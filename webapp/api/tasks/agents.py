@@ -3,12 +3,14 @@
 import math
 from typing import Any, Literal
 
-from flask import Blueprint, Response, g
+from flask import Response, g
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from webapp.actions.base import Limit, PageNumber
-from webapp.api.base import enter_with_token, needs, ok, read_query
+from webapp.api import policies
+from webapp.api.inputs import read_query
+from webapp.api.responses import ok
 from webapp.core import providers
 from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
@@ -16,9 +18,10 @@ from webapp.core.agents.tables import Agent
 from webapp.core.chats import tasks
 from webapp.infra import clock
 from webapp.infra.text.i18n import _, translate
+from webapp.web.guards import needs
+from webapp.web.policy import PolicyBlueprint
 
-bp = Blueprint("agent_list", __name__, url_prefix="/api/projects/<project_id>")
-bp.before_request(enter_with_token)
+bp = PolicyBlueprint("agent_list", policies.WITH_TOKEN, "/api/projects/<project_id>")
 
 
 class AgentQuery(BaseModel):
@@ -69,7 +72,7 @@ def list_agents() -> Response:
     An agent's `id` names its private channel, `agent:{id}`.
     """
     form, project_id = read_query(AgentQuery), g.actor.project_id
-    busy, default = tasks.busy_agents(project_id), providers.endpoint(None)
+    busy, registry = tasks.busy_agents(project_id), providers.Registry()
     only = {"working": [Agent.id.in_(busy)], "idle": [Agent.id.not_in(busy)]}.get(form.status or "", [])
     rows, total = roster.search(project_id, form.search, (form.page - 1) * form.limit, form.limit, only=only)
     pages = math.ceil(total / form.limit)
@@ -80,14 +83,13 @@ def list_agents() -> Response:
         "total_pages": pages,
         "has_more": form.page < pages,
     }
-    agents = [_view(agent, agent.id in busy, default) for agent in rows]
+    agents = [_view(agent, agent.id in busy, registry) for agent in rows]
     return ok(AgentPage(agents=agents, user_role=g.actor.role, pagination=paging), _("Here are the agents."))
 
 
-def _view(agent: Agent, working: bool, default: providers.Endpoint) -> AgentView:
+def _view(agent: Agent, working: bool, registry: providers.Registry) -> AgentView:
     profile = roster.as_teammate(agent).profile
-    provider = profile.provider or default.name
-    model = profile.model or (default.default_model if provider == default.name else "")
+    provider, model = registry.effective_model(profile.provider, profile.model)
     return {
         "id": agent.id,
         "name": agent.name,

@@ -11,6 +11,7 @@ from pydantic import BaseModel, TypeAdapter
 from webapp.actions.base import ACTIONS
 from webapp.api.tasks import agents, exchange, routes, stream
 from webapp.core.accounts.access import Right
+from webapp.web import idempotency
 
 ERRORS = {
     400: "The request is malformed. The message names the field.",
@@ -23,7 +24,6 @@ ERRORS = {
     429: "Too many attempts, requests, streams or queued tasks.",
     503: "The database is away, or the disk is full. Nothing was saved.",
 }
-_HEADERS = {"create_task": "Idempotency-Key", "channel_stream": "Last-Event-ID"}
 
 
 class _Route(NamedTuple):
@@ -33,6 +33,7 @@ class _Route(NamedTuple):
     right: Right | None
     schema: type[BaseModel] | None
     result: Any  # None for a stream
+    header: str | None = None  # an optional one that it reads
 
 
 def _routes() -> Iterator[_Route]:
@@ -40,8 +41,19 @@ def _routes() -> Iterator[_Route]:
     yield _Route(exchange.exchange_key, "POST", "/openapi/auth/project-key", None, exchange.Exchange, exchange.Session)
     for action in sorted(ACTIONS.values(), key=lambda action: not action.path.startswith("/tasks")):
         result = inspect.signature(action.function).return_annotation
-        yield _Route(action.function, action.method, f"{project}{action.path}", action.right, action.schema, result)
-    yield _Route(stream.channel_stream, "GET", f"{project}/channels/stream", Right.READ, stream.StreamQuery, None)
+        header = idempotency.HEADER if action.takes_idempotency_key else None
+        yield _Route(
+            action.function, action.method, f"{project}{action.path}", action.right, action.schema, result, header
+        )
+    yield _Route(
+        stream.channel_stream,
+        "GET",
+        f"{project}/channels/stream",
+        Right.READ,
+        stream.StreamQuery,
+        None,
+        "Last-Event-ID",
+    )
     agent_list = f"{agents.bp.url_prefix}/agents"
     yield _Route(agents.list_agents, "GET", agent_list, Right.READ_AGENTS, agents.AgentQuery, agents.AgentPage)
 
@@ -85,7 +97,7 @@ def _operation(route: _Route, schema_of: Callable[[Any], dict[str, Any]]) -> dic
     summary, _gap, description = (inspect.getdoc(route.function) or "").partition("\n\n")
     uuid, text = {"type": "string", "format": "uuid"}, {"type": "string"}
     parameters = [_parameter(part, "path", uuid, True) for part in re.findall(r"<(\w+)>", route.path)]
-    parameters += [_parameter(_HEADERS[name], "header", text, False)] if name in _HEADERS else []
+    parameters += [_parameter(route.header, "header", text, False)] if route.header else []
     content = _envelope(schema_of(route.result)) if route.result else {"text/event-stream": {"schema": text}}
     responses = {str(status): {"$ref": f"#/components/responses/{status}"} for status in ERRORS}
     operation = {

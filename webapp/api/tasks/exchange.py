@@ -1,18 +1,23 @@
 """Exchanging a project key for a token."""
 
-from flask import Blueprint, Response, request
+from flask import Response, request
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from webapp.actions.base import Uuid
-from webapp.api.base import TOKEN_COOKIE, ok, public, read_json
+from webapp.api import policies
+from webapp.api.credentials import TOKEN_COOKIE
+from webapp.api.inputs import read_json
+from webapp.api.responses import ok
 from webapp.core.accounts import keys, projects, tokens
 from webapp.infra import clock
 from webapp.infra.errors import Forbidden, Unauthorized
 from webapp.infra.redis.throttle import Throttle
 from webapp.infra.text.i18n import _
+from webapp.web.guards import public
+from webapp.web.policy import PolicyBlueprint
 
-bp = Blueprint("key_exchange", __name__, url_prefix="/openapi/auth")
+bp = PolicyBlueprint("key_exchange", policies.ANONYMOUS, "/openapi/auth")
 
 FAILURES = Throttle("key-exchange", attempts=10, seconds=60)
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from flask import Blueprint, render_template
+from flask import render_template
 
-from webapp.api.base import public
 from webapp.api.tasks.document import ERRORS, document
+from webapp.web.guards import public
+from webapp.web.policy import PolicyBlueprint, page_policy
 
-bp = Blueprint("reference", __name__)
+bp = PolicyBlueprint("reference", page_policy())
 
 
 class Field(NamedTuple):

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 
-from flask import Blueprint, Response, g
+from flask import Response, g
 
 from webapp.actions.base import ACTIONS, Action
-from webapp.api.base import enter_with_token, needs, ok, read_json, read_query
+from webapp.api import policies
+from webapp.api.inputs import read_json, read_query
+from webapp.api.responses import ok
 from webapp.infra.process.discovery import modules_in
+from webapp.web import idempotency
+from webapp.web.guards import needs
+from webapp.web.policy import PolicyBlueprint
 
-bp = Blueprint("tasks_api", __name__, url_prefix="/openapi/projects/<project_id>")
-bp.before_request(enter_with_token)
+bp = PolicyBlueprint("tasks_api", policies.WITH_TOKEN, "/openapi/projects/<project_id>")
 
 
 def _view(action: Action) -> Callable[..., Response]:
@@ -17,7 +21,7 @@ def _view(action: Action) -> Callable[..., Response]:
 
     def view(**path: str) -> Response:
         form = [read(action.schema)] if action.schema else []
-        result = action.function(g.actor, *form, **path)
+        result = action.function(g.actor, *form, **path, **idempotency.arguments_for(action))
         return ok(result, action.success(result) if callable(action.success) else action.success)
 
     return needs(action.right)(view)

@@ -9,22 +9,27 @@ from pydantic import Field
 
 from webapp.actions import plans as plan_actions
 from webapp.actions.channels import LOG_TYPES, InChannel, log_of, names
-from webapp.api.base import needs, read_query
-from webapp.api.tasks.routes import bp
+from webapp.api import policies
+from webapp.api.inputs import read_query
+from webapp.api.tasks import routes
 from webapp.core.accounts import tokens
-from webapp.core.accounts.access import Right
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.chats import channels, live, plans, tasks
 from webapp.core.chats.deltas import Delta
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.event_types import Event, Kind
 from webapp.core.chats.plans import Plan, PlanStatus
-from webapp.core.chats.tasks import FINAL, Status
+from webapp.core.chats.tasks import FINAL, ActiveTask, Status
 from webapp.infra import clock
 from webapp.infra.errors import Unauthorized
 from webapp.web import streams
+from webapp.web.guards import needs
+from webapp.web.policy import PolicyBlueprint
 from webapp.web.streams import frame
 
 HEARTBEAT_SECONDS = 30
 RECENT = 60 * clock.SECOND
+
+bp = PolicyBlueprint("tasks_stream", policies.STREAM_WITH_TOKEN, routes.bp.url_prefix)
 
 
 class StreamQuery(InChannel):
@@ -47,7 +52,7 @@ def channel_stream() -> Response:
     unsent = [frame("connected", {**names(form, channel), "active_tasks": active})]
     unsent += (frame("status_changed", task) for task in active)
     if resumes_at is None and newest:
-        unsent += _just_missed(channel.id, newest, active)
+        unsent += _recent_frames(g.actor, channel.id, newest, active)
 
     def allowed() -> bool:
         try:
@@ -56,10 +61,10 @@ def channel_stream() -> Response:
             return False
 
     def frames() -> Iterator[bytes]:
-        beat_at = time.monotonic()
+        last_heartbeat = time.monotonic()
         for batch in live.follow(channel.id, cursor, with_deltas=form.deltas, allowed=allowed):
-            if time.monotonic() - beat_at >= HEARTBEAT_SECONDS:
-                beat_at = time.monotonic()
+            if time.monotonic() - last_heartbeat >= HEARTBEAT_SECONDS:
+                last_heartbeat = time.monotonic()
                 unsent.append(frame("heartbeat", {"timestamp": clock.iso(clock.now())}))
             yield b"".join([*unsent, *map(_frames_of, batch)]) or streams.COMMENT
             unsent.clear()
@@ -67,15 +72,15 @@ def channel_stream() -> Response:
     return streams.respond(frames())
 
 
-def _active(task: Any) -> dict[str, Any]:
+def _active(task: ActiveTask) -> dict[str, Any]:
     facts = {"task_id": task.id, "status": task.status, "mode": task.mode or "auto", "plan_id": task.plan_id}
     return facts | {"started_at": clock.iso(task.started_at)}
 
 
-def _just_missed(channel_id: str, newest: int, active: list[dict[str, Any]]) -> Iterator[bytes]:
+def _recent_frames(actor: Actor, channel_id: str, newest: int, active: list[dict[str, Any]]) -> Iterator[bytes]:
     """Clients dispatch first and subscribe second, and a quick task plans or ends in between."""
     if any(task["status"] == Status.PLANNING for task in active):
-        yield from (frame("plan_pending", plan_actions.view_of(plan)) for plan in plans.waiting_in(channel_id))
+        yield from (frame("plan_pending", plan_actions.view_of(plan)) for plan in plans.list_waiting(actor, channel_id))
     for task in tasks.ended_between(channel_id, clock.now() - RECENT, newest):
         yield _ending(task.id, task.status, task.result_summary, task.last_event_id)
 
@@ -90,12 +95,12 @@ def _frames_of(item: Event | Delta) -> bytes:
         return frame(
             "delta", {"task_id": item.call.task_id, "text": item.text} | ({"reset": True} if item.reset else {})
         )
-    if item.kind == Kind.STATUS:
+    if Kind.STATUS.matches(item):
         status = item.data["status"]
         change = {"task_id": item.task_id, "status": status}
         if status in FINAL:
             return frame("status_changed", change) + _ending(item.task_id, status, item.text, item.id, item.id)
         return frame("status_changed", change, item.id)
-    if item.kind == Kind.PLAN and item.data["change"] == PlanStatus.PROPOSED:
+    if Kind.PLAN.matches(item) and item.data["change"] == PlanStatus.PROPOSED:
         return frame("plan_pending", plan_actions.view_of(Plan(**item.data["plan"])), item.id)
     return frame("log", log_of(item), item.id) if item.kind in LOG_TYPES else b""

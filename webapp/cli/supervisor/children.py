@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 
 from webapp.cli.supervisor import redis_server
-from webapp.cli.supervisor.guard import Guard
+from webapp.cli.supervisor.guard import ProcessGuard
 from webapp.infra.errors import Unavailable
 from webapp.infra.process import heartbeat
 
@@ -29,7 +29,7 @@ class Child:
     name: str
     process: subprocess.Popen[bytes]
 
-    def __init__(self, guard: Guard, environment: dict[str, str]) -> None:
+    def __init__(self, guard: ProcessGuard, environment: dict[str, str]) -> None:
         self.guard, self.environment = guard, environment
         self._pipe_read, self._pipe_write = os.pipe()
         os.set_blocking(self._pipe_read, False)
@@ -95,7 +95,7 @@ class Web(Child):
 
     name = "web server"
 
-    def __init__(self, guard: Guard, environment: dict[str, str], listener: socket.socket) -> None:
+    def __init__(self, guard: ProcessGuard, environment: dict[str, str], listener: socket.socket) -> None:
         super().__init__(guard, environment)
         self.listener = listener
 
@@ -114,7 +114,7 @@ class Web(Child):
 class Redis(Child):
     name = "Redis server"
 
-    def __init__(self, guard: Guard, environment: dict[str, str], path: Path) -> None:
+    def __init__(self, guard: ProcessGuard, environment: dict[str, str], path: Path) -> None:
         super().__init__(guard, environment)
         self.path, self.command, self.log = path, redis_server.command(path), path.with_suffix(".log")
 
@@ -123,7 +123,7 @@ class Redis(Child):
             return self.spawn(self.command, stdout=output, stderr=output)
 
     def is_responsive(self) -> bool:
-        return redis_server.answers(self.path, seconds=0.2)
+        return redis_server.is_responsive(self.path, seconds=0.2)
 
     def wait_until_ready(self) -> None:
         while not self.is_responsive():

@@ -8,7 +8,7 @@ import time
 import click
 
 from webapp.cli.supervisor.children import Child, Redis, Web, Worker
-from webapp.cli.supervisor.guard import Guard
+from webapp.cli.supervisor.guard import ProcessGuard
 from webapp.infra.process.config import Settings
 
 TICK_SECONDS = 0.5
@@ -18,7 +18,7 @@ STOP_SECONDS = 60
 
 class Supervisor:
     def __init__(self, settings: Settings, environment: dict[str, str], listener: socket.socket) -> None:
-        self.guard, self.interruptions = Guard(), 0
+        self.guard, self.interruptions = ProcessGuard(), 0
         self.redis = None if settings.redis_url else Redis(self.guard, environment, settings.redis_socket)
         self.web = Web(self.guard, environment, listener)
         self.workers = [Worker(self.guard, environment) for _number in range(settings.workers)]

@@ -25,7 +25,7 @@ def ensure_installed() -> Path:
         ) from None
 
 
-def answers(path: Path, seconds: float = 1) -> bool:
+def is_responsive(path: Path, seconds: float = 1) -> bool:
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(seconds)
         try:

@@ -52,7 +52,7 @@ def post_worker_init(process: Any) -> None:
 
     if _settings.workers:
         since = int(os.environ[STARTED_AT])
-        while not (upgrade.is_current() and job_workers.ready(since)):
+        while not (upgrade.is_current() and job_workers.any_alive(since)):
             if not process.alive:
                 return
             process.notify()

@@ -38,12 +38,12 @@ def is_loopback() -> bool:
         return host == "localhost" or host.endswith(".localhost")
 
 
-def creators(what: Creatable) -> Creators:
+def allowed_creators(what: Creatable) -> Creators:
     return options.get(f"creators_of_{what}", "administrators")
 
 
 def may_create(user: User, what: Creatable) -> bool:
-    return user.is_admin or creators(what) == "everyone"
+    return user.is_admin or allowed_creators(what) == "everyone"
 
 
 def require_creator(user: User, what: Creatable) -> None:

@@ -59,7 +59,7 @@ def list_open(actor: Actor) -> list[Invitation]:
 def cancel(actor: Actor, invitation_id: str) -> None:
     actor.require(Right.MANAGE)
     with store.transaction():
-        invitation = store.get(Invitation, invitation_id)
+        invitation = store.find(Invitation, invitation_id)
         if invitation and invitation.project_id == actor.project_id:
             store.remove(invitation)
             audit.record(actor, "invitation.cancelled", _describe(invitation))

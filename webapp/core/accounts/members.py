@@ -47,7 +47,7 @@ def actor_for(user: User, project_id: str) -> Actor:
     return Actor(row.id, user.name, rights, user.id, role=role, sign_in=user.sign_in)
 
 
-def projects_of(user: User) -> list[Project]:
+def list_projects(user: User) -> list[Project]:
     return store.scalars(select(Project).join(Member).where(Member.user_id == user.id).order_by(Project.name))
 
 
@@ -58,7 +58,7 @@ def visible_to(user: User, number: int) -> paging.Page:
     return paging.page(statement.order_by(Member.role.is_(None), Project.name, Project.id), number)
 
 
-def last_project_of(user: User) -> Project | None:
+def find_last_project(user: User) -> Project | None:
     """Return the project that the user visited last, or else the first one that they joined."""
     own_projects = select(Project).join(Member).where(Member.user_id == user.id)
     return store.first(own_projects.order_by(Project.id != (user.last_project_id or ""), Member.created_at))

@@ -53,7 +53,7 @@ def password_link(actor: Actor, user: User) -> str:
     return f"{installation.public_url()}/auth/password?token={token}"
 
 
-def user_of_link(token: str) -> User:
+def get_user_by_reset_token(token: str) -> User:
     """Return the user that a password reset token is for. Raises `Gone` if the token is no longer valid."""
     gone = Gone(_("This link has been used or has expired. Ask an administrator for a new one."))
     try:

@@ -27,7 +27,7 @@ _IS_PUBLIC = Query(lambda: select(Project.is_public).where(Project.id == bindpar
 
 
 def get(project_id: str) -> Project:
-    if project := store.get(Project, project_id.lower()):
+    if project := store.find(Project, project_id.lower()):
         return project
     raise NotFound(_("This project does not exist, or you are not one of its members."))
 

@@ -89,7 +89,7 @@ def _get_member_for_change(actor: Actor, user_id: int, *, stays_owner: bool) -> 
     # The project's row is locked, so that two owners cannot each remove the other.
     store.first(select(Project.id).where(Project.id == actor.project_id).with_for_update(key_share=True))
     user = users.get(user_id)
-    member = store.get(Member, (actor.project_id, user.id))
+    member = store.find(Member, (actor.project_id, user.id))
     if member is None:
         raise NotFound(_("This person is not a member of the project."))
     owners = select(User.id).join(Member).where(Member.project_id == actor.project_id, Member.role == Role.OWNER)

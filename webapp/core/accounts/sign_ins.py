@@ -16,7 +16,7 @@ from webapp.infra.text.i18n import _
 
 LIFETIME = 30 * clock.DAY
 PASSWORD_THROTTLE = Throttle("password", attempts=10, seconds=300)
-ATTEMPTS = Throttle("sign-in", attempts=120, seconds=60)
+ADDRESS_THROTTLE = Throttle("sign-in", attempts=120, seconds=60)
 
 
 class SignIn(Base):
@@ -44,7 +44,7 @@ def check_password(email: str, password: str, address: str) -> User:
     Attempts are limited per IP address, so that an attacker cannot lock the account's owner out.
     """
     throttle_key = f"{address} {users.normalize_email(email)}"
-    ATTEMPTS.hit(address)
+    ADDRESS_THROTTLE.hit(address)
     PASSWORD_THROTTLE.hit(throttle_key)
     user = users.find_by_email(email)
     if not passwords.matches(user.password_hash if user else None, password) or user is None:

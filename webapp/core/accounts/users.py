@@ -71,7 +71,7 @@ def add(actor: Actor, user: User) -> User:
 
 
 def get(user_id: int) -> User:
-    if user_id < 2**63 and (user := store.get(User, user_id)):
+    if user_id < 2**63 and (user := store.find(User, user_id)):
         return user
     raise NotFound(_("There is no such user."))
 

@@ -30,13 +30,13 @@ class Queue(NamedTuple):
 def readiness() -> dict[str, bool]:
     """Whether each part that a task needs is there."""
     try:
-        database, worker = True, workers.ready()
+        database, worker = True, workers.any_alive()
     except Exception:  # whatever the reason, the database is of no use now
         database = worker = False
-    return {"database": database, "redis": redis_answers(), "workers": worker}
+    return {"database": database, "redis": is_redis_up(), "workers": worker}
 
 
-def redis_answers() -> bool:
+def is_redis_up() -> bool:
     try:
         return bool(bus.client().ping())
     except redis.RedisError:
@@ -57,9 +57,9 @@ def queues() -> list[Queue]:
     """The projects that have tasks in line, the longest line first."""
     held = Channel.task_id.is_not_distinct_from(Task.id)
     figures = (func.count().filter(held), func.count().filter(~held), func.min(Task.queued_at).filter(~held))
-    in_line = select(Project.id, Project.name, *figures).join(Task, Task.project_id == Project.id)
-    in_line = in_line.join(Channel, Channel.id == Task.channel_id).where(Task.queued_at.is_not(None))
-    return [Queue(*row) for row in store.rows(in_line.group_by(Project.id).order_by(func.count().desc()))]
+    queued = select(Project.id, Project.name, *figures).join(Task, Task.project_id == Project.id)
+    queued = queued.join(Channel, Channel.id == Task.channel_id).where(Task.queued_at.is_not(None))
+    return [Queue(*row) for row in store.rows(queued.group_by(Project.id).order_by(func.count().desc()))]
 
 
 def awaiting_approval() -> int:

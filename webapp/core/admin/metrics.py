@@ -30,7 +30,7 @@ class _Collector:
 
 
 def _installation_metrics() -> Iterator[Any]:
-    queues, alive, now = health.queues(), workers.alive(), clock.now()
+    queues, alive, now = health.queues(), workers.list_alive(), clock.now()
     longest_wait = now - min((queue.waiting_since or now for queue in queues), default=now)
     tasks = {
         "running": sum(queue.running for queue in queues),

@@ -8,7 +8,8 @@ from sqlalchemy import func, select
 
 from webapp.core.agents.tables import Agent
 from webapp.core.chats import events
-from webapp.core.chats.events import Event, EventRow
+from webapp.core.chats.event_types import Event
+from webapp.core.chats.events import EventRow
 from webapp.core.chats.tasks import Status, Task
 from webapp.core.schedules.tables import Schedule
 from webapp.core.workspaces.workspaces import Workspace

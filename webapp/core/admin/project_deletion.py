@@ -8,7 +8,7 @@ from webapp.core.accounts import access, audit, projects
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.projects import Project
 from webapp.core.builds import slugs
-from webapp.core.chats import tasks
+from webapp.core.chats import cancellation, tasks
 from webapp.core.chats.channels import Channel
 from webapp.core.chats.events import EventRow
 from webapp.core.chats.memory import Memory
@@ -39,7 +39,7 @@ def delete_project(actor: Actor) -> None:
 
 
 def _cancel_tasks(project_id: str) -> None:
-    tasks.cancel_all(Task.project_id == project_id, reason=_("The project was deleted."))
+    cancellation.cancel_all(Task.project_id == project_id, reason=_("The project was deleted."))
 
 
 def _erase_history(project_id: str) -> None:

@@ -8,7 +8,8 @@ from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.projects import Project
 from webapp.core.chats.channels import Channel
-from webapp.core.chats.events import MESSAGES, EventRow
+from webapp.core.chats.event_types import MESSAGES
+from webapp.core.chats.events import EventRow
 from webapp.core.chats.tasks import Task
 from webapp.core.inbox import inbox
 from webapp.infra import clock
@@ -37,9 +38,9 @@ def purge() -> None:
 
 def _purge_batch(cutoff: int) -> bool:
     old = (Task.project_id.in_(select(Project.id)), Task.created_at < cutoff, Task.completed_at < cutoff)
-    if not (doomed := store.rows(select(Task.id, Task.channel_id).where(*old).limit(BATCH))):
+    if not (to_delete := store.rows(select(Task.id, Task.channel_id).where(*old).limit(BATCH))):
         return False
-    ids, touched = [task.id for task in doomed], Channel.id.in_({task.channel_id for task in doomed})
+    ids, touched = [task.id for task in to_delete], Channel.id.in_({task.channel_id for task in to_delete})
     summary_is_kept = exists().where(EventRow.channel_id == Channel.id, EventRow.id == Channel.summary_id)
     with store.transaction(durable=False):
         store.scalars(select(Channel.id).where(touched).order_by(Channel.id).with_for_update())

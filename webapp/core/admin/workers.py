@@ -33,12 +33,12 @@ def deregister(worker_id: str) -> None:
     store.execute(delete(Worker).where((Worker.id == worker_id) | (Worker.seen_at < clock.now() - clock.DAY)))
 
 
-def alive() -> list[Worker]:
+def list_alive() -> list[Worker]:
     return store.scalars(
         select(Worker).where(Worker.seen_at > clock.now() - HEARTBEAT_TIMEOUT).order_by(Worker.started_at)
     )
 
 
-def ready(since: int = 0) -> bool:
+def any_alive(since: int = 0) -> bool:
     """Whether a live worker started at or after `since`."""
-    return any(worker.started_at >= since for worker in alive())
+    return any(worker.started_at >= since for worker in list_alive())

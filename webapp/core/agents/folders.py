@@ -40,15 +40,15 @@ You are a friendly, capable assistant for this team. Answer in the language of t
 saved = Signal[[Agent]]()  # after it was created, changed, archived or restored
 
 
-def version_of(agent_id: str, number: int | None = None) -> AgentVersion:
+def get_version(agent_id: str, number: int | None = None) -> AgentVersion:
     versions = select(AgentVersion).where(AgentVersion.agent_id == agent_id).order_by(AgentVersion.number.desc())
     if found := store.first(versions if number is None else versions.where(AgentVersion.number == number)):
         return found
     raise NotFound(_("This agent has no such version."))
 
 
-def files_of(agent_id: str, version: int | None = None) -> Files:
-    return contents(agent_id, version_of(agent_id, version).digests)
+def get_files(agent_id: str, version: int | None = None) -> Files:
+    return contents(agent_id, get_version(agent_id, version).digests)
 
 
 def current_files(agents: Sequence[Agent]) -> dict[str, Files]:
@@ -60,8 +60,8 @@ def current_files(agents: Sequence[Agent]) -> dict[str, Files]:
     return _load_contents({version.agent_id: version.digests for version in versions})
 
 
-def file_of(agent_id: str, path: str, version: int | None = None) -> bytes:
-    if digest := version_of(agent_id, version).digests.get(path):
+def get_file(agent_id: str, path: str, version: int | None = None) -> bytes:
+    if digest := get_version(agent_id, version).digests.get(path):
         return contents(agent_id, {path: digest})[path]
     raise NotFound(_("There is no file “%(path)s”.", path=path))
 
@@ -116,7 +116,7 @@ def change(
     actor.require(Right.WRITE_AGENTS)
     while True:
         agent = roster.get_by_name(actor.project_id, name)
-        before = files_of(agent.id, agent.version)
+        before = get_files(agent.id, agent.version)
         after = _normalize_files(edit(dict(before)))
         if seen not in (None, agent.version) and after != before:
             raise _edit_conflict(agent)
@@ -196,5 +196,5 @@ def _audit_and_signal(actor: Actor, agent: Agent, action: str) -> Agent:
 
 
 def _edit_conflict(agent: Agent) -> Conflict:
-    author = version_of(agent.id, agent.version).author
+    author = get_version(agent.id, agent.version).author
     return Conflict(_("%(author)s saved this agent while you were editing it. Nothing was overwritten.", author=author))

@@ -36,7 +36,7 @@ def slugify(title: str, fallback: str = "agent") -> str:
     return "-".join(re.findall("[a-z0-9]+", title.lower()))[:40].strip("-") or fallback
 
 
-def parts_of(path: str) -> tuple[str, ...]:
+def split_path(path: str) -> tuple[str, ...]:
     """Split a relative path into its components. Raises `Invalid` if it could leave its folder."""
     path = path.replace("\\", "/")
     parts = PurePosixPath(path).parts
@@ -48,7 +48,7 @@ def parts_of(path: str) -> tuple[str, ...]:
 
 def clean(path: str) -> str:
     """Return the canonical form of a path inside an agent's folder."""
-    path = "/".join(parts_of(path))
+    path = "/".join(split_path(path))
     if len(path.encode()) > MAX_PATH_BYTES or path.count("/") > MAX_DEPTH:
         raise Invalid(_("The path “%(path)s…” is too long.", path=path[:60]), field="path")
     return {MAIN.lower(): MAIN, MEMORY.lower(): MEMORY}.get(path.lower(), path)

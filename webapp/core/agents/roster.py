@@ -13,7 +13,7 @@ from webapp.infra.errors import Invalid, NotFound
 from webapp.infra.text.i18n import _
 
 
-class Card(NamedTuple):
+class AgentSummary(NamedTuple):
     """A summary of an agent for its teammates. Loading full profiles would be too slow for a large team."""
 
     id: str
@@ -30,7 +30,8 @@ def _select_active(*columns: Any) -> Any:
 _BY_ID = Query(lambda: _select_active().where(Agent.id == bindparam("id")))
 _BY_NAME = Query(lambda: _select_active().where(Agent.name == bindparam("name")))
 _TEAM = Query(
-    lambda: _select_active(Agent.name, Agent.title, Agent.description).order_by(Agent.created_at, Agent.id), Card
+    lambda: _select_active(Agent.name, Agent.title, Agent.description).order_by(Agent.created_at, Agent.id),
+    AgentSummary,
 )
 
 
@@ -61,7 +62,7 @@ def get_teammate_by_name(project_id: str, name: str) -> Teammate:
     raise _unknown_name_error(name)
 
 
-def team(project_id: str) -> list[Card]:
+def list_summaries(project_id: str) -> list[AgentSummary]:
     """Every agent that can run, oldest first."""
     return _TEAM.all(project_id=project_id)
 

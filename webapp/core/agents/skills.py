@@ -32,7 +32,7 @@ def read(files: Mapping[str, bytes], wanted: list[str], notes: list[str]) -> lis
     return found
 
 
-def outline(path: str) -> bytes:
+def initial_content(path: str) -> bytes:
     """Return the initial content of a new file: a template for a skill, and otherwise nothing."""
     if not MANIFEST.fullmatch(path):
         return b""

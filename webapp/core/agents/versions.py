@@ -20,8 +20,8 @@ def history(agent: Agent, page: int) -> paging.Page:
 
 def changes(agent: Agent, since: int, until: int) -> list[Change]:
     """Compare two versions. Version 0 is the empty folder."""
-    before = folders.files_of(agent.id, since) if since else {}
-    after = folders.files_of(agent.id, until)
+    before = folders.get_files(agent.id, since) if since else {}
+    after = folders.get_files(agent.id, until)
     found, lines_left = [], MAX_COMPARED_LINES
     for path in sorted(path for path in before | after if before.get(path) != after.get(path)):
         kind = kind_of(path, before, after)
@@ -36,7 +36,7 @@ def changes(agent: Agent, since: int, until: int) -> list[Change]:
 
 def restore(actor: Actor, name: str, number: int, *, seen: int | None = None) -> Agent:
     """Saves the old folder as a new version, so that restoring can itself be undone."""
-    files = folders.files_of(roster.get_by_name(actor.project_id, name).id, number)
+    files = folders.get_files(roster.get_by_name(actor.project_id, name).id, number)
     return folders.change(actor, name, lambda _current: files, seen=seen, lenient=True)
 
 

@@ -55,7 +55,7 @@ def _not_found_error(path: str) -> NotFound:
 
 def _locate(project_id: str, path: str) -> tuple[Agent, str]:
     """The agent that a path of the tree belongs to, and the path inside its folder."""
-    parts = paths.parts_of(path)
+    parts = paths.split_path(path)
     if len(parts) > 2 and parts[0] == ACTIVE:
         return roster.get_by_name(project_id, parts[1]), paths.clean("/".join(parts[2:]))
     archived = roster.select_all(project_id, archived=True).with_only_columns(Agent.id, Agent.name, Agent.archived_at)
@@ -67,8 +67,8 @@ def _locate(project_id: str, path: str) -> tuple[Agent, str]:
 def content_at(project_id: str, path: str) -> bytes:
     agent, path = _locate(project_id, path)
     if path == paths.MEMORY:
-        return memory_file.render(memory_file.stored(agent)).encode()
-    return folders.file_of(agent.id, path)
+        return memory_file.render(memory_file.list_entries(agent)).encode()
+    return folders.get_file(agent.id, path)
 
 
 def read(project_id: str, path: str) -> str:
@@ -76,7 +76,7 @@ def read(project_id: str, path: str) -> str:
 
 
 def write(actor: Actor, path: str, text: str) -> None:
-    parts = paths.parts_of(path)
+    parts = paths.split_path(path)
     if len(parts) < 3 or parts[0] != ACTIVE:
         raise Invalid(_("Only files under agents/NAME/ can be written. Restore an archived agent to change it."))
     save(actor, parts[1], {"/".join(parts[2:]): text})

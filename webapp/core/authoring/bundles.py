@@ -50,7 +50,7 @@ class Bundle:
         return self._readers[path]()
 
     def _accept_path(self, path: str) -> str | None:
-        parts = paths.parts_of(path)
+        parts = paths.split_path(path)
         if len(self.sizes) + len(self.links) >= MAX_ENTRIES:
             raise _too_large_error()
         return None if _IGNORED_NAMES.intersection(parts) else "/".join(parts)

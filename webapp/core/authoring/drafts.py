@@ -8,7 +8,7 @@ from webapp.infra.errors import Invalid
 from webapp.infra.redis import bus, job_queue
 from webapp.infra.text.i18n import _
 
-MAX_WISH = 8_000
+MAX_DESCRIPTION = 8_000
 WAIT_SECONDS = 180
 TTL_SECONDS = 86_400
 
@@ -16,8 +16,10 @@ TTL_SECONDS = 86_400
 def make(actor: Actor, wish: str, *, name: str | None = None, zone: str = "UTC") -> str:
     """Have a worker generate the draft's text. Without `name`, it gets an unused one."""
     actor.require(Right.WRITE_AGENTS)
-    if not wish.strip() or len(wish) > MAX_WISH:
-        raise Invalid(_("Say what the agent should do, in %(limit)s characters at most.", limit=MAX_WISH), field="wish")
+    if not wish.strip() or len(wish) > MAX_DESCRIPTION:
+        raise Invalid(
+            _("Say what the agent should do, in %(limit)s characters at most.", limit=MAX_DESCRIPTION), field="wish"
+        )
     arguments = {"project_id": actor.project_id, "wish": storable(wish), "name": name, "zone": zone}
     return job_queue.call("agents.draft", seconds=WAIT_SECONDS, **arguments)
 

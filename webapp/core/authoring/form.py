@@ -11,7 +11,7 @@ from webapp.core.authoring import editing
 from webapp.infra.text.names import first_unused
 
 BLANK = b"---\n---\n"
-EVERYDAY_TOOLS = ("current_time", "save_memory", "recall_memory", "read_file", "write_file", "edit_file", "list_dir")
+DEFAULT_TOOLS = ("current_time", "save_memory", "recall_memory", "read_file", "write_file", "edit_file", "list_dir")
 SCHEDULE_FIELDS = ("cron", "zone", "message", "workspace")
 
 _SIMPLE_FIELDS = {
@@ -36,13 +36,13 @@ class Values:
     schedules: list[dict[str, str]] = field(default_factory=list)  # `id`, empty for a new one, and SCHEDULE_FIELDS
 
 
-def stated_name(content: bytes) -> str:
+def declared_name(content: bytes) -> str:
     return Section(parse.parse_document(content).settings()).text("name")
 
 
 def values_of(content: bytes) -> Values:
     """Read the form's values from an AGENT.md. Invalid schedules are included, so that the user can fix them."""
-    parsed = parse.parse_folder(stated_name(content), {paths.MAIN: content})
+    parsed = parse.parse_folder(declared_name(content), {paths.MAIN: content})
     written = map(Section, timetable.raw_entries(Section(parse.parse_document(content).settings())))
     return Values(
         instructions=parsed.body,

@@ -43,7 +43,7 @@ def scope_of(agent: Agent, user: str = DEFAULT_USER) -> Scope:
     return Scope.agent(agent.project_id, agent.id, user)
 
 
-def stored(agent: Agent) -> list[Entry]:
+def list_entries(agent: Agent) -> list[Entry]:
     """Return the agent's entries, oldest first, including those for each external user."""
     return entries_by_agent([agent])[agent.id]
 
@@ -98,7 +98,7 @@ def parse(text: str) -> list[Entry]:
 def add(actor: Actor, agent: Agent, entries: list[Entry]) -> int:
     """Store the entries that the agent does not have yet, and return how many were added."""
     actor.require(Right.WRITE_AGENTS)
-    known, new_rows = stored(agent), []
+    known, new_rows = list_entries(agent), []
     unmatched, undated = Counter(known), {entry._replace(created_at=None) for entry in known}
     for entry in entries:
         unmatched[entry] -= 1

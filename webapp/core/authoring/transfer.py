@@ -70,7 +70,7 @@ def export(actor: Actor, names: Iterable[str] = ()) -> Iterator[tuple[str, bytes
 def _export_batch(agents: list[Agent]) -> Iterator[tuple[str, bytes]]:
     files, memories = folders.current_files(agents), memory_file.entries_by_agent(agents)
     toggled = store.scalars(
-        select(Schedule).where(Schedule.agent_id.in_(files), Schedule.enabled != Schedule.written_on)
+        select(Schedule).where(Schedule.agent_id.in_(files), Schedule.enabled != Schedule.enabled_in_file)
     )
     for agent in agents:
         own = [schedule for schedule in toggled if schedule.agent_id == agent.id]
@@ -95,7 +95,7 @@ def _import_agent(actor: Actor, source: str, found: FoundAgent, resources: warni
     entries = threads.run(memory_file.parse, frontmatter.decode(paths.MEMORY, found.files.pop(paths.MEMORY, b"")))
     if earlier := roster.find_by_name(actor.project_id, found.name):
         agent = folders.change(actor, found.name, lambda _current: found.files, lenient=True)
-        if dropped := sorted(folders.version_of(agent.id, earlier.version).digests.keys() - found.files.keys()):
+        if dropped := sorted(folders.get_version(agent.id, earlier.version).digests.keys() - found.files.keys()):
             paths_shown = ", ".join(dropped[:10])
             found.notes.append(_("These files are now only in the version before: %(paths)s", paths=paths_shown))
     else:

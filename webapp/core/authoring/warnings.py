@@ -1,8 +1,8 @@
-"""What an agent needs that is not there: this changes without the agent changing, so it is worked out when asked."""
+"""Warnings about what an agent needs and its project lacks. They are not stored, since the project changes."""
 
 from webapp.core.accounts.access import Actor
 from webapp.core.agents.tables import Agent
-from webapp.core.providers import manage
+from webapp.core.providers import EffectiveModel, Registry, manage
 from webapp.core.tools import secrets, tool_list
 from webapp.core.tools.mcp import catalogue
 from webapp.infra.text import i18n
@@ -10,20 +10,19 @@ from webapp.infra.text.i18n import _
 
 
 class ProjectResources:
-    """Read once, however many agents are checked against it."""
+    """A project's providers, tools and secrets, read once for any number of agents."""
 
     def __init__(self, project_id: str) -> None:
         self.providers = {provider.name: provider for provider in manage.list_all()}
-        self.default_provider = next(provider for provider in self.providers.values() if provider.is_default)
-        self.servers = catalogue.usable(project_id)
+        self._registry = Registry()
+        self.default_provider = self._registry.default
+        self.servers = catalogue.list_enabled_servers(project_id)
         self.tools = tool_list.built_in()
         self.mcp_tools = [tool for server in self.servers for tool in catalogue.tools_of(server)]
         self.secrets = {secret.name for secret in secrets.list_all(Actor.system(project_id))}
 
-    def model_of(self, agent: Agent) -> tuple[str, str | None]:
-        """The provider and the model that a run would use now."""
-        name = agent.provider or self.default_provider.name
-        return name, agent.profile["model"] or (self.providers[name].default_model if name in self.providers else None)
+    def model_of(self, agent: Agent) -> EffectiveModel:
+        return self._registry.effective_model(agent.provider, agent.profile["model"])
 
     def warnings(self, agent: Agent) -> list[str]:
         profile, found = agent.profile, [i18n.unpack(note) for note in agent.notes]
@@ -39,9 +38,9 @@ class ProjectResources:
         for name in agent.secrets:
             if name not in self.secrets:
                 found.append(_("The secret %(name)s is missing. An owner can add it on the Secrets page.", name=name))
-        return found + self._about_tools(profile["tools"], {name.casefold() for name in profile["mcp_servers"]})
+        return found + self._missing_tools(profile["tools"], {name.casefold() for name in profile["mcp_servers"]})
 
-    def _about_tools(self, wanted: list[str], servers: set[str]) -> list[str]:
+    def _missing_tools(self, wanted: list[str], servers: set[str]) -> list[str]:
         if not self.tools:  # no worker has started yet, so nothing is known about them
             return []
         installed = {tool.name for tool in self.tools} | {tool.name for tool in self.mcp_tools}

@@ -52,7 +52,7 @@ def create(user: User, title: str, brief: str, template: str, *, public: bool, s
     """Without a slug, one is claimed for the user."""
     with store.transaction():
         slug = slugs.claim_for(user, title) if slug is None else slugs.normalize(slug)
-        slugs.use(user, slug)
+        slugs.require_claimed(user, slug)
         installation.require_creator(user, "builds")
         templates.get(template)
         if store.first(select(Build.slug).where(Build.slug == slug)):

@@ -34,7 +34,7 @@ def page(project_id: str, number: int) -> paging.Page:
     return paging.page(select(Commit).filter_by(project_id=project_id).order_by(Commit.id.desc()), number)
 
 
-def hide(build: Build, secrets: Iterable[str]) -> None:
+def remember_secrets(build: Build, secrets: Iterable[str]) -> None:
     """From now on these are masked wherever the build is shown, also after their file has gone."""
     known = _secrets(build.hidden)
     if new := sorted(set(secrets).difference(known), key=len)[: MAX_SECRETS - len(known)]:

@@ -33,19 +33,19 @@ _PLAIN, _EXECUTABLE = 0o100644, 0o100755
 _SECRET_FILE_BYTES = 64 * 1024
 
 
-class Stored(NamedTuple):
+class TreeEntry(NamedTuple):
     blob: str
     mode: int
 
 
-Tree = Mapping[str, Stored]
+Tree = Mapping[str, TreeEntry]
 
 
 @dataclass(slots=True)
 class Snapshot:
     """The working folder as it would be committed."""
 
-    tree: dict[str, Stored] = field(default_factory=dict)
+    tree: dict[str, TreeEntry] = field(default_factory=dict)
     secrets: set[str] = field(default_factory=set)  # found in the files that were left out
     too_large: list[str] = field(default_factory=list)
     overflows: bool = False  # there is more than a commit may hold, so the tree is not whole
@@ -63,7 +63,7 @@ def take_snapshot(scope: Scope) -> Snapshot:
     with _for_writing(scope.project_id) as repository:
         for path, content, mode in _contents(scope, snapshot):
             repository.object_store.add_object(blob := Blob.from_string(content))
-            snapshot.tree[path] = Stored(blob.id.decode(), mode)
+            snapshot.tree[path] = TreeEntry(blob.id.decode(), mode)
     return snapshot
 
 
@@ -94,7 +94,7 @@ def tree_of(project_id: str, sha: str | None) -> Tree:
         return {}
     with _open(project_id) as repository:
         entries: Any = iter_tree_contents(repository.object_store, repository[sha.encode()].tree)
-        return {entry.path.decode(): Stored(entry.sha.decode(), entry.mode) for entry in entries}
+        return {entry.path.decode(): TreeEntry(entry.sha.decode(), entry.mode) for entry in entries}
 
 
 def changed(before: Tree, after: Tree) -> list[str]:
@@ -118,7 +118,7 @@ def archive(project_id: str, tree: Tree, folder: str) -> IO[bytes]:
 def _contents(scope: Scope, snapshot: Snapshot) -> Iterator[tuple[str, bytes, int]]:
     total = 0
     for entry in files.walk(scope, skip=SKIPPED_FOLDERS):
-        if entry.path.startswith(PRIVATE_FOLDERS) or not _can_be_unpacked(entry.path):
+        if entry.path.startswith(PRIVATE_FOLDERS) or not _is_safe_to_unpack(entry.path):
             continue
         if entry.size > MAX_FILE_MB * files.MB:
             snapshot.too_large.append(entry.path)
@@ -137,7 +137,7 @@ def _contents(scope: Scope, snapshot: Snapshot) -> Iterator[tuple[str, bytes, in
         yield entry.path, content, _EXECUTABLE if entry.executable else _PLAIN
 
 
-def _can_be_unpacked(path: str) -> bool:
+def _is_safe_to_unpack(path: str) -> bool:
     """On someone's own machine, these names could leave the folder or give git hooks to run."""
     return "\\" not in path and not {".git", "git~1"} & {name.lower().rstrip(". ") for name in path.split("/")}
 

@@ -23,7 +23,7 @@ class Need(NamedTuple):
     page: str | None = None  # the endpoint where an administrator sets it up, if entries cannot
 
 
-def of(build: Build) -> list[Need]:
+def list_for(build: Build) -> list[Need]:
     makers = {"shell": _shell, "packages": _packages, "search": _search, "web": _web}
     found = (_model(), *(makers[name](build) for name in templates.get(build.template).needs))
     return [need for need in found if need]
@@ -31,7 +31,7 @@ def of(build: Build) -> list[Need]:
 
 def allow(actor: Actor, build: Build) -> None:
     actor.require(Right.WRITE_SYSTEM)
-    wanted = [entry for need in of(build) for entry in need.entries]
+    wanted = [entry for need in list_for(build) for entry in need.entries]
     with store.transaction():
         for category, value in wanted:
             whitelist.add(actor, category, value)
@@ -71,7 +71,7 @@ def _packages(build: Build) -> Need | None:
 
 
 def _search(_build: Build) -> Need:
-    return Need(_("Searching the web"), _("To find sources."), bool(web_search.service()), page="web_search.index")
+    return Need(_("Searching the web"), _("To find sources."), bool(web_search.find_service()), page="web_search.index")
 
 
 def _web(build: Build) -> Need:

@@ -63,12 +63,12 @@ class Scrubber:
         return self.text(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
     def data(self, data: Any) -> Any:
-        return each_text(data, self.text)
+        return map_strings(data, self.text)
 
 
-def each_text(data: Any, change: Callable[[str], str]) -> Any:
+def map_strings(data: Any, change: Callable[[str], str]) -> Any:
     if isinstance(data, dict):
-        return {name: each_text(value, change) for name, value in data.items()}
+        return {name: map_strings(value, change) for name, value in data.items()}
     if isinstance(data, list):
-        return [each_text(value, change) for value in data]
+        return [map_strings(value, change) for value in data]
     return change(data) if isinstance(data, str) else data

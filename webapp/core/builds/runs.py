@@ -1,14 +1,13 @@
 """Starting and stopping a build. A run is a task in its workspace's group chat."""
 
-from typing import Any
-
 from sqlalchemy import update
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.builds import catalog, milestones, templates
-from webapp.core.builds.tables import SOURCE, Build
-from webapp.core.chats import channels, tasks
+from webapp.core.builds.tables import Build
+from webapp.core.chats import cancellation, channels, tasks
+from webapp.core.chats.tasks import Source, TaskRow
 from webapp.core.workspaces import intake, workspaces
 from webapp.infra.db import store
 from webapp.infra.errors import Conflict, Invalid
@@ -19,8 +18,8 @@ def public_id(task_id: str) -> str:
     return f"run_{task_id.replace('-', '')}"
 
 
-def start(actor: Actor, build: Build, message: str = "") -> Any:
-    """Runs the follow-up, or without one the brief. Returns the task."""
+def start(actor: Actor, build: Build, message: str = "") -> TaskRow:
+    """Runs the follow-up, or without one the brief."""
     actor.require(Right.MANAGE)
     if len(message) > catalog.MAX_BRIEF:
         raise Invalid(_("Use at most %(limit)s characters.", limit=catalog.MAX_BRIEF), field="message")
@@ -32,13 +31,13 @@ def start(actor: Actor, build: Build, message: str = "") -> Any:
         if listing.status == "running":
             raise Conflict(_("This build is running. Wait for it to end, or stop it first."), code="already_running")
         content = message if message.strip() else build.brief
-        task = intake.accept(actor, build.channel, content, source=SOURCE, assignee_id=lead.id if lead else None)
+        task = intake.accept(actor, build.channel, content, source=Source.BUILD, assignee_id=lead.id if lead else None)
         store.execute(update(Build).where(Build.project_id == build.project_id).values(run_id=task.id))
         milestones.started(listing)
     return task
 
 
-def retry(actor: Actor, task: Any) -> Any:
+def retry(actor: Actor, task: TaskRow) -> TaskRow:
     """A new run with the same request. As a mere message, it would make no commit and stay off the live page."""
     intake.require_retryable(task)
     return start(actor, catalog.get_by_project(task.project_id).build, task.content)
@@ -47,15 +46,14 @@ def retry(actor: Actor, task: Any) -> Any:
 def stop(actor: Actor, build: Build) -> None:
     """Stopping a build that does not run is harmless."""
     actor.require(Right.MANAGE)
-    tasks.cancel_all(tasks.Task.id == build.run_id, reason=_("The build was stopped."))
+    cancellation.cancel_all(tasks.Task.id == build.run_id, reason=_("The build was stopped."))
 
 
-def newest(build: Build) -> Any:
-    """The task of the newest run, or None."""
-    return store.get(tasks.Task, build.run_id) if build.run_id else None
+def find_newest(build: Build) -> TaskRow | None:
+    return tasks.find(build.run_id) if build.run_id else None
 
 
-def record_end(task: Any, _summary: str) -> None:
-    if task.source == SOURCE:
+def record_end(task: TaskRow, _summary: str) -> None:
+    if task.source == Source.BUILD:
         store.execute(update(Build).where(Build.project_id == task.project_id).values(outcome=task.status))
         milestones.ended(catalog.get_by_project(task.project_id))

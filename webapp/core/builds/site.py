@@ -54,7 +54,7 @@ class Site:
 
 
 @functools.lru_cache(maxsize=32)
-def of(project_id: str, sha: str | None) -> Site | None:
+def find(project_id: str, sha: str | None) -> Site | None:
     """A framework's output if there is any, or else the topmost folder with an index.html."""
     tree = history.tree_of(project_id, sha)
     folders = [posixpath.dirname(path) for path in tree if posixpath.basename(path) == INDEX]

@@ -28,7 +28,7 @@ def claim(user: User, slug: str) -> str:
     if not _SLUG.fullmatch(slug := normalize(slug)):
         raise Invalid(_("A slug has up to 64 Latin letters, digits and hyphens, such as my-site."), field="slug")
     with store.transaction():
-        if not _take(user, slug) and not _holds(user, slug):
+        if not _try_claim(user, slug) and not _is_claimed_by(user, slug):
             raise Conflict(_("Someone else has this slug. Choose another."), field="slug", code="slug_taken")
     return slug
 
@@ -37,12 +37,12 @@ def claim_for(user: User, title: str) -> str:
     """A new slug that reads like the title."""
     words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower())
     slug = stem = "-".join(words)[:48].rstrip("-") or "build"
-    while not _take(user, slug):
+    while not _try_claim(user, slug):
         slug = f"{stem}-{secrets.token_hex(2)}"
     return slug
 
 
-def use(user: User, slug: str) -> None:
+def require_claimed(user: User, slug: str) -> None:
     """Call it in the transaction that makes the slug's build."""
     if not store.execute(update(Token).where(Token.slug == slug, Token.user_id == user.id).values(freed=False)):
         raise Forbidden(_("You have not claimed this slug. Claim it with POST /tokens first."), code="token_no_match")
@@ -54,11 +54,11 @@ def list_for(user: User) -> Sequence[Any]:
     return store.rows(held.order_by(Token.created_at))
 
 
-def _holds(user: User, slug: str) -> bool:
+def _is_claimed_by(user: User, slug: str) -> bool:
     return store.first(select(Token.user_id).where(Token.slug == slug)) == user.id
 
 
-def _take(user: User, slug: str) -> bool:
+def _try_claim(user: User, slug: str) -> bool:
     if store.scalars(select(func.count()).where(Token.user_id == user.id, ~Token.freed))[0] >= MAX_TOKENS:
         raise Invalid(_("One person can hold %(count)s slugs at most. Delete a build first.", count=MAX_TOKENS))
     values = {"user_id": user.id, "freed": False, "created_at": clock.now()}

@@ -4,8 +4,6 @@ from sqlalchemy.orm import Mapped, mapped_column
 from webapp.core.chats import channels
 from webapp.infra.db.columns import Base, InProject, Now, OfUser, Serial, Uuid
 
-SOURCE = "build"  # of the tasks that are runs of a build
-
 
 class Token(Base):
     """A slug that someone has claimed."""

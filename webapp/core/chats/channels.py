@@ -1,6 +1,7 @@
 """Channels: one conversation each. A channel's row orders its events and says which task holds it."""
 
 import hashlib
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from sqlalchemy import Index, bindparam, select, text, update
@@ -8,10 +9,21 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.files.scopes import DEFAULT_USER, Scope
 from webapp.infra.db import store
-from webapp.infra.db.columns import Base, InProject
+from webapp.infra.db.columns import Base, InProject, new_id
 from webapp.infra.db.query import Query
+from webapp.infra.errors import NotFound
+from webapp.infra.text.i18n import _
 
 _LEASED = text("lease_until IS NOT NULL")
+
+
+class ChannelKind(StrEnum):
+    GROUP = "group"  # a workspace's chat with all agents
+    AGENT = "agent"  # a workspace's chat with one agent
+    SESSION = "session"  # an outside user's conversation with an agent
+    CONSOLE = "console"  # the chat on an agent's own page
+    SCHEDULE = "schedule"  # the runs of a schedule that names no workspace
+    INVOKE = "invoke"  # a single run without history
 
 
 class Channel(Base):
@@ -23,31 +35,36 @@ class Channel(Base):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     project_id: Mapped[InProject]
-    key: Mapped[str]
+    kind: Mapped[str]
+    key: Mapped[str]  # the name that the APIs show; code reads `kind` and never parses this
     workspace_id: Mapped[str | None]
     last_event_id: Mapped[int] = mapped_column(server_default="0")
     previous_event_id: Mapped[int] = mapped_column(server_default="0")  # the last one before the newest commit
     floor: Mapped[int] = mapped_column(server_default="0")  # events up to here were deleted with the workspace
     erased_to: Mapped[int] = mapped_column(server_default="0")
     message_count: Mapped[int] = mapped_column(server_default="0")  # questions and answers above the floor
-    summary_id: Mapped[int | None]  # the event that sums up the oldest turns
+    summary_id: Mapped[int | None]  # the event that summarizes the oldest turns
     task_id: Mapped[str | None]  # the task that a worker runs here now
     claim: Mapped[str | None]
     lease_until: Mapped[int | None]
 
 
 class ChannelRef(NamedTuple):
-    """Names a channel, which has no row until its first task."""
+    """Identifies a channel, which has no row until its first task."""
 
-    id: str
+    kind: ChannelKind
     key: str
     scope: Scope
     workspace_id: str | None
-    agent_id: str | None
+    agent_id: str | None  # None in a group chat
 
     @property
     def project_id(self) -> str:
         return self.scope.project_id
+
+    @property
+    def id(self) -> str:
+        return id_of(self.project_id, self.key)
 
 
 def id_of(project_id: str, key: str) -> str:
@@ -55,35 +72,45 @@ def id_of(project_id: str, key: str) -> str:
     return hashlib.blake2b(f"{project_id}/{key}".encode(), digest_size=16).hexdigest()
 
 
-def group_key(workspace_id: str) -> str:
-    return f"workspace:{workspace_id}"
-
-
 def group(project_id: str, workspace_id: str) -> ChannelRef:
-    key = group_key(workspace_id)
-    return ChannelRef(id_of(project_id, key), key, Scope.workspace(project_id, workspace_id), workspace_id, None)
+    scope = Scope.workspace(project_id, workspace_id)
+    return ChannelRef(ChannelKind.GROUP, f"workspace:{workspace_id}", scope, workspace_id, None)
 
 
-def private(project_id: str, workspace_id: str, agent_id: str) -> ChannelRef:
-    key = f"agent:{agent_id}:ws:{workspace_id}"
-    return ChannelRef(id_of(project_id, key), key, Scope.workspace(project_id, workspace_id), workspace_id, agent_id)
+def with_agent(project_id: str, workspace_id: str, agent_id: str) -> ChannelRef:
+    scope = Scope.workspace(project_id, workspace_id)
+    return ChannelRef(ChannelKind.AGENT, f"agent:{agent_id}:ws:{workspace_id}", scope, workspace_id, agent_id)
 
 
-def outside(project_id: str, key: str, agent_id: str, user: str = DEFAULT_USER) -> ChannelRef:
-    """A session, console or schedule. A key that is used once makes a run without history."""
-    return ChannelRef(id_of(project_id, key), key, Scope.agent(project_id, agent_id, user), None, agent_id)
+def session(project_id: str, agent_id: str, agent_name: str, user: str) -> ChannelRef:
+    return outside_workspaces(ChannelKind.SESSION, f"web:{user}:{agent_name}", project_id, agent_id, user)
 
 
-def of_task(task: Any) -> ChannelRef:
-    scope = Scope(task.project_id, task.scope)
-    return ChannelRef(task.channel_id, task.channel_key, scope, task.workspace_id, task.agent_id)
+def console(project_id: str, agent_id: str, agent_name: str) -> ChannelRef:
+    return outside_workspaces(ChannelKind.CONSOLE, f"admin:console:{agent_name}", project_id, agent_id)
+
+
+def schedule(project_id: str, agent_id: str, agent_name: str, schedule_key: str) -> ChannelRef:
+    return outside_workspaces(ChannelKind.SCHEDULE, f"schedule:{agent_name}:{schedule_key}", project_id, agent_id)
+
+
+def invocation(project_id: str, agent_id: str) -> ChannelRef:
+    """A new channel on each call."""
+    return outside_workspaces(ChannelKind.INVOKE, f"invoke:{new_id()}", project_id, agent_id)
+
+
+def outside_workspaces(
+    kind: ChannelKind, key: str, project_id: str, agent_id: str, user: str = DEFAULT_USER
+) -> ChannelRef:
+    """Such a channel uses its agent's memory and files, or those that the agent keeps for `user`."""
+    return ChannelRef(kind, key, Scope.agent(project_id, agent_id, user), None, agent_id)
 
 
 _THIS = Channel.id == bindparam("channel_id")
-_OPEN = Query(
+_INSERT = Query(
     lambda: (
         store.upsert(Channel)
-        .values({name: bindparam(name) for name in ("id", "project_id", "key", "workspace_id")})
+        .values({name: bindparam(name) for name in ("id", "project_id", "kind", "key", "workspace_id")})
         .on_conflict_do_nothing()
     )
 )
@@ -92,12 +119,20 @@ _LOCK = Query(lambda: update(Channel).where(_THIS).values(floor=Channel.floor))
 
 
 def ensure(channel: ChannelRef) -> None:
-    _OPEN.run(id=channel.id, project_id=channel.project_id, key=channel.key, workspace_id=channel.workspace_id)
+    names = {"id": channel.id, "kind": channel.kind.value, "key": channel.key}
+    _INSERT.run(**names, project_id=channel.project_id, workspace_id=channel.workspace_id)
 
 
 def find(channel_id: str) -> Any:
     """The channel's row, or None before its first task."""
     return _GET.first(channel_id=channel_id)
+
+
+def get(channel_id: str) -> Any:
+    """For a channel that has a task, and so a row."""
+    if channel := find(channel_id):
+        return channel
+    raise NotFound(_("This chat has been deleted."))
 
 
 def last_event_id(channel_id: str) -> int:

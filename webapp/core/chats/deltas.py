@@ -1,16 +1,16 @@
-"""The words of an answer while it is written. They travel through Redis alone; the log gets the whole text."""
+"""The text of an answer while it streams. Deltas travel through Redis alone, and the log gets the whole text."""
 
 from typing import NamedTuple
 
 from webapp.core.chats import channels, events
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.event_types import Event, Kind
 from webapp.infra.redis import bus
 
 KEEP_SECONDS = 3600
 
 
 class Delta(NamedTuple):
-    """`text` extends the open call's words, or with `reset`, replaces them. `whole` is all of them so far."""
+    """`text` extends the answer, or with `reset`, replaces it. `whole` is the answer so far."""
 
     call: Event  # the llm_request
     text: str
@@ -23,7 +23,7 @@ def _key(channel_id: str, call_id: int) -> str:
 
 
 def send(channel_id: str, call_id: int, whole: str, offset: int) -> None:
-    """Announce `whole[offset:]`, and keep the text so far for a page that loads later."""
+    """Publish `whole[offset:]`, and keep the text so far for a page that loads later."""
     key, fresh = _key(channel_id, call_id), whole[offset:]
     # Each piece carries its offset, so that a reader can tell if Redis has lost the ones before it.
     keep = [("RPUSH", key, f"{offset} {fresh}"), *([] if offset else [("EXPIRE", key, KEEP_SECONDS)])]
@@ -46,18 +46,18 @@ def so_far(channel_id: str, call_id: int) -> str:
 
 
 def open_call(channel_id: str, through: int = events.LATEST) -> Event | None:
-    """The model call whose words were on their way at this point of the log."""
+    """The model call that was streaming at this point of the log."""
     channel = channels.find(channel_id)
     newest = channel and channel.task_id and events.newest_of_task(channel.task_id, through)
-    return newest if newest and _speaks(newest, Kind.LLM_REQUEST) else None
+    return newest if newest and Kind.LLM_REQUEST.matches(newest) and _is_for_chat(newest) else None
 
 
-def _speaks(event: Event, kind: Kind) -> bool:
-    return event.kind == kind and "purpose" not in event.data
+def _is_for_chat(event: Event) -> bool:
+    return "purpose" not in event.data
 
 
 class Reader:
-    """Gives one stream every word once and in order, whatever Redis drops and wherever the stream joins."""
+    """Gives one stream all of the text once and in order, whatever Redis drops and wherever the stream joins."""
 
     def __init__(self, channel_id: str, after: int) -> None:
         self.channel_id, self.seen = channel_id, ""
@@ -69,7 +69,7 @@ class Reader:
         kept = so_far(self.channel_id, self.call.id) if self.call else ""
         return self._advance(kept) if len(kept) > len(self.seen) else []
 
-    def on_words(self, call_id: int, offset: int, text: str) -> list[Delta]:
+    def on_published(self, call_id: int, offset: int, text: str) -> list[Delta]:
         if not self.call or call_id != self.call.id:
             return []
         if offset > len(self.seen):
@@ -79,17 +79,17 @@ class Reader:
         return self._advance(self.seen + text[len(self.seen) - offset :])
 
     def before(self, event: Event) -> list[Delta]:
-        """What to send ahead of a stored event. A response brings the words that were never announced."""
-        if _speaks(event, Kind.LLM_REQUEST):
+        """What to send ahead of a stored event. A response brings the text that was never published."""
+        if Kind.LLM_REQUEST.matches(event) and _is_for_chat(event):
             self.reset = self.call is not None or event.data["attempt"] > 1
             self.call, self.seen = event, ""
-        elif _speaks(event, Kind.LLM_RESPONSE):
+        elif Kind.LLM_RESPONSE.matches(event) and _is_for_chat(event):
             if not self.call:
                 self.call, self.seen, self.reset = event, "", True
             rest = self._advance(event.text)
             self.call = None
             return rest
-        elif event.kind == Kind.STATUS and self.call and event.task_id == self.call.task_id:
+        elif Kind.STATUS.matches(event) and self.call and event.task_id == self.call.task_id:
             self.call = self.call if event.data["status"] == "running" else None
         return []
 

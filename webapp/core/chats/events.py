@@ -4,14 +4,15 @@ An event's id is its time in microseconds, made to rise in commit order within i
 """
 
 from collections.abc import Sequence
-from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import ForeignKey, Index, bindparam, case, insert, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
+from webapp.core.agents.profile import Teammate
 from webapp.core.chats import channels
 from webapp.core.chats.channels import Channel
+from webapp.core.chats.event_types import ALL_KINDS, MESSAGES, Data, Event, EventKind
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base, JsonObject, storable
@@ -22,30 +23,6 @@ from webapp.infra.text import i18n
 from webapp.infra.text.i18n import _
 
 LATEST = 2**62
-
-
-class Kind(StrEnum):
-    """Each comment names what `data` holds. Inside a hand-off, every event also has `thread`."""
-
-    QUESTION = "question"  # from a person or a key: zone, attachments, reply_to, metadata, user_id
-    ANSWER = "answer"  # the agent's last word: demo
-    STATUS = "status"  # status; when final, the text is the answer, or why there is none; partial
-    ROUTE = "route"  # the event's agent was picked, and the text says why: by
-    LLM_REQUEST = "llm_request"  # provider, model, attempt; `purpose` when its words are not for the chat
-    LLM_RESPONSE = "llm_response"  # provider, model, calls, reasoning, private, usage, ms, demo, purpose
-    TOOL_CALL = "tool_call"  # ref, call_id, name, arguments (JSON text); `control` for the engine's own tools
-    TOOL_RESPONSE = "tool_response"  # ref, call_id, name, failed, ms, files, extra, ends_turn, control, read_only
-    HAND_OFF = "hand_off"  # work for the event's agent: by, step
-    HAND_BACK = "hand_back"  # that agent's result: of (its thread), failed, step
-    PLAN = "plan"  # change, and `plan`: all of it as it now stands
-    SUMMARY = "summary"  # of the oldest turns: through
-    PROGRESS = "progress"  # a note for people
-    ERROR = "error"  # recoverable
-    COMMIT = "commit"
-    SCREENSHOT = "screenshot"
-
-
-MESSAGES = (Kind.QUESTION, Kind.ANSWER)
 
 
 class EventRow(Base):
@@ -63,32 +40,16 @@ class EventRow(Base):
     author_title: Mapped[str | None]
 
 
-class Event(NamedTuple):
-    id: int
-    task_id: str
-    kind: str
-    text: str
-    data: JsonObject
-    agent_id: str | None = None
-    author: str | None = None  # the agent's name, or who asked
-    author_title: str | None = None
-
-    @property
-    def wording(self) -> str:
-        """The text, ready for translation where Crewhall wrote it."""
-        return i18n.unpack(self.data["wording"]) if "wording" in self.data else self.text
-
-
 class ClaimLost(BaseException):
     """The task was stopped, or given to another worker. No `except Exception` may swallow this."""
 
 
-def draft(task_id: str, kind: Kind, text: str = "", /, agent: Any = None, **data: Any) -> Event:
-    """An event that `append` has yet to give an id. `agent` is a Teammate."""
+def draft(task_id: str, kind: EventKind[Data], text: str, data: Data, agent: Teammate | None = None) -> Event[Data]:
+    """An event that `append` has yet to give an id."""
     if isinstance(text, i18n.Message):
         data["wording"] = i18n.pack(text)
-    author = (agent.id, agent.name, agent.profile.title or None) if agent else ()
-    return Event(0, task_id, kind.value, storable(str(text)), data, *author)
+    author = (agent.id, agent.name, agent.profile.title or None) if agent else (None, None, None)
+    return Event(0, task_id, str(kind), storable(str(text)), data, *author)
 
 
 COLUMNS = [EventRow.__table__.c[name] for name in Event._fields]
@@ -121,7 +82,7 @@ def append(channel_id: str, drafts: Sequence[Event], claim: str | None = None) -
         stored = [(id_, *event[1:]) for id_, event in enumerate(drafts, ids.last_event_id - len(drafts) + 1)]
         _INSERT.run_many([dict(zip(Event._fields, event, strict=True), channel_id=channel_id) for event in stored])
         bus.publish(topic(channel_id), {"after": ids.previous_event_id, "events": stored})
-    return list(map(Event._make, stored))
+    return [Event(*event) for event in stored]
 
 
 def topic(channel_id: str) -> str:
@@ -129,7 +90,7 @@ def topic(channel_id: str) -> str:
 
 
 def _visible(after: Any = 0) -> Any:
-    """One lower bound, since of two SQLite may seek to the lower and walk the whole log from there."""
+    """The cursor and the floor are merged into one bound. Given both, SQLite may seek to the lower and scan from it."""
     floor = select(case((Channel.floor > after, Channel.floor), else_=after)).where(_THIS_CHANNEL).scalar_subquery()
     return select(*COLUMNS).where(EventRow.channel_id == bindparam("channel_id"), EventRow.id > floor)
 
@@ -148,7 +109,7 @@ _NEWEST_OF_TASK = Query(
     ),
     Event,
 )
-_PAGES: dict[tuple[str, ...], Query] = {}
+_PAGES: dict[tuple[str, ...], Query[Event]] = {}
 
 
 def kind_in(kinds: Sequence[str]) -> Any:
@@ -161,7 +122,7 @@ def since(channel_id: str, after: int, limit: int = 500) -> list[Event]:
 
 
 def page(
-    channel_id: str, *, before: int | None = None, limit: int = 50, kinds: Sequence[str] = tuple(Kind)
+    channel_id: str, *, before: int | None = None, limit: int = 50, kinds: Sequence[str] = ALL_KINDS
 ) -> tuple[list[Event], bool]:
     """The newest events before a cursor, oldest first, and whether older ones remain."""
     kinds = tuple(kinds)
@@ -172,10 +133,10 @@ def page(
     return found[:limit][::-1], len(found) > limit
 
 
-def of_task(task: Any) -> list[Event]:
+def visible_of_task(channel_id: str, task_id: str) -> list[Event]:
     """Everything that a task logged, unless its workspace has been deleted since."""
-    channel = channels.find(task.channel_id)
-    return [event for event in all_of_task(task.id) if event.id > channel.floor]
+    floor = channels.get(channel_id).floor
+    return [event for event in all_of_task(task_id) if event.id > floor]
 
 
 def all_of_task(task_id: str) -> list[Event]:
@@ -198,7 +159,7 @@ def search_messages(channel_id: str, keyword: str, limit: int) -> list[Event]:
 
 
 def erase_hidden() -> None:
-    """Delete what lies under each channel's floor, apart from its messages."""
+    """Delete the events that a workspace's deletion hid, apart from questions and answers."""
     for channel_id, floor in store.rows(select(Channel.id, Channel.floor).where(Channel.erased_to < Channel.floor)):
         hidden = (EventRow.channel_id == channel_id, EventRow.id <= floor, ~kind_in(MESSAGES))
         store.delete_in_batches(EventRow, *hidden)

@@ -6,13 +6,14 @@ from sqlalchemy import bindparam, select, update
 
 from webapp.core.chats import channels, events
 from webapp.core.chats.channels import Channel
-from webapp.core.chats.events import COLUMNS, Event, EventRow, Kind
+from webapp.core.chats.event_types import MESSAGES, Event, Kind
+from webapp.core.chats.events import COLUMNS, EventRow
 from webapp.core.chats.tasks import Task
 from webapp.infra.db import store
 from webapp.infra.db.query import Query
 
 MOST_TASKS = 500
-_TOLD = (*events.MESSAGES, Kind.LLM_RESPONSE, Kind.TOOL_RESPONSE, Kind.PLAN, Kind.HAND_BACK)
+_SHOWN_TO_MODEL = (*MESSAGES, Kind.LLM_RESPONSE, Kind.TOOL_RESPONSE, Kind.PLAN, Kind.HAND_BACK)
 _ENDED = (
     select(Task.id, Task.last_event_id)
     .where(Task.channel_id == bindparam("channel_id"), Task.last_event_id > bindparam("after"))
@@ -24,7 +25,7 @@ _EXCHANGES = Query(
     lambda: (
         select(*COLUMNS)
         .join_from(_ENDED, EventRow, EventRow.task_id == _ENDED.c.id)
-        .where(events.kind_in(_TOLD) | (EventRow.id == _ENDED.c.last_event_id))
+        .where(events.kind_in(_SHOWN_TO_MODEL) | (EventRow.id == _ENDED.c.last_event_id))
         .order_by(_ENDED.c.last_event_id, EventRow.id)
     ),
     Event,
@@ -33,14 +34,14 @@ _EXCHANGES = Query(
 
 def of_channel(channel_id: str) -> tuple[Event | None, list[list[Event]]]:
     """Each exchange is one task's events, its final status last, without what teammates did inside it."""
-    channel = channels.find(channel_id)
-    summary = events.since(channel_id, channel.summary_id - 1, 1) if channel.summary_id else []
-    summary = [event for event in summary if event.kind == Kind.SUMMARY]  # retention may have removed it
+    channel = channels.get(channel_id)
+    # Retention may have deleted the summary, and then another event comes back.
+    summary = Kind.SUMMARY.filter(events.since(channel_id, channel.summary_id - 1, 1)) if channel.summary_id else []
     after = summary[0].data["through"] if summary else channel.floor
-    told = (event for event in _EXCHANGES.all(channel_id=channel_id, after=after) if "thread" not in event.data)
-    exchanges = [list(exchange) for _task_id, exchange in itertools.groupby(told, lambda event: event.task_id)]
+    top_level = (event for event in _EXCHANGES.all(channel_id=channel_id, after=after) if "thread" not in event.data)
+    exchanges = [list(exchange) for _task_id, exchange in itertools.groupby(top_level, lambda event: event.task_id)]
     return summary[0] if summary else None, exchanges
 
 
-def adopt_summary(channel_id: str, event_id: int) -> None:
+def set_summary(channel_id: str, event_id: int) -> None:
     store.execute(update(Channel).where(Channel.id == channel_id).values(summary_id=event_id))

@@ -13,8 +13,8 @@ from sqlalchemy.orm import aliased
 
 from webapp.core.chats import events, tasks
 from webapp.core.chats.channels import Channel
-from webapp.core.chats.events import Kind
-from webapp.core.chats.tasks import BY_ID, TABLE, Status, Task
+from webapp.core.chats.event_types import Kind, StatusChange
+from webapp.core.chats.tasks import BY_ID, Status, Task, TaskRow
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.query import Query
@@ -25,14 +25,14 @@ RENEW_SECONDS = 3
 
 class Claim(NamedTuple):
     token: str
-    task: Any
+    task: TaskRow
 
 
 class _NotNext(Exception):
-    pass
+    """Rolls the claim back, since another task is ahead in the channel's queue."""
 
 
-_HOLD = Query(
+_CLAIM = Query(
     lambda: (
         update(Channel)
         .where(Channel.id == bindparam("channel"), Channel.claim.is_(None))
@@ -43,10 +43,11 @@ _NOW = bindparam("now", type_=Task.updated_at.type)
 _START = Query(
     lambda: (
         update(Task)
-        .where(BY_ID, Task.id == tasks.next_in_line().correlate(None).scalar_subquery())
+        .where(BY_ID, Task.id == tasks.select_next().correlate(None).scalar_subquery())
         .values(status=Status.RUNNING.value, started_at=func.coalesce(Task.started_at, _NOW), updated_at=_NOW)
-        .returning(TABLE)
-    )
+        .returning(*tasks.COLUMNS)
+    ),
+    TaskRow,
 )
 _EXPIRED = Query(lambda: select(Channel.id).where(Channel.lease_until < _NOW))
 
@@ -57,12 +58,13 @@ def claim(channel_id: str, task_id: str) -> Claim | None:
     try:
         with store.transaction(durable=False):
             now = clock.now()
-            if not _HOLD.run(channel=channel_id, holder=task_id, token=token, until=now + LEASE):
+            if not _CLAIM.run(channel=channel_id, holder=task_id, token=token, until=now + LEASE):
                 return None
             if not (task := _START.first(task_id=task_id, channel=channel_id, now=now)):
                 raise _NotNext
             if task.started_at == now:
-                events.append(channel_id, [events.draft(task_id, Kind.STATUS, status=Status.RUNNING.value)], token)
+                running = events.draft(task_id, Kind.STATUS, "", StatusChange(status=Status.RUNNING.value))
+                events.append(channel_id, [running], token)
     except _NotNext:
         return None
     return Claim(token, task)
@@ -82,7 +84,7 @@ def release(held: Claim) -> None:
     """Leave a task for the next worker, which continues from its last step."""
     task = held.task
     with store.transaction():
-        if _let_go(Channel.id == task.channel_id, Channel.claim == held.token):
+        if _clear_claims(Channel.id == task.channel_id, Channel.claim == held.token):
             tasks.enqueue_next(task.project_id, task.channel_id)
 
 
@@ -90,13 +92,13 @@ def expire() -> None:
     """Take tasks away from workers that died or froze."""
     for channel in _EXPIRED.all(now=clock.now()):
         with store.transaction(durable=False):
-            lapsed = (Channel.id == channel.id, Channel.lease_until < clock.now())
-            if task_id := store.first(select(Channel.task_id).where(*lapsed).with_for_update(skip_locked=True)):
-                _let_go(*lapsed)
+            expired = (Channel.id == channel.id, Channel.lease_until < clock.now())
+            if task_id := store.first(select(Channel.task_id).where(*expired).with_for_update(skip_locked=True)):
+                _clear_claims(*expired)
                 store.execute(update(Task).where(Task.id == task_id).values(crashes=Task.crashes + 1))
 
 
-def _let_go(*conditions: Any) -> int:
+def _clear_claims(*conditions: Any) -> int:
     return store.execute(update(Channel).where(*conditions).values(task_id=None, claim=None, lease_until=None))
 
 
@@ -104,8 +106,8 @@ def _unclaimed() -> Any:
     other = aliased(Task)
     earlier = (other.channel_id == Task.channel_id, other.last_event_id.is_(None), other.queued_at < Task.queued_at)
     held = exists().where(Channel.id == Task.channel_id, Channel.claim.is_not(None))
-    in_line = select(Task.project_id, Task.channel_id, Task.id).where(Task.queued_at.is_not(None))
-    return in_line.where(Task.queued_at < _NOW, ~held, ~exists().where(*earlier))
+    queued = select(Task.project_id, Task.channel_id, Task.id).where(Task.queued_at.is_not(None))
+    return queued.where(Task.queued_at < _NOW, ~held, ~exists().where(*earlier))
 
 
 _UNCLAIMED = Query(_unclaimed)

@@ -11,11 +11,11 @@ import orjson
 
 from webapp.core.chats import deltas, events
 from webapp.core.chats.deltas import Delta
-from webapp.core.chats.events import Event
+from webapp.core.chats.event_types import Event
 from webapp.infra.redis import bus
 
 TICK_SECONDS = 15.0
-BACKLOG = 1000  # a slower reader loses news, and then reads the log
+BACKLOG = 1000  # a slower reader loses messages, and then reads the log
 _BATCH = 500
 
 Item = Event | Delta
@@ -24,24 +24,25 @@ Item = Event | Delta
 class _Hub:
     def __init__(self) -> None:
         self.client = bus.client()
-        self.inboxes: dict[str, set[Any]] = {}
-        threading.Thread(target=bus.listen, args=("*", self._deliver, self._nudge_all), daemon=True).start()
+        self.queues: dict[str, set[Any]] = {}
+        threading.Thread(target=bus.listen, args=("*", self._deliver, self._wake_all), daemon=True).start()
 
     def _deliver(self, topic: str, packet: bytes) -> None:
-        if inboxes := self.inboxes.get(topic):
-            news = orjson.loads(packet)
-            if "events" in news:
-                news["events"] = list(map(Event._make, news["events"]))
-            for inbox in tuple(inboxes):
-                if inbox.qsize() < BACKLOG:
-                    inbox.put(news)
+        if queues := self.queues.get(topic):
+            message = orjson.loads(packet)
+            if "events" in message:
+                message["events"] = [Event(*event) for event in message["events"]]
+            for subscriber in tuple(queues):
+                if subscriber.qsize() < BACKLOG:
+                    subscriber.put(message)
         elif topic == "access":
-            self._nudge_all()
+            self._wake_all()
 
-    def _nudge_all(self) -> None:
-        for inboxes in tuple(self.inboxes.values()):
-            for inbox in tuple(inboxes):
-                inbox.put(None)
+    def _wake_all(self) -> None:
+        """None tells a stream to check its reader's access, and to read the log."""
+        for queues in tuple(self.queues.values()):
+            for subscriber in tuple(queues):
+                subscriber.put(None)
 
 
 _hub: _Hub | None = None
@@ -52,15 +53,15 @@ def _subscribed(topic: str) -> Iterator[Any]:
     global _hub
     if _hub is None or _hub.client is not bus.client():
         _hub = _Hub()
-    inboxes = _hub.inboxes
-    inbox: Any = queue.SimpleQueue()
-    inboxes.setdefault(topic, set()).add(inbox)
+    queues = _hub.queues
+    subscriber: Any = queue.SimpleQueue()
+    queues.setdefault(topic, set()).add(subscriber)
     try:
-        yield inbox
+        yield subscriber
     finally:
-        inboxes[topic].discard(inbox)
-        if not inboxes[topic]:
-            del inboxes[topic]
+        queues[topic].discard(subscriber)
+        if not queues[topic]:
+            del queues[topic]
 
 
 class _Follower:
@@ -73,13 +74,13 @@ class _Follower:
             yield self._accept(found)
         yield [*self._accept(found), *(self.deltas.catch_up() if self.deltas else ())]
 
-    def missed_before(self, news: dict[str, Any]) -> bool:
-        return news.get("after", news.get("call", 0)) > self.cursor
+    def missed_before(self, message: dict[str, Any]) -> bool:
+        return message.get("after", message.get("call", 0)) > self.cursor
 
-    def read_news(self, news: dict[str, Any]) -> list[Item]:
-        if "events" in news:
-            return self._accept(news["events"])
-        return [*self.deltas.on_words(news["call"], news["offset"], news["text"])] if self.deltas else []
+    def read_message(self, message: dict[str, Any]) -> list[Item]:
+        if "events" in message:
+            return self._accept(message["events"])
+        return [*self.deltas.on_published(message["call"], message["offset"], message["text"])] if self.deltas else []
 
     def _accept(self, stored: list[Event]) -> list[Item]:
         items: list[Item] = []
@@ -104,12 +105,15 @@ def follow(
     The first batch comes at once, and an empty one at least every `tick` seconds. It ends when `allowed` says no,
     which is asked at each tick and whenever someone publishes on the topic `access`.
     """
-    with _subscribed(events.topic(channel_id)) as inbox:
+    with _subscribed(events.topic(channel_id)) as subscriber:
         follower, checked_at = _Follower(channel_id, after, with_deltas), time.monotonic()
         yield from follower.read_log()
         while True:
             try:
-                waiting = [inbox.get(timeout=tick), *(inbox.get_nowait() for _news in range(inbox.qsize()))]
+                waiting = [
+                    subscriber.get(timeout=tick),
+                    *(subscriber.get_nowait() for _index in range(subscriber.qsize())),
+                ]
             except queue.Empty:
                 waiting = [None]
             if None in waiting or time.monotonic() - checked_at > tick:
@@ -117,12 +121,12 @@ def follow(
                 if not allowed():
                     return
             items: list[Item] = []
-            for news in waiting:
-                if news is None or follower.missed_before(news):
+            for message in waiting:
+                if message is None or follower.missed_before(message):
                     for batch in follower.read_log():
                         yield items + batch
                         items = []
-                if news:
-                    items += follower.read_news(news)
+                if message:
+                    items += follower.read_message(message)
             if items:
                 yield items

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Index, and_, bindparam, delete, func, or_, select
 from sqlalchemy.orm import Mapped, mapped_column
 
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.files.scopes import Scope
 from webapp.infra import clock
 from webapp.infra.db import store
@@ -32,10 +33,10 @@ class Memory(Base):
     author: Mapped[str | None]
     created_at: Mapped[Now]
     text: Mapped[str]
-    folded: Mapped[str]  # SQLite ignores case in ASCII alone
+    folded: Mapped[str]  # the text in one case, since SQLite ignores the case of ASCII letters only
 
 
-def _within(scope: Scope, *, all_users: bool = False) -> tuple[Any, ...]:
+def _in_scope(scope: Scope, *, all_users: bool = False) -> tuple[Any, ...]:
     named = Memory.scope == scope.name
     if all_users and scope.name.startswith("agent-"):
         # An outside user's scope is the agent's own, a hyphen and a hash. Unlike LIKE, a range can use the index.
@@ -49,8 +50,8 @@ def draft(scope: Scope, text: str, **fields: Any) -> Memory:
 
 
 def save(scope: Scope, text: str, *, core: bool = False, author: str | None = None) -> Memory:
-    new = draft(scope, _checked(text), is_core=core, author=author)
-    lengths = store.scalars(select(func.length(Memory.text)).where(*_within(scope), Memory.is_core)) if core else []
+    new = draft(scope, _validate(text), is_core=core, author=author)
+    lengths = store.scalars(select(func.length(Memory.text)).where(*_in_scope(scope), Memory.is_core)) if core else []
     if len(lengths) >= MAX_CORE_ENTRIES or sum(lengths) + len(new.text) > MAX_CORE_CHARACTERS:
         raise Invalid(_("Core memory is full. Save this in the archive, or remove an entry first."))
     store.save(new)
@@ -61,26 +62,26 @@ def entries(
     *scopes: Scope, all_users: bool = False, before: int | None = None, limit: int | None = None
 ) -> list[Memory]:
     """Newest first. With `all_users`, an agent's scope includes what it keeps for each outside user."""
-    statement = select(Memory).where(or_(*(and_(*_within(scope, all_users=all_users)) for scope in scopes)))
+    statement = select(Memory).where(or_(*(and_(*_in_scope(scope, all_users=all_users)) for scope in scopes)))
     if before:
         statement = statement.where(Memory.id < before)
     return store.scalars(statement.order_by(Memory.id.desc()).limit(limit))
 
 
-def correct(scope: Scope, memory_id: int, text: str) -> Memory:
-    found = _get(scope, memory_id)
-    found.text = _checked(text)
+def correct(actor: Actor, scope: Scope, memory_id: int, text: str) -> Memory:
+    found = _get_to_change(actor, scope, memory_id)
+    found.text = _validate(text)
     found.folded = found.text.casefold()
     store.save(found)
     return found
 
 
-def remove(scope: Scope, memory_id: int) -> None:
-    store.remove(_get(scope, memory_id))
+def remove(actor: Actor, scope: Scope, memory_id: int) -> None:
+    store.remove(_get_to_change(actor, scope, memory_id))
 
 
 def erase(scope: Scope) -> None:
-    store.execute(delete(Memory).where(*_within(scope, all_users=True)))
+    store.execute(delete(Memory).where(*_in_scope(scope, all_users=True)))
 
 
 def recall(scope: Scope, keyword: str, limit: int = 50) -> list[Memory]:
@@ -119,14 +120,15 @@ def as_lines(shown: Iterable[Any]) -> str:
     return "\n".join(f"- [{clock.to_datetime(row.created_at):%Y-%m-%d}] {row.text}" for row in shown)
 
 
-def _get(scope: Scope, memory_id: int) -> Memory:
-    found = store.first(select(Memory).where(*_within(scope, all_users=True), Memory.id == memory_id))
-    if not found:
+def _get_to_change(actor: Actor, scope: Scope, memory_id: int) -> Memory:
+    actor.require(Right.WRITE)
+    found = store.first(select(Memory).where(*_in_scope(scope, all_users=True), Memory.id == memory_id))
+    if not found or found.project_id != actor.project_id:
         raise NotFound(_("This memory has been removed."))
     return found
 
 
-def _checked(text: str) -> str:
+def _validate(text: str) -> str:
     """One line, so that an entry cannot pass for a heading or for another entry."""
     line = texts.one_line(text)
     if not line:

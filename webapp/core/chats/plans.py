@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any
+from typing import cast
 
 from sqlalchemy import ForeignKey, Index, bindparam, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts import audit
-from webapp.core.accounts.access import Actor
+from webapp.core.accounts.access import Actor, Right
+from webapp.core.agents.profile import Teammate
 from webapp.core.chats import channels, events, tasks
-from webapp.core.chats.events import Event, Kind
-from webapp.core.chats.tasks import Status
+from webapp.core.chats.event_types import Event, Kind, PlanChange, PlanSnapshot, PlanStep, RequestedCall
+from webapp.core.chats.tasks import Status, TaskRow
 from webapp.infra import clock
 from webapp.infra.db import store
-from webapp.infra.db.columns import Base, InProject, JsonObject, Uuid, new_id
+from webapp.infra.db.columns import Base, InProject, Json, Uuid, new_id
 from webapp.infra.db.query import Query
-from webapp.infra.errors import Conflict, Gone, Invalid, NotFound
+from webapp.infra.errors import Conflict, Forbidden, Gone, Invalid, NotFound
 from webapp.infra.process.config import settings
 from webapp.infra.signals import Signal
 from webapp.infra.text.i18n import _
@@ -52,8 +53,8 @@ class Plan(Base):
     agent_name: Mapped[str]
     title: Mapped[str]
     description: Mapped[str]
-    steps: Mapped[list[JsonObject]]  # id, title, description, agent, status: pending, running, completed or failed
-    call: Mapped[JsonObject | None]  # of a tool that asks first: ref, name, arguments
+    steps: Mapped[list[PlanStep]] = mapped_column(Json)
+    call: Mapped[RequestedCall | None] = mapped_column(Json)  # of a tool that asks first
     revision: Mapped[int]
     status: Mapped[str]
     feedback: Mapped[str | None]
@@ -67,110 +68,144 @@ answered = Signal[[Plan]]()  # it no longer waits
 
 
 _DUE = Query(
-    lambda: select(Plan.project_id, Plan.id).where(
+    lambda: select(Plan.channel_id, Plan.id).where(
         Plan.status == PlanStatus.PROPOSED.value, Plan.expires_at <= bindparam("now")
     )
 )
 
 
-def new(task: Any, agent: Any, title: str, description: str, steps: Sequence[JsonObject], **more: Any) -> Plan:
-    """A plan that is not stored yet. `more` may give its `call` or its `revision`."""
-    now, defaults = clock.now(), {"description": "", "agent": None, "status": "pending"}
-    where = {name: getattr(task, name) for name in ("project_id", "channel_id", "channel_key", "workspace_id")}
+def is_required(mode: str | None, by_default: bool, agent: Teammate | None) -> bool:
+    """Whether a task waits for an approved plan. The sender's `mode` wins over the default and the agent's toggle."""
+    return mode == "plan" if mode else by_default or bool(agent and agent.profile.plan_mode)
+
+
+def new_step(title: str, description: str = "", agent: str | None = None) -> PlanStep:
+    return {"id": new_id(), "title": title, "description": description, "agent": agent, "status": "pending"}
+
+
+def new(
+    task: TaskRow,
+    agent: Teammate,
+    title: str,
+    description: str,
+    steps: list[PlanStep],
+    *,
+    call: RequestedCall | None = None,
+    revision: int = 1,
+) -> Plan:
+    """A plan that is not stored yet."""
+    now = clock.now()
     return Plan(
-        **{"id": new_id(), "task_id": task.id, "agent_id": agent.id, "agent_name": agent.name, **where},
-        **{"title": title, "description": description, "status": PlanStatus.PROPOSED.value, "revision": 1, **more},
-        steps=[{**defaults, **step, "id": new_id()} for step in steps],
+        id=new_id(),
+        project_id=task.project_id,
+        task_id=task.id,
+        channel_id=task.channel_id,
+        channel_key=task.channel_key,
+        workspace_id=task.workspace_id,
+        agent_id=agent.id,
+        agent_name=agent.name,
+        title=title,
+        description=description,
+        steps=steps,
+        call=call,
+        revision=revision,
+        status=PlanStatus.PROPOSED.value,
         created_at=now,
         expires_at=now + round(settings().plan_timeout * clock.SECOND),
     )
 
 
-def event_for(plan: Plan, change: str) -> Event:
-    """`change` is a verdict, or `step`. The event holds the whole plan, so that no reader needs the row."""
-    whole = {column.name: getattr(plan, column.name) for column in Plan.__table__.columns}
-    event = events.draft(plan.task_id, Kind.PLAN, plan.title, change=str(change), plan=whole)
+def event_for(plan: Plan, change: str) -> Event[PlanChange]:
+    snapshot = cast(PlanSnapshot, {name: getattr(plan, name) for name in PlanSnapshot.__annotations__})
+    event = events.draft(plan.task_id, Kind.PLAN, plan.title, PlanChange(change=str(change), plan=snapshot))
     return event._replace(agent_id=plan.agent_id, author=plan.agent_name)
 
 
-def propose(task: Any, plan: Plan, drafts: Sequence[Event], claim: str) -> None:
-    """Put a worker's last steps and the plan on record, and let the task wait."""
+def propose(task: TaskRow, plan: Plan, drafts: Sequence[Event], claim: str) -> None:
+    """Store a worker's last events and the plan, and let the task wait."""
     with store.transaction():
-        tasks.transition(
-            task, Status.PLANNING, drafts=[*drafts, event_for(plan, plan.status)], claim=claim, plan_id=plan.id
-        )
+        drafts = [*drafts, event_for(plan, plan.status)]
+        tasks.transition(task, Status.PLANNING, drafts=drafts, claim=claim, plan_id=plan.id)
         store.save(plan)
         proposed.send(plan)
 
 
-def get(project_id: str, plan_id: str) -> Plan:
-    plan = store.get(Plan, plan_id.lower())
-    if not plan or plan.project_id != project_id:
+def get(actor: Actor, plan_id: str, right: Right = Right.READ) -> Plan:
+    actor.require(right)
+    plan = store.find(Plan, plan_id.lower())
+    if not plan or plan.project_id != actor.project_id:
         raise NotFound(_("There is no such plan."))
     return plan
 
 
-def waiting_in(channel_id: str) -> list[Plan]:
-    return store.scalars(
-        select(Plan).filter_by(channel_id=channel_id, status=PlanStatus.PROPOSED).order_by(Plan.created_at)
-    )
+def list_waiting(actor: Actor, channel_id: str) -> list[Plan]:
+    actor.require(Right.READ)
+    waiting = select(Plan).filter_by(channel_id=channel_id, status=PlanStatus.PROPOSED).order_by(Plan.created_at)
+    # Filtered here, so that the database cannot prefer the project's index to the channel's.
+    return [plan for plan in store.scalars(waiting) if plan.project_id == actor.project_id]
 
 
-def list_page(project_id: str, *, waiting: bool, before: int | None = None, limit: int = 50) -> tuple[list[Plan], bool]:
+def list_page(actor: Actor, *, waiting: bool, before: int | None = None, limit: int = 50) -> tuple[list[Plan], bool]:
     """Waiting or past plans, newest first, and whether older ones remain."""
+    actor.require(Right.READ)
     state = Plan.status == PlanStatus.PROPOSED if waiting else Plan.status != PlanStatus.PROPOSED
-    wanted = select(Plan).where(Plan.project_id == project_id, state, Plan.created_at < (before or events.LATEST))
+    older = Plan.created_at < (before or events.LATEST)
+    wanted = select(Plan).where(Plan.project_id == actor.project_id, state, older)
     found = store.scalars(wanted.order_by(Plan.created_at.desc()).limit(limit + 1))
     return found[:limit], len(found) > limit
 
 
-def decide(actor: Actor, plan: Plan, verdict: PlanStatus, feedback: str = "") -> Plan:
-    """Approve, reject, ask for changes, or skip a tool. Of two answers at once, the second is a Conflict."""
-    feedback = feedback.strip()
-    if verdict in (PlanStatus.REJECTED, PlanStatus.REVISED) and not feedback:
+def decide(actor: Actor, plan_id: str, decision: PlanStatus, feedback: str = "") -> Plan:
+    """Approve, reject, ask for changes, or skip a tool. Of two answers at once, the second is a Conflict.
+
+    A key may not answer for a task that another key sent.
+    """
+    plan, feedback = get(actor, plan_id, Right.WRITE), feedback.strip()
+    if actor.key_id and tasks.reload(plan.task_id).key_id not in (None, actor.key_id):
+        raise Forbidden(_("This plan does not belong to this key."))
+    if decision in (PlanStatus.REJECTED, PlanStatus.REVISED) and not feedback:
         raise Invalid(_("feedback: say why, or what should change."), field="feedback")
-    if verdict == PlanStatus.SKIPPED and not plan.call:
+    if decision == PlanStatus.SKIPPED and not plan.call:
         raise Invalid(_("Only a tool that asks first can be skipped."), field="decision")
     with store.transaction():
-        plan = _locked(plan)
-        if plan.status == PlanStatus.EXPIRED or (plan.status == PlanStatus.PROPOSED and plan.expires_at <= clock.now()):
+        channels.lock(plan.channel_id)
+        plan = get(actor, plan.id, Right.WRITE)
+        is_waiting = plan.status == PlanStatus.PROPOSED
+        if plan.status == PlanStatus.EXPIRED or (is_waiting and plan.expires_at <= clock.now()):
             raise Gone(_("Nobody answered this plan in time. Send the request again."))
-        if plan.status != PlanStatus.PROPOSED:
+        if not is_waiting:
             raise Conflict(_("This plan has already been answered."))
         plan.feedback, plan.decided_by = feedback or None, actor.name
-        audit.record(actor, f"plan.{verdict}", plan.title)
-        _close(plan, verdict, _("The plan was rejected: %(reason)s", reason=feedback))
+        audit.record(actor, f"plan.{decision}", plan.title)
+        _close(plan, decision, _("The plan was rejected: %(reason)s", reason=feedback))
     return plan
 
 
 def expire() -> None:
     for due in _DUE.all(now=clock.now()):
         with store.transaction():
-            if (plan := _locked(get(*due))).status == PlanStatus.PROPOSED:
+            channels.lock(due.channel_id)
+            if (plan := store.find(Plan, due.id)) and plan.status == PlanStatus.PROPOSED:
                 _close(plan, PlanStatus.EXPIRED, _("Nobody answered the plan in time."))
 
 
-def _locked(plan: Plan) -> Plan:
-    channels.lock(plan.channel_id)
-    return get(plan.project_id, plan.id)
+def cancel_pending(task: TaskRow, _summary: str) -> None:
+    """Nobody can answer the plan of a task that has ended."""
+    plan = store.find(Plan, task.plan_id) if task.plan_id else None
+    if plan and plan.status == PlanStatus.PROPOSED:
+        events.append(plan.channel_id, [_set_status(plan, PlanStatus.CANCELLED)])
 
 
-def _close(plan: Plan, verdict: PlanStatus, why_it_ends: str) -> None:
-    task, drafts = tasks.get(plan.project_id, plan.task_id), [_mark(plan, verdict)]
-    if verdict in (PlanStatus.REJECTED, PlanStatus.EXPIRED):
-        tasks.transition(task, Status.CANCELLED, why_it_ends, drafts=drafts)
+def _close(plan: Plan, status: PlanStatus, reason_if_cancelled: str) -> None:
+    task, drafts = tasks.reload(plan.task_id), [_set_status(plan, status)]
+    if status in (PlanStatus.REJECTED, PlanStatus.EXPIRED):
+        tasks.transition(task, Status.CANCELLED, reason_if_cancelled, drafts=drafts)
     else:
         tasks.transition(task, Status.RUNNING, drafts=drafts)
 
 
-def _mark(plan: Plan, verdict: PlanStatus) -> Event:
-    plan.status = verdict.value
+def _set_status(plan: Plan, status: PlanStatus) -> Event[PlanChange]:
+    plan.status = status.value
     store.save(plan)
     answered.send(plan)
-    return event_for(plan, verdict)
-
-
-def cancel_pending(task: Any, _summary: str) -> None:
-    plan = store.get(Plan, task.plan_id) if task.plan_id else None
-    if plan and plan.status == PlanStatus.PROPOSED:
-        events.append(plan.channel_id, [_mark(plan, PlanStatus.CANCELLED)])
+    return event_for(plan, status)

@@ -1,25 +1,25 @@
 """Tasks: one request in a channel, from the moment that it is accepted to its end."""
 
-import contextlib
 import os
-import time
 import uuid
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Index, bindparam, func, select, text, update
+from sqlalchemy import Executable, Index, bindparam, func, select, text, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core.chats import channels, deltas, events, live
-from webapp.core.chats.channels import Channel
-from webapp.core.chats.events import Event, Kind
+from webapp.core.accounts.access import Actor, Right
+from webapp.core.chats import events
+from webapp.core.chats.channels import Channel, ChannelKind, ChannelRef
+from webapp.core.chats.event_types import Event, Kind, StatusChange
+from webapp.core.files.scopes import Scope
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base, InProject, JsonObject
 from webapp.infra.db.query import Query
-from webapp.infra.errors import Conflict, NotFound
-from webapp.infra.redis import bus, job_queue
+from webapp.infra.errors import Forbidden, NotFound
+from webapp.infra.redis import job_queue
 from webapp.infra.signals import Signal
 from webapp.infra.text.i18n import _
 
@@ -31,6 +31,17 @@ class Status(StrEnum):
     COMPLETED = "completed"
     FAILED = "failed"
     CANCELLED = "cancelled"
+
+
+class Source(StrEnum):
+    """The way in by which a task came."""
+
+    PAGE = "page"
+    API = "api"
+    INVOKE = "invoke"
+    SESSION = "session"
+    SCHEDULE = "schedule"
+    BUILD = "build"
 
 
 ACTIVE = (Status.PENDING, Status.RUNNING, Status.PLANNING)
@@ -46,7 +57,7 @@ def _partial(*columns: str, unique: bool = False) -> Index:
 class Task(Base):
     __tablename__ = "tasks"
     __table_args__ = (
-        Index(None, "project_id", "created_at", unique=True),  # so a time is a cursor that parts no two rows
+        Index(None, "project_id", "created_at", unique=True),  # so that a time can serve as a paging cursor
         Index(None, "project_id", "status", "created_at"),
         Index(None, "project_id", "workspace_id", "created_at"),
         Index(None, "project_id", "key_id", "created_at"),
@@ -59,10 +70,11 @@ class Task(Base):
     id: Mapped[str] = mapped_column(primary_key=True)
     project_id: Mapped[InProject]
     channel_id: Mapped[str]
+    channel_kind: Mapped[str]
     channel_key: Mapped[str]
     workspace_id: Mapped[str | None]
     scope: Mapped[str]
-    source: Mapped[str]  # page, api, invoke, session, schedule or build
+    source: Mapped[str]
     key_id: Mapped[str | None]
     user_id: Mapped[int | None]
     idempotency_key: Mapped[str | None]
@@ -87,7 +99,63 @@ class Task(Base):
     result_summary: Mapped[str | None]
 
 
-ended = Signal[[Any, str]]()  # with the summary, which unlike the stored one can be translated
+class TaskRow(NamedTuple):
+    """A row of `Task` as a `Query` returns it. Runs read too many tasks to build an ORM object for each."""
+
+    id: str
+    project_id: str
+    channel_id: str
+    channel_kind: str
+    channel_key: str
+    workspace_id: str | None
+    scope: str
+    source: str
+    key_id: str | None
+    user_id: int | None
+    idempotency_key: str | None
+    agent_id: str | None
+    assignee_id: str | None
+    mode: str | None
+    plan_mode: bool
+    attended: bool
+    status: str
+    queued_at: int | None
+    crashes: int
+    plan_id: str | None
+    first_event_id: int
+    last_event_id: int | None
+    created_at: int
+    updated_at: int
+    started_at: int | None
+    completed_at: int | None
+    indexed_at: int | None
+    extra: JsonObject
+    content: str
+    result_summary: str | None
+
+    @property
+    def channel(self) -> ChannelRef:
+        scope = Scope(self.project_id, self.scope)
+        return ChannelRef(ChannelKind(self.channel_kind), self.channel_key, scope, self.workspace_id, self.agent_id)
+
+
+class ActiveTask(NamedTuple):
+    id: str
+    status: str
+    mode: str | None
+    plan_mode: bool
+    plan_id: str | None
+    started_at: int | None
+
+
+class EndedTask(NamedTuple):
+    id: str
+    status: str
+    result_summary: str
+    last_event_id: int
+
+
+ended = Signal[[TaskRow, str]]()  # with the summary, which unlike the stored one can be translated
 
 
 def new_id() -> str:
@@ -97,16 +165,17 @@ def new_id() -> str:
     return str(uuid.UUID(bytes=bytes(raw)))
 
 
-TABLE = Task.__table__
+COLUMNS = [Task.__table__.c[name] for name in TaskRow._fields]
 BY_ID = Task.id == bindparam("task_id")
 ACTIVE_IN_CHANNEL = (Task.channel_id == bindparam("channel"), Task.last_event_id.is_(None))
-_GET = Query(lambda: select(TABLE).where(BY_ID))
+_GET = Query(lambda: select(*COLUMNS).where(BY_ID), TaskRow)
 _ACTIVE = Query(
     lambda: (
         select(Task.id, Task.status, Task.mode, Task.plan_mode, Task.plan_id, Task.started_at)
         .where(*ACTIVE_IN_CHANNEL)
         .order_by(Task.first_event_id)
-    )
+    ),
+    ActiveTask,
 )
 _FLOOR = select(Channel.floor).where(Channel.id == bindparam("channel")).scalar_subquery()
 _ENDED = Query(
@@ -116,9 +185,10 @@ _ENDED = Query(
         .where(Task.last_event_id.between(bindparam("since"), bindparam("through")))
         .order_by(Task.last_event_id.desc())
         .limit(20)
-    )
+    ),
+    EndedTask,
 )
-_MOVE = Query(
+_TRANSITION = Query(
     lambda: (
         update(Task)
         .where(BY_ID)
@@ -127,8 +197,9 @@ _MOVE = Query(
             | {name: bindparam(name) for name in ("last_event_id", "completed_at", "result_summary")}
             | {"plan_id": func.coalesce(bindparam("plan", type_=Task.plan_id.type), Task.plan_id)}
         )
-        .returning(TABLE)
-    )
+        .returning(*COLUMNS)
+    ),
+    TaskRow,
 )
 _RELEASE = Query(
     lambda: (
@@ -139,31 +210,81 @@ _RELEASE = Query(
 )
 
 
-def next_in_line() -> Any:
+def select_next() -> Any:
     return select(Task.id).where(*ACTIVE_IN_CHANNEL, Task.queued_at.is_not(None)).order_by(Task.queued_at).limit(1)
 
 
-_NEXT = Query(next_in_line)
+_NEXT = Query(select_next)
 
 
-def get(project_id: str, task_id: str) -> Any:
-    task = _GET.first(task_id=task_id.lower())
-    if not task or task.project_id != project_id:
-        raise NotFound(_("There is no such task."))
+def find(task_id: str) -> TaskRow | None:
+    """Checks no rights: it is for the engine, which takes the id from a row. Callers from outside use `get`."""
+    return _GET.first(task_id=task_id)
+
+
+def reload(task_id: str) -> TaskRow:
+    """As `find`, for a task that existed a moment ago."""
+    if task := find(task_id):
+        return task
+    raise _not_found()
+
+
+def get(actor: Actor, task_id: str, right: Right = Right.READ) -> TaskRow:
+    """People reach all of their project's tasks, and a key only those that it sent."""
+    actor.require(right)
+    task = find(task_id.lower())
+    if not task or task.project_id != actor.project_id:
+        raise _not_found()
+    if actor.key_id and task.key_id != actor.key_id:
+        raise Forbidden(_("This task does not belong to this key."))
     return task
 
 
-def active_in(channel_id: str) -> list[Any]:
+def _not_found() -> NotFound:
+    return NotFound(_("There is no such task."))
+
+
+def list_page(
+    actor: Actor,
+    *,
+    workspace_id: str | None = None,
+    status: str | None = None,
+    before: int | None = None,
+    offset: int = 0,
+    limit: int = 20,
+) -> tuple[list[TaskRow], bool]:
+    """A page of the tasks that the actor reaches, newest first, and whether older ones remain."""
+    actor.require(Right.READ)
+    optional = {"key_id": actor.key_id, "workspace_id": workspace_id, "status": status}
+    filters = {name: value for name, value in optional.items() if value}
+    statement = select(*COLUMNS).filter_by(project_id=actor.project_id, **filters)
+    if before is not None:
+        statement = statement.where(Task.created_at < before)
+    found = fetch(statement.order_by(Task.created_at.desc()).offset(offset).limit(limit + 1))
+    return found[:limit], len(found) > limit
+
+
+def fetch(statement: Executable) -> list[TaskRow]:
+    """Runs a statement that selects `COLUMNS`."""
+    return list(map(TaskRow._make, store.rows(statement)))
+
+
+def active_in(channel_id: str) -> list[ActiveTask]:
     return _ACTIVE.all(channel=channel_id)
 
 
-def ended_between(channel_id: str, since: int, through: int) -> list[Any]:
-    """The last 20, in the order of their ends."""
+def ended_between(channel_id: str, since: int, through: int) -> list[EndedTask]:
+    """The last 20, in the order in which they ended."""
     return _ENDED.all(channel=channel_id, since=since, through=through)[::-1]
 
 
+def busy_agents(project_id: str) -> set[str]:
+    queued = select(Task.assignee_id).where(Task.project_id == project_id, Task.queued_at.is_not(None))
+    return set(filter(None, store.scalars(queued.distinct())))
+
+
 def enqueue_next(project_id: str, channel_id: str) -> None:
-    """Ask for a worker, if a task is in line in this channel."""
+    """Ask for a worker, if a task is queued in this channel."""
     if head := _NEXT.first(channel=channel_id):
         enqueue(project_id, channel_id, head.id)
 
@@ -172,29 +293,28 @@ def enqueue(project_id: str, channel_id: str, task_id: str) -> None:
     job_queue.enqueue("task", project_id=project_id, channel_id=channel_id, task_id=task_id)
 
 
-def release(task: Any) -> None:
-    _RELEASE.run(channel=task.channel_id, holder=task.id)
-
-
 def transition(
-    task: Any,
+    task: TaskRow,
     status: Status,
     summary: str = "",
     *,
     drafts: Sequence[Event] = (),
     claim: str | None = None,
     plan_id: str | None = None,
-    **data: Any,
-) -> Any:
-    """Log `drafts` and a new status together. `running` puts the task back in line; any other takes it out.
+    partial: str = "",
+) -> TaskRow:
+    """Log `drafts` and a new status together. `running` queues the task again, and any other status dequeues it.
 
     A worker passes its claim. Anyone else holds the channel's lock, and has checked the status under it.
     """
     final = status in FINAL
+    data: StatusChange = {"status": status.value}
+    if partial:
+        data["partial"] = partial
     with store.transaction():
-        change = events.draft(task.id, Kind.STATUS, summary, status=status.value, **data)
+        change = events.draft(task.id, Kind.STATUS, summary, data)
         at = events.append(task.channel_id, [*drafts, change], claim)[-1].id
-        moved = _MOVE.first(
+        moved = _TRANSITION.one(
             task_id=task.id,
             status=status.value,
             queued_at=at if status == Status.RUNNING else None,
@@ -204,85 +324,8 @@ def transition(
             result_summary=str(summary) if final else None,
             plan=plan_id,
         )
-        release(task)
+        _RELEASE.run(channel=task.channel_id, holder=task.id)
         enqueue_next(task.project_id, task.channel_id)
         if final:
             ended.send(moved, summary)
     return moved
-
-
-def cancel(task: Any, reason: str) -> Any:
-    """Stop a task wherever it is. The words so far are kept. Stopping it twice is harmless."""
-    call = deltas.open_call(task.channel_id)
-    return _stop(task, reason, deltas.so_far(task.channel_id, call.id) if call and call.task_id == task.id else "")
-
-
-def _stop(task: Any, reason: str, partial: str = "") -> Any:
-    with store.transaction():
-        channels.lock(task.channel_id)
-        task = get(task.project_id, task.id)
-        if task.status == Status.CANCELLED:
-            return task
-        if task.status in FINAL:
-            raise Conflict(_("This task has already ended."))
-        bus.publish("stop", task.id)
-        return transition(task, Status.CANCELLED, reason, partial=partial)
-
-
-def cancel_all(*conditions: Any, reason: str) -> int:
-    """Stop the active tasks that meet these conditions, and say how many there were."""
-    stopped = 0
-    for task in store.rows(select(TABLE).where(Task.status.in_(ACTIVE), *conditions).order_by(Task.created_at.desc())):
-        with contextlib.suppress(Conflict):
-            _stop(task, reason)
-            stopped += 1
-    return stopped
-
-
-def wait(task: Any, seconds: float | None = None) -> Any:
-    """The task once it has ended or needs approval, or as it stands when the time is up."""
-    for _change in watch(task.channel_id, seconds):
-        task = get(task.project_id, task.id)
-        if task.status in (Status.PLANNING, *FINAL):
-            break
-    return task
-
-
-def watch(channel_id: str, seconds: float | None) -> Any:
-    """Yields at once, after each change of status in a channel, and when the time is up."""
-    cursor = channels.last_event_id(channel_id)
-    yield
-    if seconds == 0:
-        return
-    deadline = None if seconds is None else time.monotonic() + seconds
-    with contextlib.closing(live.follow(channel_id, cursor, tick=min(seconds or 1, 1))) as batches:
-        for batch in batches:
-            late = deadline is not None and time.monotonic() >= deadline
-            if late or any(isinstance(item, Event) and item.kind == Kind.STATUS for item in batch):
-                yield
-            if late:
-                return
-
-
-def list_page(
-    project_id: str,
-    *,
-    key_id: str | None = None,
-    workspace_id: str | None = None,
-    status: str | None = None,
-    before: int | None = None,
-    offset: int = 0,
-    limit: int = 20,
-) -> tuple[Sequence[Any], bool]:
-    """A page of tasks, newest first, and whether older ones remain."""
-    wanted = {"project_id": project_id, "key_id": key_id, "workspace_id": workspace_id, "status": status}
-    statement = select(TABLE).filter_by(**{name: value for name, value in wanted.items() if value})
-    if before is not None:
-        statement = statement.where(Task.created_at < before)
-    found = store.rows(statement.order_by(Task.created_at.desc()).offset(offset).limit(limit + 1))
-    return found[:limit], len(found) > limit
-
-
-def busy_agents(project_id: str) -> set[str]:
-    in_line = select(Task.assignee_id).where(Task.project_id == project_id, Task.queued_at.is_not(None))
-    return set(filter(None, store.scalars(in_line.distinct())))

@@ -9,15 +9,16 @@ from sqlalchemy import bindparam, case, func, select
 
 from webapp.core.chats import deltas, events
 from webapp.core.chats.channels import Channel
-from webapp.core.chats.events import Event, EventRow, Kind
+from webapp.core.chats.event_types import Event, Kind, StatusChange
+from webapp.core.chats.events import EventRow
 from webapp.core.chats.tasks import ACTIVE, Status
 from webapp.infra.db.query import Query
 from webapp.infra.errors import NotFound
 from webapp.infra.text.i18n import _
 
 PAGE = 20
-QUESTION_SHOWN = 4000  # characters; the rest is read on demand
-_SHOWN_AS_THEY_ARE = (Kind.ROUTE, Kind.HAND_OFF, Kind.HAND_BACK, Kind.PROGRESS, Kind.ANSWER)
+QUESTION_SHOWN = 4000  # characters; the rest is loaded on demand
+_PLAIN_STEPS = (Kind.ROUTE, Kind.HAND_OFF, Kind.HAND_BACK, Kind.PROGRESS, Kind.ANSWER)
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Step:
 @dataclass
 class Turn:
     question: Event
-    status: Event
+    status: Event[StatusChange]
     steps: list[Step] = field(default_factory=list)
     speaker: Event | None = None  # an event of the agent that answers
     open_call: Event | None = None
@@ -49,7 +50,7 @@ class Turn:
 
     @property
     def state(self) -> str:
-        return str(self.status.data["status"])
+        return self.status.data["status"]
 
     @property
     def active(self) -> bool:
@@ -66,7 +67,7 @@ _SLOTS = [f"task_{number}" for number in range(PAGE)]
 
 
 def _shown_events() -> Any:
-    shortened = {Kind.TOOL_RESPONSE.value: "", Kind.QUESTION.value: func.substr(EventRow.text, 1, QUESTION_SHOWN + 1)}
+    shortened = {str(Kind.TOOL_RESPONSE): "", str(Kind.QUESTION): func.substr(EventRow.text, 1, QUESTION_SHOWN + 1)}
     text = case(shortened, value=EventRow.kind, else_=EventRow.text)
     columns = [text if column.name == "text" else column for column in events.COLUMNS]
     floor = select(Channel.floor).where(Channel.id == bindparam("channel_id")).scalar_subquery()
@@ -103,31 +104,31 @@ def _event(channel_id: str, event_id: int) -> Event:
 
 def _fold(log: Iterable[Event]) -> Turn:
     question, *rest = log
-    turn = Turn(question, events.draft(question.task_id, Kind.STATUS, status=Status.PENDING.value))
-    begun: dict[Any, Step] = {}  # tool calls and plans, which later events complete
+    turn = Turn(question, events.draft(question.task_id, Kind.STATUS, "", StatusChange(status=Status.PENDING.value)))
+    open_steps: dict[str, Step] = {}  # tool calls and plans, which later events complete
     for event in rest:
-        kind, data = event.kind, event.data
-        turn.demo |= bool(data.get("demo"))
-        turn.open_call = event if kind == Kind.LLM_REQUEST and "purpose" not in data else None
-        if event.agent_id and not turn.speaker and "thread" not in data:
+        if Kind.LLM_RESPONSE.matches(event) or Kind.ANSWER.matches(event):
+            turn.demo |= event.data.get("demo", False)
+        turn.open_call = event if Kind.LLM_REQUEST.matches(event) and "purpose" not in event.data else None
+        if event.agent_id and not turn.speaker and "thread" not in event.data:
             turn.speaker = event
-        if kind == Kind.STATUS:
+        if Kind.STATUS.matches(event):
             turn.status = event
-        elif kind == Kind.PLAN:
-            _step_for(turn, begun, data["plan"]["id"], event).result = event
-        elif kind == Kind.TOOL_CALL and not data.get("control"):
-            _step_for(turn, begun, data["ref"], event)
-        elif kind == Kind.TOOL_RESPONSE and not data.get("control"):
-            if data["ref"] in begun:
-                begun[data["ref"]].result = event
-            turn.files |= dict.fromkeys(data.get("files", ()), event.id)
-        elif kind in _SHOWN_AS_THEY_ARE or (kind == Kind.LLM_RESPONSE and "purpose" not in data):
+        elif Kind.PLAN.matches(event):
+            _step_for(turn, open_steps, event.data["plan"]["id"], event).result = event
+        elif Kind.TOOL_CALL.matches(event) and not event.data.get("control"):
+            _step_for(turn, open_steps, event.data["ref"], event)
+        elif Kind.TOOL_RESPONSE.matches(event) and not event.data.get("control"):
+            if event.data["ref"] in open_steps:
+                open_steps[event.data["ref"]].result = event
+            turn.files |= dict.fromkeys(event.data.get("files", ()), event.id)
+        elif event.kind in _PLAIN_STEPS or (Kind.LLM_RESPONSE.matches(event) and "purpose" not in event.data):
             turn.steps.append(Step(event))
     return turn
 
 
-def _step_for(turn: Turn, begun: dict[Any, Step], key: Any, event: Event) -> Step:
-    if key not in begun:
-        begun[key] = Step(event)
-        turn.steps.append(begun[key])
-    return begun[key]
+def _step_for(turn: Turn, open_steps: dict[str, Step], key: str, event: Event) -> Step:
+    if key not in open_steps:
+        open_steps[key] = Step(event)
+        turn.steps.append(open_steps[key])
+    return open_steps[key]

@@ -24,7 +24,7 @@ from webapp.infra.text.i18n import _
 MAX_AT_ONCE = 10
 MAX_WAITING = 100
 MAX_CALL = 200_000  # characters
-QUIET_DAYS = 7  # for which something that was declined is not asked again
+DECLINED_FOR_DAYS = 7  # for which something that was declined is not asked again
 
 
 class Status(StrEnum):
@@ -70,7 +70,9 @@ def ask(
             value = whitelist.normalize(category, value)
             if value in (hosts.ANY, "/"):  # everything is never one click away
                 continue
-            if request := _open(project_id, category, value) or _add(project_id, category, value, agent_name, call):
+            if request := _find_existing(project_id, category, value) or _add(
+                project_id, category, value, agent_name, call
+            ):
                 requests.append(request)
     return requests
 
@@ -83,7 +85,7 @@ def ask_for_sites(project_id: str, agent_name: str, text: str) -> list[AccessReq
 
 def list_waiting(actor: Actor) -> list[AccessRequest]:
     actor.require(Right.READ)
-    return store.scalars(_in_state(actor.project_id, Status.WAITING).order_by(AccessRequest.created_at))
+    return store.scalars(_select_with_status(actor.project_id, Status.WAITING).order_by(AccessRequest.created_at))
 
 
 def list_by_ids(actor: Actor, ids: list[str]) -> list[AccessRequest]:
@@ -106,27 +108,27 @@ def answer(actor: Actor, request_id: str, *, allow: bool) -> AccessRequest:
         if allow:
             for value in request.grants:
                 whitelist.add(actor, Category(request.category), value)
-            _settle(request, Status.ALLOWED)
+            _close(request, Status.ALLOWED)
         elif request.status == Status.WAITING:
-            _settle(request, Status.DECLINED)
+            _close(request, Status.DECLINED)
             audit.record(actor, "access.declined", f"{request.category}: {request.value}")
     return request
 
 
-def _in_state(project_id: str, status: Status) -> Select[AccessRequest]:
+def _select_with_status(project_id: str, status: Status) -> Select[AccessRequest]:
     return select(AccessRequest).filter_by(project_id=project_id, status=status)
 
 
-def _open(project_id: str, category: Category, value: str) -> AccessRequest | None:
-    lately = AccessRequest.answered_at > clock.now() - QUIET_DAYS * clock.DAY
+def _find_existing(project_id: str, category: Category, value: str) -> AccessRequest | None:
+    recently = AccessRequest.answered_at > clock.now() - DECLINED_FOR_DAYS * clock.DAY
     same = {"category": category, "value": value}
-    return store.first(_in_state(project_id, Status.WAITING).filter_by(**same)) or store.first(
-        _in_state(project_id, Status.DECLINED).filter_by(**same).where(lately)
+    return store.first(_select_with_status(project_id, Status.WAITING).filter_by(**same)) or store.first(
+        _select_with_status(project_id, Status.DECLINED).filter_by(**same).where(recently)
     )
 
 
 def _add(project_id: str, category: Category, value: str, agent_name: str, call: str | None) -> AccessRequest | None:
-    count = select(func.count()).select_from(_in_state(project_id, Status.WAITING).subquery())
+    count = select(func.count()).select_from(_select_with_status(project_id, Status.WAITING).subquery())
     if store.scalars(count)[0] >= MAX_WAITING:
         return None
     request = AccessRequest(project_id=project_id, category=category, value=value, agent_name=agent_name)
@@ -138,7 +140,7 @@ def _add(project_id: str, category: Category, value: str, agent_name: str, call:
     return request
 
 
-def _settle(request: AccessRequest, status: Status) -> None:
+def _close(request: AccessRequest, status: Status) -> None:
     request.status, request.answered_at = status, clock.now()
     store.save(request)
     inbox.resolve(request.id)
@@ -147,7 +149,7 @@ def _settle(request: AccessRequest, status: Status) -> None:
 def allow_matching(entry: whitelist.WhitelistEntry) -> None:
     met = select(AccessRequest).filter_by(status=Status.WAITING, category=entry.category, value=entry.value)
     for request in store.scalars(met.filter_by(project_id=entry.project_id) if entry.project_id else met):
-        _settle(request, Status.ALLOWED)
+        _close(request, Status.ALLOWED)
 
 
 def ask_for_agent(agent: Agent) -> None:

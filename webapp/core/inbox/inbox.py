@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.chats.plans import Plan
-from webapp.core.chats.tasks import Task
+from webapp.core.chats.tasks import Task, TaskRow
 from webapp.core.tools import tool_list
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base, InProject, Json, Now, Serial
@@ -77,7 +77,7 @@ def resolve_all(refs: Select[Any]) -> None:
     store.execute(delete(InboxItem).where(InboxItem.ref.in_(refs)))
 
 
-def _seen_by(actor: Actor, *kinds: str) -> Any:
+def _visible_to(actor: Actor, *kinds: str) -> Any:
     """The project's items, and the person's own from any project. Without `kinds`, those of every kind."""
     shared = (InboxItem.project_id == actor.project_id) & InboxItem.user_id.is_(None)
     if not actor.can(Right.WRITE_SYSTEM):
@@ -90,7 +90,7 @@ def select_rows(actor: Actor, *kinds: str) -> Select[Any, Any, Any]:
     """Questions first, then the newest. Failures with one cause share a row: the last, how many, its request."""
     alike = (InboxItem.wording, case((InboxItem.kind == "failure", 0), else_=InboxItem.id))
     newest = select(func.max(InboxItem.id).label("id"), func.count().label("times"))
-    groups = newest.where(_seen_by(actor, *kinds)).group_by(*alike).subquery()
+    groups = newest.where(_visible_to(actor, *kinds)).group_by(*alike).subquery()
     request = select(func.substr(Task.content, 1, 200)).where(Task.id == InboxItem.ref)  # a join would read every task
     return (
         select(InboxItem, groups.c.times, request.scalar_subquery())
@@ -100,32 +100,32 @@ def select_rows(actor: Actor, *kinds: str) -> Select[Any, Any, Any]:
 
 
 def counts(actor: Actor, *kinds: str) -> Counter[str]:
-    by_kind = select(InboxItem.kind, func.count()).where(_seen_by(actor, *kinds)).group_by(InboxItem.kind)
+    by_kind = select(InboxItem.kind, func.count()).where(_visible_to(actor, *kinds)).group_by(InboxItem.kind)
     return Counter(dict(store.rows(by_kind)))
 
 
 def count(actor: Actor) -> int:
     """For a badge: it stops at one more than `BADGE_LIMIT`."""
-    some = select(InboxItem.id).where(_seen_by(actor)).limit(BADGE_LIMIT + 1)
+    some = select(InboxItem.id).where(_visible_to(actor)).limit(BADGE_LIMIT + 1)
     return store.scalars(select(func.count()).select_from(some.subquery()))[0]
 
 
 def dismiss(actor: Actor, item_id: int) -> None:
     """Clear a row of `listing`, with the earlier failures that it stands for."""
-    cause = select(InboxItem.wording).where(_seen_by(actor, "failure"), InboxItem.id == item_id).correlate(None)
+    cause = select(InboxItem.wording).where(_visible_to(actor, "failure"), InboxItem.id == item_id).correlate(None)
     alike = (InboxItem.id < item_id) & (InboxItem.wording == cause.scalar_subquery())
-    _clear(actor, _seen_by(actor), (InboxItem.id == item_id) | alike)
+    _clear(actor, _visible_to(actor), (InboxItem.id == item_id) | alike)
 
 
 def dismiss_all(actor: Actor, through: int, *kinds: str) -> None:
     """What came after `through` stays, since the person has not seen it."""
-    _clear(actor, _seen_by(actor, *kinds), InboxItem.id <= through)
+    _clear(actor, _visible_to(actor, *kinds), InboxItem.id <= through)
 
 
 def _clear(actor: Actor, *conditions: Any) -> None:
     """A viewer clears only their own."""
-    doomed = delete(InboxItem).where(*conditions, InboxItem.kind.not_in(NEEDS_ANSWER))
-    store.execute(doomed if actor.can(Right.WRITE) else doomed.where(InboxItem.user_id.is_not(None)))
+    to_delete = delete(InboxItem).where(*conditions, InboxItem.kind.not_in(NEEDS_ANSWER))
+    store.execute(to_delete if actor.can(Right.WRITE) else to_delete.where(InboxItem.user_id.is_not(None)))
 
 
 def add_plan(plan: Plan) -> None:
@@ -140,7 +140,7 @@ def resolve_plan(plan: Plan) -> None:
     resolve(plan.id)
 
 
-def add_failure(task: Any, summary: str) -> None:
+def add_failure(task: TaskRow, summary: str) -> None:
     if task.status == "failed":
         title = _("A task failed: %(reason)s", reason=summary)
         add(task.project_id, "failure", title, f"/p/{task.project_id}/tasks/{task.id}", ref=task.id)

@@ -1,6 +1,8 @@
+"""A user's link to their chat with the bot."""
+
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.infra.db.columns import Base, OfUser, Serial
+from webapp.infra.db.columns import Base, OfUser
 
 
 class TelegramLink(Base):
@@ -10,15 +12,3 @@ class TelegramLink(Base):
     chat_id: Mapped[int | None]
     code: Mapped[str | None] = mapped_column(unique=True)  # the hash of a one-time code that waits to be used
     code_expires_at: Mapped[int | None] = mapped_column(index=True)
-
-
-class TelegramMessage(Base):
-    """A message that has yet to be sent."""
-
-    __tablename__ = "telegram_messages"
-
-    id: Mapped[Serial]
-    user_id: Mapped[OfUser]
-    text: Mapped[str]
-    attempts: Mapped[int] = mapped_column(server_default="0")
-    due_at: Mapped[int] = mapped_column(server_default="0")

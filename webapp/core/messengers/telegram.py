@@ -7,9 +7,10 @@ from sqlalchemy import delete, select, update
 from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.users import User
-from webapp.core.messengers.tables import TelegramLink, TelegramMessage
-from webapp.core.notify import targets
+from webapp.core.messengers.tables import TelegramLink
+from webapp.core.notify import outbox, targets
 from webapp.core.notify.base import Target
+from webapp.core.notify.outbox import Destination
 from webapp.infra import clock, crypto, random_tokens
 from webapp.infra.db import options, store
 from webapp.infra.errors import Conflict
@@ -30,7 +31,7 @@ class Bot(NamedTuple):
         return Target("telegram", self.server, crypto.decrypt(self.encrypted_token), str(chat_id))
 
 
-def bot() -> Bot | None:
+def find_bot() -> Bot | None:
     stored = options.get(OPTION)
     return Bot(*stored) if stored else None
 
@@ -53,16 +54,16 @@ def remove_bot(actor: Actor) -> None:
 def _replace_bot(actor: Actor, chosen: Bot | None) -> None:
     with store.transaction():
         # A bot can write only to people who have started it, so links do not carry over to another one.
-        if (old := bot()) and not (chosen and chosen.username == old.username):
+        if (old := find_bot()) and not (chosen and chosen.username == old.username):
             store.execute(delete(TelegramLink))
-            store.execute(delete(TelegramMessage))
+            outbox.discard(Destination.TELEGRAM)
         options.put(OPTION, list(chosen) if chosen else None)
         audit.record(actor, "telegram.changed", f"@{chosen.username}" if chosen else "off")
 
 
 def invite(user: User) -> str:
     """A one-time link that opens the bot. It replaces any earlier one."""
-    if not (current := bot()):
+    if not (current := find_bot()):
         raise Conflict(_("Telegram is not set up here yet. Ask an administrator to add a bot."))
     code = random_tokens.generate()
     values = {"code": random_tokens.digest(code), "code_expires_at": clock.now() + LINK_MINUTES * 60 * clock.SECOND}
@@ -83,7 +84,8 @@ def redeem(code: str, chat_id: int) -> None:
         for (user_id,) in store.rows(link.returning(TelegramLink.user_id)):
             greeting = _("Your account is linked. News of the builds that you follow will arrive here.")
             language = store.first(select(User.language).filter_by(id=user_id))
-            store.save(TelegramMessage(user_id=user_id, text=catalogues.translate_to(greeting, language)))
+            user = select(User.id).filter_by(id=user_id)
+            outbox.add_for_users(Destination.TELEGRAM, user, catalogues.translate_to(greeting, language))
 
 
 def is_linked(user: User) -> bool:
@@ -92,5 +94,5 @@ def is_linked(user: User) -> bool:
 
 def unlink(user: User) -> None:
     with store.transaction():
-        for table in (TelegramLink, TelegramMessage):
-            store.execute(delete(table).where(table.user_id == user.id))
+        store.execute(delete(TelegramLink).filter_by(user_id=user.id))
+        outbox.discard(Destination.TELEGRAM, user.id)

@@ -97,7 +97,7 @@ class Kind:
 WEBHOOK_ADDRESS = Input("url", _("Webhook address"))
 
 
-def fields_of(body: str) -> dict[str, Any]:
+def parse_json_object(body: str) -> dict[str, Any]:
     """Parse a response body as a JSON object. Anything else gives an empty dict."""
     with contextlib.suppress(orjson.JSONDecodeError):
         if isinstance(found := orjson.loads(body), dict):
@@ -107,7 +107,7 @@ def fields_of(body: str) -> dict[str, Any]:
 
 def coded_fault(body: str, code: str, message: str, transient: tuple[int, ...]) -> Fault | None:
     """Read the error code of a service that always answers HTTP 200. Only code 0 means delivered."""
-    answer = fields_of(body)
+    answer = parse_json_object(body)
     if code not in answer:
         return Fault(body)
     if str(answer[code]) == "0":

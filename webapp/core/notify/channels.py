@@ -99,7 +99,7 @@ def change(actor: Actor, name: str, target: Target, description: str, gets_inbox
     with store.transaction():
         channel = get_by_name(actor.project_id, name)
         channel.gets_inbox = gets_inbox
-        return _save(actor, channel, _unmasked(target, channel), description, "notify_channel.changed")
+        return _save(actor, channel, _restore_masked(target, channel), description, "notify_channel.changed")
 
 
 def remove(actor: Actor, name: str) -> None:
@@ -143,7 +143,7 @@ def _save(actor: Actor, channel: NotifyChannel, target: Target, description: str
     return channel
 
 
-def _unmasked(target: Target, channel: NotifyChannel) -> Target:
+def _restore_masked(target: Target, channel: NotifyChannel) -> Target:
     """Puts back what was left masked. A secret never follows the address to another host."""
     if target.url == channel.masked_url:
         target = replace(target, url=channel.target.url)

@@ -10,7 +10,7 @@ from webapp.infra.text.i18n import _
 
 MAX_FIELD = 2000
 MAX_PARTS = 5
-CUT = "\n[…]"
+TRUNCATION_MARK = "\n[…]"
 
 
 def validate(target: Target) -> Target:
@@ -34,7 +34,7 @@ def split_text(kind: Kind, text: str) -> list[str]:
     while rest.strip():
         end = _fitting_length(kind, rest, "")
         if end < len(rest) and len(parts) == MAX_PARTS - 1:
-            return [*parts, kind.escape(rest[: _fitting_length(kind, rest, CUT)]) + CUT]
+            return [*parts, kind.escape(rest[: _fitting_length(kind, rest, TRUNCATION_MARK)]) + TRUNCATION_MARK]
         if rest[:end].strip():
             parts.append(kind.escape(rest[:end]))
         rest = rest[end:]

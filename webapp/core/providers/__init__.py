@@ -1,10 +1,10 @@
-"""The services that run models. `manage` changes them, and a run reads them through `endpoint`."""
+"""The services that run models. `manage` changes them, and a run reads them through `Registry`."""
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, or_, select
+from sqlalchemy import select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.providers import presets
@@ -15,7 +15,9 @@ from webapp.infra.errors import Upstream
 from webapp.infra.text.i18n import _
 
 MOCK = "mock"
-_SEEING = re.compile(r"(?i)gpt-(4o|4\.1|[5-9])|claude|gemini|gemma-?[3-9]|vision|llava|pixtral|llama-?4|vl\b|omni")
+_VISION_MODELS = re.compile(
+    r"(?i)gpt-(4o|4\.1|[5-9])|claude|gemini|gemma-?[3-9]|vision|llava|pixtral|llama-?4|vl\b|omni"
+)
 
 
 class Provider(Base):
@@ -30,7 +32,7 @@ class Provider(Base):
     default_model: Mapped[str | None]
     is_default: Mapped[bool] = mapped_column(default=False)
     context_window: Mapped[int | None]  # None follows the preset
-    images: Mapped[str] = mapped_column(default="auto")  # whether its models see: yes, no, or by each one's name
+    images: Mapped[str] = mapped_column(default="auto")  # whether its models take images: yes, no, or auto (by name)
     models: Mapped[list[str]] = mapped_column(default=list)  # as the service last listed them
     created_at: Mapped[Now]
 
@@ -56,25 +58,38 @@ class Endpoint:
         return self.context_window or (presets.for_name("anthropic") if "claude" in model else self.preset).window
 
     def sees_images(self, model: str) -> bool:
-        return bool(_SEEING.search(model)) if self.images == "auto" else self.images == "yes"
+        return bool(_VISION_MODELS.search(model)) if self.images == "auto" else self.images == "yes"
 
 
 DEMO = Endpoint(MOCK, MOCK, default_model=MOCK)
 
 FIELDS = ("name", "kind", "base_url", "encrypted_key", "default_model", "context_window", "images")
-_ENDPOINT = Query(
-    lambda: select(*(getattr(Provider, name) for name in FIELDS)).where(
-        or_(Provider.name == bindparam("name"), Provider.is_default & (bindparam("name") == ""))
-    )
-)
+_ALL = Query(lambda: select(Provider.is_default, *(getattr(Provider, name) for name in FIELDS)))
 
 
-def endpoint(name: str | None) -> Endpoint:
-    """The provider of this name, or with None the default one."""
-    row = None if name == MOCK else _ENDPOINT.first(name=name or "")
-    if row is None and name in (None, "", MOCK):
-        return DEMO
-    if row is None:
+class EffectiveModel(NamedTuple):
+    provider: str
+    model: str  # empty if neither the agent nor its provider names one
+
+
+class Registry:
+    """The providers at one moment, read with one query."""
+
+    def __init__(self) -> None:
+        self._rows = {row.name: row for row in _ALL.all()}
+        self.default = next((row.name for row in self._rows.values() if row.is_default), MOCK)
+
+    def effective_model(self, provider: str | None, model: str | None) -> EffectiveModel:
+        """What a run uses for an agent's settings, each of which may be left to the default."""
+        provider = provider or self.default
+        known = DEMO if provider == MOCK else self._rows.get(provider)
+        return EffectiveModel(provider, model or (known and known.default_model) or "")
+
+    def endpoint(self, name: str) -> Endpoint:
+        if name == MOCK:
+            return DEMO
+        if row := self._rows.get(name):
+            return endpoint_from_fields(*row[1:])
         raise Upstream(
             _(
                 "The provider “%(name)s” is not set up. An administrator can add it on the Providers page, "
@@ -82,11 +97,10 @@ def endpoint(name: str | None) -> Endpoint:
                 name=name,
             )
         )
-    return endpoint_from_fields(*row)
 
 
 def demo_is_default() -> bool:
-    return endpoint(None) is DEMO
+    return Registry().default == MOCK
 
 
 def endpoint_from_fields(

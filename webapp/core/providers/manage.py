@@ -139,8 +139,8 @@ def _apply(provider: Provider, changes: Changes) -> None:
     if changes.base_url is None or (provider.base_url and changes.base_url == provider.base_url):
         provider.kind = changes.kind or provider.kind
     else:
-        provider.base_url, provider.kind = pasted.address(changes.base_url, changes.kind)
-    key = None if changes.api_key is None else pasted.key(changes.api_key)
+        provider.base_url, provider.kind = pasted.parse_address(changes.base_url, changes.kind)
+    key = None if changes.api_key is None else pasted.parse_key(changes.api_key)
     if key is not None and not key.startswith(MASK):
         provider.encrypted_key = crypto.encrypt(key) if key else None
         provider.masked_key = MASK + (key[-4:] if len(key) >= _MIN_KEY_LENGTH_FOR_HINT else "") if key else None

@@ -16,7 +16,7 @@ _OLLAMA_ROUTE = re.compile(r"^/api(/chat|/generate|/tags)?$")
 _KIND_OF_ROUTE = {"chat/completions": "openai", "responses": "openai-responses", "messages": "anthropic"}
 
 
-def key(text: str) -> str:
+def parse_key(text: str) -> str:
     """The key in `sk-1`, `"sk-1"`, `Bearer sk-1` or `export API_KEY=sk-1`."""
     found = re.sub(r"(?i)^bearer\s+", "", _strip_wrapping(text))
     if not re.fullmatch(r"[!-~]*", found):
@@ -25,7 +25,7 @@ def key(text: str) -> str:
     return found
 
 
-def address(text: str, kind: str | None = None) -> tuple[str, str]:
+def parse_address(text: str, kind: str | None = None) -> tuple[str, str]:
     """Return the base URL and the provider kind, which is inferred from the URL unless it is given."""
     text = _strip_wrapping(text)
     try:

@@ -10,9 +10,11 @@ from sqlalchemy import bindparam, delete, insert, select, update
 from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.chats import channels, tasks
+from webapp.core.chats.channels import ChannelRef
+from webapp.core.chats.tasks import Source, TaskRow
 from webapp.core.inbox import inbox
 from webapp.core.schedules.tables import Execution, Outcome, Schedule
-from webapp.core.workspaces import intake, workspaces
+from webapp.core.workspaces import intake, sessions, workspaces
 from webapp.core.workspaces.workspaces import Workspace
 from webapp.infra import clock, cron
 from webapp.infra.db import store
@@ -21,7 +23,6 @@ from webapp.infra.errors import Invalid, Problem
 from webapp.infra.text import i18n
 from webapp.infra.text.i18n import _
 
-SOURCE = "schedule"
 BATCH = 1000
 HISTORY_DAYS = 90
 DEFAULT_MESSAGE = "It is time for your scheduled work. Follow your instructions."
@@ -76,19 +77,20 @@ def fire(schedule: Any) -> None:
             _start(Actor.system(schedule.project_id), schedule, slot, attended=True)
         except Problem as problem:
             _record(schedule, Outcome.FAILED, slot, failure=problem.message)
-            _report(schedule, problem.message)
+            _report_failure(schedule, problem.message)
 
 
-def run_now(actor: Actor, schedule: Schedule, *, attended: bool) -> Any:
-    """Returns the task. It runs even if the schedule is off, and waits its turn behind a run that is under way."""
+def run_now(actor: Actor, schedule: Schedule, *, attended: bool) -> TaskRow:
+    """It runs even if the schedule is off, and waits its turn behind a run that is under way."""
     actor.require(Right.WRITE_AGENTS)
     with store.transaction():
         audit.record(actor, "schedule.run", schedule.full_id)
         return _start(actor, schedule, None, attended=attended)
 
 
-def session_id(schedule: Any) -> str:
-    return f"{SOURCE}:{schedule.agent_name}:{schedule.key}"
+def own_channel(schedule: Any) -> ChannelRef:
+    """Where it runs unless it names a workspace."""
+    return channels.schedule(schedule.project_id, schedule.agent_id, schedule.agent_name, schedule.key)
 
 
 def workspace_of(project_id: str, wanted: str) -> Workspace:
@@ -107,22 +109,29 @@ def purge_history() -> None:
         pass
 
 
-def record_end(task: Any, summary: str) -> None:
-    if task.source == SOURCE:
-        worked = task.status == tasks.Status.COMPLETED
-        outcome, failure = (Outcome.SUCCESS, None) if worked else (Outcome.FAILED, i18n.pack(summary))
+def record_end(task: TaskRow, summary: str) -> None:
+    if task.source == Source.SCHEDULE:
+        succeeded = task.status == tasks.Status.COMPLETED
+        outcome, failure = (Outcome.SUCCESS, None) if succeeded else (Outcome.FAILED, i18n.pack(summary))
         _END.run(task=task.id, outcome=outcome.value, ended_at=task.completed_at, failure=failure)
 
 
-def _start(actor: Actor, schedule: Any, slot: int | None, *, attended: bool) -> Any:
+def _start(actor: Actor, schedule: Any, slot: int | None, *, attended: bool) -> TaskRow:
     _COUNT.run(schedule=schedule.id)
     if schedule.workspace:
         channel = channels.group(schedule.project_id, workspace_of(schedule.project_id, schedule.workspace).id)
     else:
-        channel = channels.outside(schedule.project_id, session_id(schedule), schedule.agent_id)
+        channel = own_channel(schedule)
+        sessions.open_schedule(channel, schedule.agent_name, schedule.key)
     content = schedule.message or DEFAULT_MESSAGE
     task = intake.accept(
-        actor, channel, content, source=SOURCE, attended=attended, assignee_id=schedule.agent_id, zone=schedule.zone
+        actor,
+        channel,
+        content,
+        source=Source.SCHEDULE,
+        attended=attended,
+        assignee_id=schedule.agent_id,
+        zone=schedule.zone,
     )
     _record(schedule, Outcome.RUNNING, slot, task_id=task.id)
     return task
@@ -136,7 +145,7 @@ def _record(
     _RECORD.run(schedule_id=schedule.id, task_id=task_id, outcome=outcome.value, due_at=slot, started_at=now, **ending)
 
 
-def _report(schedule: Any, why: str) -> None:
+def _report_failure(schedule: Any, why: str) -> None:
     """One Inbox item at a time, however often the schedule fails to start."""
     if not store.first(select(inbox.InboxItem.id).filter_by(ref=schedule.id)):
         title = _("The schedule “%(name)s” could not start. %(why)s", name=schedule.name, why=why)

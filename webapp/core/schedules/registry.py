@@ -83,8 +83,8 @@ def _synced(schedule: Schedule, agent: Agent, entry: dict[str, Any]) -> Schedule
     schedule.key, schedule.archived = entry["id"], agent.archived_at is not None
     for field in ("name", "cron", "zone", "message", "workspace"):
         setattr(schedule, field, entry[field])
-    if schedule.written_on != entry["enabled"]:
-        schedule.written_on = schedule.enabled = entry["enabled"]
+    if schedule.enabled_in_file != entry["enabled"]:
+        schedule.enabled_in_file = schedule.enabled = entry["enabled"]
     if timing != (schedule.cron, schedule.zone, schedule.enabled, schedule.archived):
         schedule.next_run_at = _next_run(schedule)
     return schedule

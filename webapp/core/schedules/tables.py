@@ -34,7 +34,7 @@ class Schedule(Base):
     zone: Mapped[str]
     message: Mapped[str]
     workspace: Mapped[str | None]  # an id or a name
-    written_on: Mapped[bool]  # `enabled` in AGENT.md, which counts only when it changes
+    enabled_in_file: Mapped[bool]  # as AGENT.md has it; only a change of that overrides `enabled`
     enabled: Mapped[bool]
     archived: Mapped[bool]  # with its agent
     next_run_at: Mapped[int | None] = mapped_column(index=True)

@@ -9,10 +9,11 @@ from sqlalchemy import func, select
 
 from webapp.core.chats import events, transcript
 from webapp.core.chats.channels import Channel
+from webapp.core.chats.event_types import Kind
 from webapp.core.chats.events import EventRow
-from webapp.core.chats.tasks import Task
+from webapp.core.chats.tasks import Task, TaskRow
 from webapp.core.search import indexing
-from webapp.core.search.tables import NEAR, Entry, matching, project_term
+from webapp.core.search.tables import RECENT_ENTRIES, Entry, matching, project_term
 from webapp.infra.db import store
 from webapp.infra.process import threads
 from webapp.infra.text.tokenize import Fragment, SearchQuery, Term
@@ -37,17 +38,17 @@ def messages(project_id: str, typed: str, before: int = events.LATEST) -> Result
     wanted = SearchQuery(typed)
     if not wanted.terms:
         return Results()
-    is_behind = indexing.catch_up(project_id)
+    is_behind = indexing.index_batch(project_id)
     terms = [Term(project_term(project_id)), *wanted.terms]
-    found = (row for ids in _stretches(before) for row in _visible(project_id, terms, ids))
+    found = (row for ids in _id_ranges(before) for row in _visible(project_id, terms, ids))
     candidates = list(itertools.islice(found, CANDIDATES))
     return Results(*threads.run(_page, wanted, candidates), is_behind)
 
 
-def _stretches(before: int) -> list[range]:
+def _id_ranges(before: int) -> list[range]:
     """PostgreSQL collects every match before it picks the newest. The first stretch fills a common word's page."""
     end = (store.first(select(func.max(Entry.id)).where(Entry.id < before)) or 0) + 1
-    return [range(end - NEAR, end), range(end - NEAR)]
+    return [range(end - RECENT_ENTRIES, end), range(end - RECENT_ENTRIES)]
 
 
 def _visible(project_id: str, terms: list[Term], ids: range) -> Iterator[Any]:
@@ -79,8 +80,8 @@ def _page(wanted: SearchQuery, candidates: Sequence[Any]) -> tuple[list[Hit], in
     return hits, candidates[-1].id if len(candidates) == CANDIDATES else None
 
 
-def later_questions(task: Any) -> list[int]:
+def later_questions(task: TaskRow) -> list[int]:
     """When the next questions of a task's chat were asked, up to a page of them."""
     later = (EventRow.channel_id == task.channel_id, EventRow.id > task.first_event_id)
-    questions = select(EventRow.id).where(*later, EventRow.kind == events.Kind.QUESTION)
+    questions = select(EventRow.id).where(*later, EventRow.kind == Kind.QUESTION)
     return store.scalars(questions.order_by(EventRow.id).limit(transcript.PAGE))

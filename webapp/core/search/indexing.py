@@ -11,7 +11,8 @@ from typing import Any
 from sqlalchemy import exists, func, select, update
 
 from webapp.core.chats import events
-from webapp.core.chats.events import MESSAGES, EventRow
+from webapp.core.chats.event_types import MESSAGES
+from webapp.core.chats.events import EventRow
 from webapp.core.chats.tasks import Task
 from webapp.core.search.tables import Entry, project_term
 from webapp.infra import clock
@@ -20,7 +21,7 @@ from webapp.infra.process import threads
 from webapp.infra.text import tokenize
 
 BATCH = 100  # tasks
-PORTION = 50_000  # characters of terms in one transaction, which holds up SQLite's other writers
+MAX_TRANSACTION_CHARACTERS = 50_000  # characters of terms in one transaction, which holds up SQLite's other writers
 
 TEXT = func.substr(EventRow.text, 1, tokenize.MAX_TEXT).label("text")
 
@@ -29,11 +30,11 @@ Entries = dict[str, list[dict[str, Any]]]  # by task
 
 def index_all() -> None:
     for project_id in store.scalars(select(Task.project_id).where(Task.indexed_at.is_(None)).distinct()):
-        while catch_up(project_id):
+        while index_batch(project_id):
             time.sleep(0.05)  # lets running tasks write between batches
 
 
-def catch_up(project_id: str) -> bool:
+def index_batch(project_id: str) -> bool:
     """Index one batch, and return whether more remain. For an unfinished task, only the question is indexed."""
     has_ended = Task.last_event_id.is_not(None)
     is_due = Task.indexed_at.is_(None) & (has_ended | ~exists().where(Entry.task_id == Task.id))
@@ -61,7 +62,7 @@ def _split_by_size(due: Sequence[Any], entries: Entries) -> Iterator[dict[str, b
     chunk: dict[str, bool] = {}
     size = 0
     for task_id, has_ended in due:
-        if size > PORTION:
+        if size > MAX_TRANSACTION_CHARACTERS:
             yield chunk
             chunk, size = {}, 0
         chunk[task_id] = has_ended

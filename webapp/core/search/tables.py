@@ -11,7 +11,7 @@ from webapp.infra.db import database
 from webapp.infra.db.columns import Base, Serial
 from webapp.infra.text.tokenize import Term
 
-NEAR = 4000  # this many of the newest entries are searched before the older ones
+RECENT_ENTRIES = 4000  # this many of the newest entries are searched before the older ones
 
 
 class Entry(Base):
@@ -78,7 +78,7 @@ def matching(entries: Select[*tuple[Any, ...]], terms: Iterable[Term], ids: rang
         condition = column("search_vector").bool_op("@@")(cast(words, TSQUERY))
         # `IS TRUE` bypasses the GIN index. Scanning so few rows is faster than collecting every match of a common
         # prefix, but the planner cannot tell.
-        if len(ids) <= NEAR:
+        if len(ids) <= RECENT_ENTRIES:
             condition = condition.is_(True)
         found = select(rank).where(condition, Entry.id.between(first, last)).order_by(rank.desc()).subquery()
         position = found.c.rank

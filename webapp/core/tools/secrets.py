@@ -61,7 +61,7 @@ def save(actor: Actor, name: str, value: str, sites: str, *, replace: bool = Fal
     actor.require(Right.MANAGE)
     name, value, patterns = _validate_name(name), value.strip(), _validate_sites(sites)
     with store.transaction():
-        secret = store.get(Secret, (actor.project_id, name))
+        secret = store.find(Secret, (actor.project_id, name))
         if secret and not replace:
             raise Invalid(_("There is already a secret named %(name)s.", name=name), field="name")
         if secret and not value and not set(patterns) <= set(secret.sites):

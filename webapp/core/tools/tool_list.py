@@ -40,7 +40,7 @@ def built_in() -> list[BuiltIn]:
     """Return the built-in tools, ordered by group."""
     published = options.get("tools", [])
     off = {
-        "web_search": "" if web_search.service() else _("Needs a search service"),
+        "web_search": "" if web_search.find_service() else _("Needs a search service"),
         "shell": "" if sandbox_works() else _("Needs a working sandbox"),
     }
     return [

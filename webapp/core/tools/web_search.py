@@ -25,7 +25,7 @@ class Service(NamedTuple):
         return crypto.decrypt(self.encrypted_key)
 
 
-def service() -> Service | None:
+def find_service() -> Service | None:
     stored = options.get(_OPTION)
     return Service(**stored) if stored else None
 

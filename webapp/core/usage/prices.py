@@ -25,7 +25,7 @@ class Rates(BaseModel):
     backdated: bool = False  # it also replaces the prices of earlier days
 
 
-def current(provider: str, model: str) -> Price | None:
+def find_current(provider: str, model: str) -> Price | None:
     return store.first(select(Price).filter_by(provider=provider, model=model, until_day=NO_END_DAY))
 
 

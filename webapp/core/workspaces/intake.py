@@ -1,16 +1,16 @@
 """Accepting a task. Once `accept` returns, the task is on disk and will end, whatever happens next."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import bindparam, func, select
 
-from webapp.core.accounts.access import Actor
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
-from webapp.core.chats import channels, events, tasks
+from webapp.core.chats import channels, events, plans, tasks
 from webapp.core.chats.channels import ChannelRef
-from webapp.core.chats.events import Kind
-from webapp.core.chats.tasks import TABLE, Status, Task
+from webapp.core.chats.event_types import Kind, Question, StatusChange
+from webapp.core.chats.tasks import Source, Status, Task, TaskRow
 from webapp.core.tools import secrets
 from webapp.core.workspaces import workspaces
 from webapp.infra.db import store
@@ -22,13 +22,20 @@ from webapp.infra.text.i18n import _
 
 MAX_CONTENT_BYTES = 1_000_000
 
-_UNSET = dict.fromkeys(column.name for column in TABLE.columns) | {"crashes": 0, "status": Status.PENDING.value}
+# A source that is missing here can start no task.
+_RIGHT_OF = {
+    Source.PAGE: Right.WRITE,
+    Source.API: Right.WRITE,
+    Source.INVOKE: Right.WRITE_AGENTS,
+    Source.SESSION: Right.WRITE_AGENTS,
+    Source.SCHEDULE: Right.WRITE_AGENTS,
+    Source.BUILD: Right.MANAGE,
+}
 _INSERT = Query(
     lambda: (
         store.upsert(Task)
-        .values({name: bindparam(name) for name in _UNSET})
+        .values({name: bindparam(name) for name in TaskRow._fields})
         .on_conflict_do_nothing(index_elements=["project_id", "created_at"])
-        .returning(TABLE)
     )
 )
 _QUEUED = Query(
@@ -41,7 +48,7 @@ def accept(
     channel: ChannelRef,
     content: str,
     *,
-    source: str,
+    source: Source,
     mode: str | None = None,
     attended: bool = True,
     assignee_id: str | None = None,
@@ -50,69 +57,101 @@ def accept(
     metadata: dict[str, Any] | None = None,
     idempotency_key: str | None = None,
     zone: str | None = None,
-) -> Any:
-    """Put a request in its channel's queue, and return the task's row.
+) -> TaskRow:
+    """Check the actor's rights, and put a request in its channel's queue. Every way in ends here.
 
     `mode` is `plan`, `auto`, or None to follow the agent, the workspace and the project. A task that is not
     `attended` never waits for approval. `attachments` are paths in the channel's working folder.
     """
+    actor.require(_RIGHT_OF[source])
+    if channel.project_id != actor.project_id:
+        raise NotFound(_("There is no such chat."))
     _check_content(content)
     content = secrets.Vault(channel.project_id).mask(content)
-    assignee_id = channel.agent_id or assignee_id or (reply_to and _replied_to(channel, reply_to))
+    assignee_id = channel.agent_id or assignee_id or (reply_to and _agent_of_message(channel, reply_to))
     agent = roster.get_teammate(channel.project_id, assignee_id) if assignee_id else None
     with store.transaction():
-        if idempotency_key and (earlier := _sent_before(actor, channel, content, idempotency_key)):
+        if idempotency_key and (earlier := _find_duplicate(actor, channel, content, idempotency_key)):
             return earlier
-        if _QUEUED.first(project_id=channel.project_id)[0] >= (most := settings().max_queued_tasks):
-            raise TooMany(_("This project already has %(count)s tasks in line. Wait for some to end.", count=most))
-        plans_by_default = workspaces.record_task(actor, channel.workspace_id) if channel.workspace_id else False
-        plan_mode = mode == "plan" if mode else plans_by_default or bool(agent and agent.profile.plan_mode)
+        if _QUEUED.one(project_id=channel.project_id)[0] >= (limit := settings().max_queued_tasks):
+            raise TooMany(_("This project already has %(count)s tasks in line. Wait for some to end.", count=limit))
+        if channel.workspace_id:
+            workspaces.record_task(actor, channel.workspace_id)
         channels.ensure(channel)
-        details = {"zone": zone, "attachments": [*attachments], "reply_to": reply_to, "metadata": metadata}
-        details = {name: value for name, value in details.items() if value}
-        question = events.draft(tasks.new_id(), Kind.QUESTION, content, user_id=actor.user_id, **details)
-        pending = events.draft(question.task_id, Kind.STATUS, status=Status.PENDING.value)
-        at = events.append(channel.id, [question._replace(author=actor.name), pending])[0].id
-        values = _UNSET | {
-            "id": question.task_id,
-            "project_id": channel.project_id,
-            "content": question.text,
-            "channel_id": channel.id,
-            "channel_key": channel.key,
-            "scope": channel.scope.name,
-            "workspace_id": channel.workspace_id,
-            "agent_id": channel.agent_id,
-            "assignee_id": assignee_id,
-            "source": source,
-            "key_id": actor.key_id,
-            "user_id": actor.user_id,
-            "idempotency_key": idempotency_key,
-            "mode": mode,
-            "plan_mode": plan_mode,
-            "attended": attended,
-            "extra": metadata or {},
-            **dict.fromkeys(("queued_at", "first_event_id", "created_at", "updated_at"), at),
-        }
-        while not (task := _INSERT.first(**values)):
-            values["created_at"] = at = at + 1
-        tasks.enqueue(channel.project_id, channel.id, task.id)
+        details = _details(actor, zone, attachments, reply_to, metadata)
+        question = events.draft(tasks.new_id(), Kind.QUESTION, content, details)._replace(author=actor.name)
+        pending = events.draft(question.task_id, Kind.STATUS, "", StatusChange(status=Status.PENDING.value))
+        at = events.append(channel.id, [question, pending])[0].id
+        task = TaskRow(
+            id=question.task_id,
+            project_id=channel.project_id,
+            channel_id=channel.id,
+            channel_kind=channel.kind.value,
+            channel_key=channel.key,
+            workspace_id=channel.workspace_id,
+            scope=channel.scope.name,
+            source=source.value,
+            key_id=actor.key_id,
+            user_id=actor.user_id,
+            idempotency_key=idempotency_key,
+            agent_id=channel.agent_id,
+            assignee_id=assignee_id,
+            mode=mode,
+            plan_mode=plans.is_required(mode, workspaces.plans_by_default(channel), agent),
+            attended=attended,
+            status=Status.PENDING.value,
+            queued_at=at,
+            crashes=0,
+            plan_id=None,
+            first_event_id=at,
+            last_event_id=None,
+            created_at=at,
+            updated_at=at,
+            started_at=None,
+            completed_at=None,
+            indexed_at=None,
+            extra=metadata or {},
+            content=question.text,
+            result_summary=None,
+        )
+        while not _INSERT.run(**task._asdict()):  # a task of another channel has this very microsecond
+            task = task._replace(created_at=task.created_at + 1)
+        tasks.enqueue(task.project_id, task.channel_id, task.id)
     return task
 
 
-def retry(actor: Actor, task: Any, source: str) -> Any:
+def retry(actor: Actor, task_id: str, source: Source) -> TaskRow:
     """Send a failed or stopped task's request again, as a new task."""
-    require_retryable(task)
-    if not (logged := events.of_task(task)):
+    require_retryable(task := tasks.get(actor, task_id, Right.WRITE))
+    logged = events.visible_of_task(task.channel_id, task.id)
+    if not (questions := Kind.QUESTION.filter(logged)):
         raise Conflict(_("This task's chat was deleted, so it cannot be tried again."))
-    asked = {name: logged[0].data[name] for name in ("attachments", "zone", "reply_to") if name in logged[0].data}
-    routed = any(event.kind == Kind.ROUTE for event in logged)  # or else the sender, such as a schedule, chose
-    kept = {"mode": task.mode, "metadata": task.extra, "assignee_id": None if routed else task.assignee_id}
-    return accept(actor, channels.of_task(task), task.content, source=source, **kept, **asked)
+    asked = questions[0].data
+    return accept(
+        actor,
+        task.channel,
+        task.content,
+        source=source,
+        mode=task.mode,
+        # An agent that the coordinator picked is picked afresh. One that the sender named stays.
+        assignee_id=None if Kind.ROUTE.filter(logged) else task.assignee_id,
+        reply_to=asked.get("reply_to"),
+        attachments=asked.get("attachments", ()),
+        metadata=task.extra,
+        zone=asked.get("zone"),
+    )
 
 
-def require_retryable(task: Any) -> None:
+def require_retryable(task: TaskRow) -> None:
     if task.status not in (Status.FAILED, Status.CANCELLED):
         raise Conflict(_("Only a task that failed or was stopped can be tried again."))
+
+
+def _details(
+    actor: Actor, zone: str | None, attachments: Sequence[str], reply_to: str | None, metadata: dict[str, Any] | None
+) -> Question:
+    given = {"zone": zone, "attachments": [*attachments], "reply_to": reply_to, "metadata": metadata}
+    return cast(Question, {"user_id": actor.user_id} | {name: value for name, value in given.items() if value})
 
 
 def _check_content(content: str) -> None:
@@ -122,25 +161,22 @@ def _check_content(content: str) -> None:
         raise TooLarge(_("content: a message may hold 1 MB at most. Send long text as a file."), field="content")
 
 
-def _replied_to(channel: ChannelRef, message_id: str) -> str | None:
+def _agent_of_message(channel: ChannelRef, message_id: str) -> str | None:
     """The agent of the exchange that a reply continues. A task's messages go by the task's id."""
-    try:
-        earlier = tasks.get(channel.project_id, message_id)
-    except NotFound:
-        earlier = None
+    earlier = tasks.find(message_id.lower())
     if not earlier or earlier.channel_id != channel.id:
         raise Invalid(_("reply_to: this chat has no such message."), field="reply_to")
     return earlier.assignee_id
 
 
-def find_by_idempotency_key(actor: Actor, idempotency_key: str) -> Any:
+def find_by_idempotency_key(actor: Actor, idempotency_key: str) -> TaskRow | None:
     """The task that this API key or this person has already sent with it, if any."""
     sender = {"key_id": actor.key_id} | ({} if actor.key_id else {"user_id": actor.user_id})
-    same = select(TABLE).filter_by(project_id=actor.project_id, idempotency_key=idempotency_key, **sender)
-    return next(iter(store.rows(same)), None)
+    same = select(*tasks.COLUMNS).filter_by(project_id=actor.project_id, idempotency_key=idempotency_key, **sender)
+    return next(iter(tasks.fetch(same)), None)
 
 
-def _sent_before(actor: Actor, channel: ChannelRef, content: str, idempotency_key: str) -> Any:
+def _find_duplicate(actor: Actor, channel: ChannelRef, content: str, idempotency_key: str) -> TaskRow | None:
     store.advisory_lock(f"{actor.key_id}/{idempotency_key}")
     earlier = find_by_idempotency_key(actor, idempotency_key)
     if earlier and (earlier.channel_id, earlier.content) != (channel.id, storable(content)):

@@ -3,28 +3,31 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Index, Select, bindparam, case, select, update
+from sqlalchemy import Index, Select, bindparam, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
-from webapp.core.chats import channels, events, tasks
-from webapp.core.chats.channels import ChannelRef
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats import channels, events, long_polling, tasks
+from webapp.core.chats.channels import ChannelKind, ChannelRef
+from webapp.core.chats.event_types import Event, Kind
+from webapp.core.chats.tasks import Source, TaskRow
 from webapp.core.files.scopes import DEFAULT_USER
 from webapp.core.workspaces import intake
 from webapp.infra import clock
 from webapp.infra.db import store
-from webapp.infra.db.columns import Base, InProject, Now, new_id
+from webapp.infra.db.columns import Base, InProject, Now
 from webapp.infra.db.query import Query
 from webapp.infra.errors import Invalid, NotFound, Unavailable, Upstream
 from webapp.infra.text.i18n import _
 
-WEB, CONSOLE, SCHEDULE = "web", "admin", "schedule"
 MAX_USER = 200
 LATEST = 100
-
-_SPOKEN = (Kind.QUESTION, Kind.LLM_RESPONSE, Kind.TOOL_RESPONSE, Kind.ANSWER)
+# What the management API calls each kind of channel that has a session.
+_API_NAMES = {ChannelKind.SESSION: "web", ChannelKind.CONSOLE: "admin", ChannelKind.SCHEDULE: "schedule"}
+_KINDS = {name: kind for kind, name in _API_NAMES.items()}
+_CONSOLE_USER = "console"
+_MESSAGE_KINDS = (Kind.QUESTION, Kind.LLM_RESPONSE, Kind.TOOL_RESPONSE, Kind.ANSWER)
 
 
 class Session(Base):
@@ -37,42 +40,47 @@ class Session(Base):
     project_id: Mapped[InProject] = mapped_column(primary_key=True)
     id: Mapped[str] = mapped_column(primary_key=True)
     agent_name: Mapped[str]
-    channel: Mapped[str]
+    channel: Mapped[str]  # its kind, under the API's name for it
     user: Mapped[str]
     is_archived: Mapped[bool]
     message_count: Mapped[int]
     created_at: Mapped[Now]
+    schedule_key: Mapped[str | None]  # of a schedule's session
     active_at: Mapped[int]  # the end of its last turn, or before that, its creation
 
     @property
     def channel_id(self) -> str:
         return channels.id_of(self.project_id, self.id)
 
+    @property
+    def kind(self) -> ChannelKind:
+        return _KINDS[self.channel]
+
 
 _COLUMNS = [column.name for column in Session.__table__.columns]
-_TOUCH = Query(
+_UPSERT = Query(
     lambda: (new := store.upsert(Session).values({name: bindparam(name) for name in _COLUMNS})).on_conflict_do_update(
         index_elements=["project_id", "id"],
-        set_={
-            "is_archived": new.excluded.is_archived,
-            "message_count": Session.message_count + new.excluded.message_count,
-            "active_at": case((new.excluded.message_count > 0, new.excluded.active_at), else_=Session.active_at),
-        },
+        set_={"is_archived": False, "message_count": Session.message_count + new.excluded.message_count},
     )
 )
-
-
-def console(project_id: str, agent: Any) -> ChannelRef:
-    return channels.outside(project_id, f"{CONSOLE}:console:{agent.name}", agent.id)
+_COUNT = Query(
+    lambda: (
+        update(Session)
+        .where(Session.project_id == bindparam("project"), Session.id == bindparam("session"))
+        .values(is_archived=False, message_count=Session.message_count + bindparam("added"), active_at=bindparam("now"))
+    )
+)
 
 
 def open_for_user(actor: Actor, agent_name: str, user: str = DEFAULT_USER) -> str:
     """Creates an outside user's session, or makes it active again. Returns its id."""
     actor.require(Right.WRITE_AGENTS)
-    return _opened(
-        actor.project_id,
-        f"{WEB}:{validate_user(user)}:{roster.get_teammate_by_name(actor.project_id, agent_name).name}",
-    )
+    validate_user(user)
+    agent = roster.get_teammate_by_name(actor.project_id, agent_name)
+    channel = channels.session(actor.project_id, agent.id, agent.name, user)
+    _upsert(channel, agent.name, user)
+    return channel.key
 
 
 def validate_user(user: str) -> str:
@@ -82,12 +90,21 @@ def validate_user(user: str) -> str:
 
 
 def open_console(project_id: str, agent_name: str) -> Session:
-    session_id = console(project_id, roster.get_teammate_by_name(project_id, agent_name)).key
-    return store.get(Session, (project_id, session_id)) or get(project_id, _opened(project_id, session_id))
+    agent = roster.get_teammate_by_name(project_id, agent_name)
+    channel = channels.console(project_id, agent.id, agent.name)
+    if session := store.find(Session, (project_id, channel.key)):
+        return session
+    _upsert(channel, agent.name, _CONSOLE_USER)
+    return get(project_id, channel.key)
+
+
+def open_schedule(channel: ChannelRef, agent_name: str, schedule_key: str) -> None:
+    """A step of firing a schedule, whose caller checks the rights."""
+    _upsert(channel, agent_name, DEFAULT_USER, schedule_key=schedule_key)
 
 
 def get(project_id: str, session_id: str) -> Session:
-    if session := store.get(Session, (project_id, session_id)):
+    if session := store.find(Session, (project_id, session_id)):
         return session
     raise NotFound(_("There is no such session."))
 
@@ -100,7 +117,9 @@ def select_all(project_id: str, *, archived: bool = False, agent_name: str | Non
 
 def users_of(project_id: str, agent_names: Iterable[str]) -> Sequence[Any]:
     """Pairs of an agent's name and an outside user."""
-    pairs = select(Session.agent_name, Session.user).filter_by(project_id=project_id, channel=WEB)
+    pairs = select(Session.agent_name, Session.user).filter_by(
+        project_id=project_id, channel=_API_NAMES[ChannelKind.SESSION]
+    )
     return store.rows(pairs.where(Session.agent_name.in_(agent_names)))
 
 
@@ -111,21 +130,21 @@ def set_archived(actor: Actor, session_id: str, archived: bool) -> None:
 
 
 def channel_of(session: Session, agent_id: str) -> ChannelRef:
-    user = session.user if session.channel == WEB else DEFAULT_USER
-    return channels.outside(session.project_id, session.id, agent_id, user)
+    user = session.user if session.kind == ChannelKind.SESSION else DEFAULT_USER
+    return channels.outside_workspaces(session.kind, session.id, session.project_id, agent_id, user)
 
 
 def send(actor: Actor, session: Session, content: str) -> str:
     """Waits for the agent's answer."""
     if not (agent := roster.find_by_name(session.project_id, session.agent_name)):
         raise Unavailable(_("This session's agent, “%(name)s”, has been archived.", name=session.agent_name))
-    return _answer(actor, channel_of(session, agent.id), content, "session")
+    return _answer(actor, channel_of(session, agent.id), content, Source.SESSION)
 
 
 def invoke(actor: Actor, agent_name: str, content: str) -> str:
     """One turn in a channel of its own, so that it has no history."""
     agent = roster.get_teammate_by_name(actor.project_id, agent_name)
-    return _answer(actor, channels.outside(actor.project_id, f"invoke:{new_id()}", agent.id), content, "invoke")
+    return _answer(actor, channels.invocation(actor.project_id, agent.id), content, Source.INVOKE)
 
 
 def messages(session: Session) -> list[Event]:
@@ -133,33 +152,53 @@ def messages(session: Session) -> list[Event]:
     found: list[Event] = []
     before, more = None, True
     while more and len(found) < LATEST:
-        page, more = events.page(session.channel_id, before=before, limit=2 * LATEST, kinds=_SPOKEN)
+        page, more = events.page(session.channel_id, before=before, limit=2 * LATEST, kinds=_MESSAGE_KINDS)
         found, before = _messages_among(page) + found, page[0].id if page else None
     return found[-LATEST:]
 
 
-def _answer(actor: Actor, where: ChannelRef, content: str, source: str) -> str:
-    actor.require(Right.WRITE_AGENTS)
-    task = tasks.wait(intake.accept(actor, where, content, source=source, attended=False))
+def count_turn(task: TaskRow, _summary: str) -> None:
+    """Adds an ended task's messages to its session, which becomes active again."""
+    if task.channel_kind not in _API_NAMES:
+        return
+    added = len(_messages_among(events.all_of_task(task.id)))
+    counted = _COUNT.run(project=task.project_id, session=task.channel_key, added=added, now=clock.now())
+    if not counted and task.channel_kind == ChannelKind.CONSOLE and task.agent_id:  # its page opens no session
+        _upsert(task.channel, roster.get(task.project_id, task.agent_id).name, _CONSOLE_USER, message_count=added)
+
+
+def _answer(actor: Actor, channel: ChannelRef, content: str, source: Source) -> str:
+    task = long_polling.wait_for_task(intake.accept(actor, channel, content, source=source, attended=False))
+    summary = task.result_summary or ""
     if task.status != tasks.Status.COMPLETED:
-        raise Upstream(newest.wording if (newest := events.newest_of_task(task.id)) else task.result_summary)
-    return task.result_summary
+        raise Upstream(newest.wording if (newest := events.newest_of_task(task.id)) else summary)
+    return summary
 
 
 def _messages_among(logged: Iterable[Event]) -> list[Event]:
-    own = (event for event in logged if event.kind in _SPOKEN and not event.data.get("thread"))
-    return [e for e in own if e.kind != Kind.LLM_RESPONSE or (e.data.get("calls") and not e.data.get("purpose"))]
+    return [event for event in logged if "thread" not in event.data and _is_message(event)]
 
 
-def _opened(project_id: str, session_id: str, added: int = 0) -> str:
-    channel, _colon, rest = session_id.partition(":")
-    user, agent_name = (DEFAULT_USER, rest.partition(":")[0]) if channel == SCHEDULE else rest.rsplit(":", 1)
-    named = {"project_id": project_id, "id": session_id, "agent_name": agent_name, "channel": channel, "user": user}
+def _is_message(event: Event) -> bool:
+    """A model's reply without tool calls is left out, since the answer event repeats it."""
+    if Kind.LLM_RESPONSE.matches(event):
+        return bool(event.data["calls"]) and "purpose" not in event.data
+    return event.kind in _MESSAGE_KINDS
+
+
+def _upsert(
+    channel: ChannelRef, agent_name: str, user: str, *, schedule_key: str | None = None, message_count: int = 0
+) -> None:
     now = clock.now()
-    _TOUCH.run(**named, is_archived=False, message_count=added, created_at=now, active_at=now)
-    return session_id
-
-
-def count_turn(task: Any, _summary: str) -> None:
-    if task.channel_key.partition(":")[0] in (WEB, CONSOLE, SCHEDULE):
-        _opened(task.project_id, task.channel_key, len(_messages_among(events.all_of_task(task.id))))
+    _UPSERT.run(
+        project_id=channel.project_id,
+        id=channel.key,
+        agent_name=agent_name,
+        channel=_API_NAMES[channel.kind],
+        user=user,
+        schedule_key=schedule_key,
+        is_archived=False,
+        message_count=message_count,
+        created_at=now,
+        active_at=now,
+    )

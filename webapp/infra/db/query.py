@@ -5,24 +5,29 @@ A run makes about forty small statements, and SQLAlchemy's work around each cost
 
 from collections import namedtuple
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic
 
 from sqlalchemy import Engine
+from typing_extensions import TypeVar
 
 from webapp.infra.db import database
 
+Row = TypeVar("Row", default=Any)
 
-class Query:
+
+class Query(Generic[Row]):
     """`Query(lambda: select(...).where(Task.id == bindparam("id")))`, then `.first(id=...)`.
 
-    Rows are named tuples. Every value is a `bindparam` or a constant: no `IN` list, and no Python-side default.
+    Rows are named tuples, of the class `row` if one is given. Every value is a `bindparam` or a constant: no `IN`
+    list, and no Python-side default.
     """
 
-    def __init__(self, build: Callable[[], Any], row: Any = None) -> None:
-        self._build, self._row = build, row
+    def __init__(self, build: Callable[[], Any], row: type[Row] | None = None) -> None:
+        self._build = build
+        self._row: Any = row
         self._engine: Engine | None = None
 
-    def all(self, **values: Any) -> list[Any]:
+    def all(self, **values: Any) -> list[Row]:
         found = self._execute([values])[1]
         if self._readers:
             found = [list(row) for row in found]
@@ -31,10 +36,14 @@ class Query:
                     row[position] = read(row[position])
         return list(map(self._row._make, found))
 
-    def first(self, **values: Any) -> Any:
-        """The first row, or None."""
+    def first(self, **values: Any) -> Row | None:
         found = self.all(**values)
         return found[0] if found else None
+
+    def one(self, **values: Any) -> Row:
+        """For a statement that always returns exactly one row."""
+        (row,) = self.all(**values)
+        return row
 
     def run(self, **values: Any) -> int:
         """Write, and say how many rows were touched."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Select, delete, func, select, tuple_
+from sqlalchemy import Connection, Executable, Select, delete, func, insert, literal, select, tuple_
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session, class_mapper
 
@@ -34,7 +34,7 @@ def _session(connection: Connection) -> Session:
     return Session(connection, join_transaction_mode="rollback_only", expire_on_commit=False)
 
 
-def get(model: type[Model], key: Any) -> Model | None:
+def find(model: type[Model], key: Any) -> Model | None:
     with _read_connection() as connection, _session(connection) as session:
         return session.get(model, key)
 
@@ -71,6 +71,12 @@ def execute(statement: Executable) -> int:
     """Run an insert, update or delete, and return the number of affected rows."""
     with transaction() as opened:
         return opened.connection.execute(statement, execution_options={"preserve_rowcount": True}).rowcount
+
+
+def insert_for_each(model: type[Base], column: str, values: Select[Any], **constants: Any) -> None:
+    """One row for each of the values that a statement selects, without reading them into Python."""
+    literals = (literal(value, getattr(model, name).type) for name, value in constants.items())
+    execute(insert(model).from_select([column, *constants], values.add_columns(*literals)))
 
 
 def delete_in_batches(model: type[Base], *conditions: Any) -> None:

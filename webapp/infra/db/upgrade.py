@@ -21,12 +21,12 @@ _POSTGRES_LOCK = 0x63726577
 log = logging.getLogger(__name__)
 
 
-def known_formats() -> list[str]:
+def known_revisions() -> list[str]:
     """List the schema revisions from the file names (`0001_name.py`), since importing Alembic slows every start."""
     return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("*_*.py"))
 
 
-def stored_format(engine: Engine) -> str | None:
+def stored_revision(engine: Engine) -> str | None:
     """Return the database's schema revision, or None if it is new. An unknown revision raises `Unavailable`."""
     try:
         with engine.connect() as connection:
@@ -35,7 +35,7 @@ def stored_format(engine: Engine) -> str | None:
             found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
     except DBAPIError as error:
         raise Unavailable(f"Cannot open the database {engine.url}: {short_reason(error)}") from None
-    if found and found not in (known := known_formats()):
+    if found and found not in (known := known_revisions()):
         raise Unavailable(
             f"This data is from a newer Crewhall (format {found}; this version reads up to {known[-1]}). "
             "Install the newer version, or restore an older backup."
@@ -46,7 +46,7 @@ def stored_format(engine: Engine) -> str | None:
 def is_current() -> bool:
     """Whether the schema is up to date and no upgrade is running. A process that does not upgrade waits for this."""
     with contextlib.suppress(BlockingIOError, Unavailable), _upgrade_lock(fcntl.LOCK_NB):
-        return stored_format(database.engine()) == known_formats()[-1]
+        return stored_revision(database.engine()) == known_revisions()[-1]
     return False
 
 
@@ -54,7 +54,7 @@ def upgrade() -> None:
     """Upgrade the installation's database. SQLite is copied first."""
     with _upgrade_lock():
         engine = database.engine()
-        if (found := stored_format(engine)) in known_formats()[:-1] and database.is_sqlite():
+        if (found := stored_revision(engine)) in known_revisions()[:-1] and database.is_sqlite():
             copy = settings().data / f"before-upgrade-{found}.db"
             try:
                 copy_sqlite(engine, copy)
@@ -67,8 +67,8 @@ def upgrade() -> None:
 
 def migrate(engine: Engine, wanted: str | None = None) -> None:
     """Migrate to the revision `wanted`, which defaults to the newest."""
-    wanted = wanted or known_formats()[-1]
-    if stored_format(engine) == wanted:
+    wanted = wanted or known_revisions()[-1]
+    if stored_revision(engine) == wanted:
         return
     from alembic import command
     from alembic.config import Config

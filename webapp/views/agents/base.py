@@ -1,29 +1,29 @@
 """What the pages of agents share."""
 
-from flask import Flask, g, request
+from flask import g, request
 
 from webapp.core.agents import roster, versions
 from webapp.core.agents.profile import Profile
 from webapp.core.agents.tables import Agent
 from webapp.core.authoring import memory_file
 from webapp.core.notify import channels
-from webapp.views.common.base import project_blueprint
+from webapp.views.common.blueprints import project_blueprint
 
 bp = project_blueprint("agents")
 
 
-def agent_named(name: str) -> Agent:
+def get_agent(name: str) -> Agent:
     return roster.get_by_name(g.project.id, name)
 
 
-def seen() -> int | None:
+def posted_version() -> int | None:
     """The version that the posted form was filled from."""
     return request.form.get("seen", type=int)
 
 
-def missed(agent: Agent) -> list[versions.Change]:
+def changes_since_posted(agent: Agent) -> list[versions.Change]:
     """What others have saved since the posted form was opened."""
-    since = seen() or 0
+    since = posted_version() or 0
     return versions.changes(agent, since, agent.version) if 0 < since < agent.version else []
 
 
@@ -37,5 +37,6 @@ def destinations(profile: Profile) -> list[str] | None:
     return [name for name in known if name.casefold() in text] or (own + known)[:1]
 
 
-def init_app(app: Flask) -> None:
-    app.jinja_env.globals["agent_scope"] = lambda agent: memory_file.scope_of(agent).name
+@bp.app_template_global()
+def agent_scope(agent: Agent) -> str:
+    return memory_file.scope_of(agent).name

@@ -16,8 +16,11 @@ from webapp.core.authoring.warnings import ProjectResources
 from webapp.core.tools import sites
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _, translate
-from webapp.views.agents.base import agent_named, bp, destinations, missed, seen
-from webapp.views.common.base import needs, read_form, redirect_page, redirect_success, redisplay
+from webapp.views.agents.base import bp, changes_since_posted, destinations, get_agent, posted_version
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import needs
+from webapp.web.htmx import redirect_page
 from webapp.web.middleware import locale
 
 
@@ -36,7 +39,7 @@ class AgentForm(BaseModel):
 @needs(Right.WRITE_AGENTS)
 def new() -> str:
     demo = providers.demo_is_default()
-    return render_template("agents/new.html", starters=gallery.STARTERS, demo=demo, max_wish=drafts.MAX_WISH)
+    return render_template("agents/new.html", starters=gallery.STARTERS, demo=demo, max_wish=drafts.MAX_DESCRIPTION)
 
 
 @bp.post("/new-agent")
@@ -70,9 +73,12 @@ def create() -> Any:
 @bp.get("/agents/<name>/settings")
 @needs(Right.READ_AGENTS)
 def edit(name: str) -> str:
-    agent = agent_named(name)
+    agent = get_agent(name)
     return _form_page(
-        "agents/edit.html", folders.file_of(agent.id, paths.MAIN, agent.version), agent, missed=missed(agent)
+        "agents/edit.html",
+        folders.get_file(agent.id, paths.MAIN, agent.version),
+        agent,
+        missed=changes_since_posted(agent),
     )
 
 
@@ -80,7 +86,7 @@ def edit(name: str) -> str:
 @needs(Right.WRITE_AGENTS)
 @redisplay(edit)
 def save(name: str) -> Any:
-    form.update(g.actor, name, _values(), seen())
+    form.update(g.actor, name, _values(), posted_version())
     return redirect_success(_("The agent is saved."), url_for(".overview", name=name))
 
 
@@ -103,10 +109,10 @@ def _start() -> bytes | None:
 
 
 def _form_page(template: str, content: bytes, agent: Agent | None = None, **more: Any) -> str:
-    name, values, known = form.stated_name(content), form.values_of(content), ProjectResources(g.project.id)
+    name, values, known = form.declared_name(content), form.values_of(content), ProjectResources(g.project.id)
     profile = parse.parse_folder(name, {paths.MAIN: content}).profile
     if content == form.BLANK:
-        values.tools = list(form.EVERYDAY_TOOLS)
+        values.tools = list(form.DEFAULT_TOOLS)
     return render_template(
         template,
         agent=agent,

@@ -11,9 +11,13 @@ from webapp.core.authoring import browsing
 from webapp.infra.errors import Invalid
 from webapp.infra.text import texts
 from webapp.infra.text.i18n import _
-from webapp.views.agents.base import agent_named, missed, seen
-from webapp.views.common.base import needs, project_blueprint, redirect_success, redisplay
+from webapp.views.agents.base import changes_since_posted, get_agent, posted_version
+from webapp.views.common.blueprints import project_blueprint
 from webapp.views.common.downloads import send_untrusted
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import redisplay
+from webapp.web.guards import needs
+from webapp.web.middleware.limits import takes_uploads
 
 bp = project_blueprint("agent_files")
 
@@ -21,17 +25,17 @@ bp = project_blueprint("agent_files")
 @bp.get("/agents/<name>/files")
 @needs(Right.READ_AGENTS)
 def index(name: str) -> str:
-    agent, path = agent_named(name), _asked_path()
-    digests = folders.version_of(agent.id, agent.version).digests
+    agent, path = get_agent(name), _asked_path()
+    digests = folders.get_version(agent.id, agent.version).digests
     # Someone may have deleted the file while its editor was typing.
-    content = b"" if "content" in request.form else folders.file_of(agent.id, path, agent.version)
+    content = b"" if "content" in request.form else folders.get_file(agent.id, path, agent.version)
     return render_template(
         "agents/files.html",
         agent=agent,
         listed=sorted(digests, key=lambda each: (each != paths.MAIN, each)),
         path=path,
         text=_shown(content),
-        missed=missed(agent),
+        missed=changes_since_posted(agent),
     )
 
 
@@ -45,13 +49,14 @@ def save(name: str) -> Any:
         line_end = "\r\n" if b"\r\n" in files.get(path, b"") else "\n"  # a browser does not keep them
         return files | {path: text.replace("\n", line_end).encode()}
 
-    folders.change(g.actor, name, edit, seen=seen(), lenient=path != paths.MAIN)
+    folders.change(g.actor, name, edit, seen=posted_version(), lenient=path != paths.MAIN)
     return redirect_success(_("%(path)s is saved.", path=path), url_for(".index", name=name, path=path))
 
 
 @bp.post("/agents/<name>/files/add")
 @needs(Right.WRITE_AGENTS)
 @redisplay(index)
+@takes_uploads
 def add(name: str) -> Any:
     upload = request.files.get("upload")
     if not (typed := request.form.get("path", "").strip() or (upload and upload.filename)):
@@ -60,7 +65,7 @@ def add(name: str) -> Any:
     content = upload.read(paths.MAX_BYTES + 1) if upload else None
 
     def edit(files: folders.Files) -> folders.Files:
-        return files | {path: files.get(path, skills.outline(path)) if content is None else content}
+        return files | {path: files.get(path, skills.initial_content(path)) if content is None else content}
 
     folders.change(g.actor, name, edit, lenient=path != paths.MAIN)
     return redirect_success(_("%(path)s is saved.", path=path), url_for(".index", name=name, path=path))
@@ -70,7 +75,9 @@ def add(name: str) -> Any:
 @needs(Right.WRITE_AGENTS)
 def delete(name: str) -> Any:
     path = _asked_path()
-    folders.change(g.actor, name, lambda files: {p: files[p] for p in files if p != path}, seen=seen(), lenient=True)
+    folders.change(
+        g.actor, name, lambda files: {p: files[p] for p in files if p != path}, seen=posted_version(), lenient=True
+    )
     said = _("%(path)s is deleted. To bring it back, restore an earlier version.", path=path)
     return redirect_success(said, url_for(".index", name=name))
 
@@ -79,7 +86,7 @@ def delete(name: str) -> Any:
 @needs(Right.READ_AGENTS)
 def browse() -> str:
     path = request.args.get("path", "")
-    parts = paths.parts_of(path) if path else ()
+    parts = paths.split_path(path) if path else ()
     number = max(request.args.get("page", 1, int), 1)
     folder, more = browsing.folder_at(g.project.id, parts, number) or (None, False)
     text = _shown(browsing.content_at(g.project.id, path)) if folder is None else None

@@ -7,16 +7,18 @@ from flask import g, render_template, request, url_for
 from webapp.core.accounts.access import Right
 from webapp.core.agents import folders, roster
 from webapp.core.authoring.warnings import ProjectResources
-from webapp.core.chats import tasks
+from webapp.core.chats import channels, tasks
 from webapp.core.notify import kinds
 from webapp.core.schedules import registry
 from webapp.core.schedules.tables import Schedule
-from webapp.core.workspaces import sessions
 from webapp.infra.db import paging, store
 from webapp.infra.text.i18n import _
 from webapp.views import chats
-from webapp.views.agents.base import agent_named, bp, destinations
-from webapp.views.common.base import needs, page_number, redirect_page, redirect_success
+from webapp.views.agents.base import bp, destinations, get_agent
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import page_number
+from webapp.web.guards import needs
+from webapp.web.htmx import redirect_page
 
 
 @bp.get("/agents")
@@ -42,7 +44,7 @@ def index() -> str:
 @bp.get("/agents/<name>")
 @needs(Right.READ_AGENTS)
 def overview(name: str) -> str:
-    agent, known = agent_named(name), ProjectResources(g.project.id)
+    agent, known = get_agent(name), ProjectResources(g.project.id)
     return render_template(
         "agents/overview.html",
         agent=agent,
@@ -58,8 +60,10 @@ def overview(name: str) -> str:
 @bp.get("/agents/<name>/console")
 @needs(Right.READ_AGENTS)
 def console(name: str) -> str:
-    agent = agent_named(name)
-    return render_template("agents/console.html", agent=agent, chat=chats.show(sessions.console(g.project.id, agent)))
+    agent = get_agent(name)
+    return render_template(
+        "agents/console.html", agent=agent, chat=chats.show(channels.console(g.project.id, agent.id, agent.name))
+    )
 
 
 @bp.post("/agents/<name>/archive")

@@ -7,7 +7,10 @@ from webapp.core.authoring import bundles, transfer
 from webapp.infra.errors import Invalid
 from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import needs, project_blueprint, redisplay
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.forms import redisplay
+from webapp.web.guards import needs
+from webapp.web.middleware.limits import takes_uploads
 
 bp = project_blueprint("agent_transfer")
 
@@ -21,6 +24,7 @@ def index(report: transfer.Report | None = None) -> str:
 @bp.post("/agent-import")
 @needs(Right.WRITE_AGENTS)
 @redisplay(index)
+@takes_uploads
 def upload() -> str:
     """Sending it again, as a reload does, changes nothing."""
     sent = [(file.filename, file.stream) for _name, file in request.files.items(multi=True) if file.filename]

@@ -7,8 +7,11 @@ from flask import g, render_template, request, url_for
 from webapp.core.accounts.access import Right
 from webapp.core.agents import versions
 from webapp.infra.text.i18n import _
-from webapp.views.agents.base import agent_named, seen
-from webapp.views.common.base import needs, page_number, project_blueprint, redirect_success
+from webapp.views.agents.base import get_agent, posted_version
+from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import page_number
+from webapp.web.guards import needs
 
 bp = project_blueprint("agent_versions")
 
@@ -16,7 +19,7 @@ bp = project_blueprint("agent_versions")
 @bp.get("/agents/<name>/versions")
 @needs(Right.READ_AGENTS)
 def index(name: str) -> str:
-    agent = agent_named(name)
+    agent = get_agent(name)
     shown = min(max(request.args.get("number", agent.version, int), 1), agent.version)
     return render_template(
         "agents/versions.html",
@@ -30,6 +33,6 @@ def index(name: str) -> str:
 @bp.post("/agents/<name>/versions/<int(max=1000000000):number>/restore")
 @needs(Right.WRITE_AGENTS)
 def restore(name: str, number: int) -> Any:
-    versions.restore(g.actor, name, number, seen=seen())
+    versions.restore(g.actor, name, number, seen=posted_version())
     said = _("Version %(number)s is restored. What it replaced is still in the list.", number=number)
     return redirect_success(said, url_for(".index", name=name))

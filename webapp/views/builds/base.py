@@ -2,23 +2,23 @@
 
 from typing import Any
 
-from flask import Blueprint, g, render_template
+from flask import g, render_template
 
 from webapp.core.accounts import installation, projects
 from webapp.core.builds import milestones, templates
 from webapp.web.build_visits import visit
+from webapp.web.policy import PolicyBlueprint, page_policy
 
 
-def build_blueprint(name: str) -> Blueprint:
+def build_blueprint(name: str) -> PolicyBlueprint:
     """Pages under /projects/<slug>, for whoever may watch that build. Views find `g.viewer`, and get no `slug`."""
-    blueprint = Blueprint(name, __name__, url_prefix="/projects/<slug>")
+    blueprint = PolicyBlueprint(name, page_policy(lambda: authenticate_viewer(g.slug)), "/projects/<slug>")
     blueprint.url_value_preprocessor(_take_slug)
     blueprint.url_defaults(_fill_slug)
-    blueprint.before_request(lambda: enter(g.slug))
     return blueprint
 
 
-def enter(slug: str) -> None:
+def authenticate_viewer(slug: str) -> None:
     g.viewer = visit(slug)
     if g.viewer.actor:  # its people get the project's sidebar
         g.actor, g.project = g.viewer.actor, projects.get(g.viewer.build.project_id)

@@ -12,8 +12,10 @@ from webapp.core.messengers import telegram
 from webapp.infra.text.i18n import _
 from webapp.views.builds import watch
 from webapp.views.builds.base import build_blueprint, render_page
-from webapp.views.common.base import read_form, redirect_page, redirect_success, redisplay, signed_in
-from webapp.web.guards import require_user
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
+from webapp.web.guards import require_user, signed_in
+from webapp.web.htmx import redirect_page
 
 bp = build_blueprint("build_controls")
 
@@ -46,7 +48,7 @@ def stop() -> Any:
 @signed_in
 def list_needs() -> str:
     g.viewer.member()
-    return render_template("builds/_needs.html", needs=needs.of(g.viewer.build))
+    return render_template("builds/_needs.html", needs=needs.list_for(g.viewer.build))
 
 
 @bp.post("/needs")
@@ -60,7 +62,7 @@ def allow_needs() -> Any:
 @signed_in
 def follow() -> Any:
     milestones.subscribe(user := require_user(), g.viewer.build.project_id)
-    if telegram.bot() and not telegram.is_linked(user):
+    if telegram.find_bot() and not telegram.is_linked(user):
         return redirect_success(
             _("You follow this build. Link Telegram to get its news there too."), url_for("telegram_link.index")
         )

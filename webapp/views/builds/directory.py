@@ -2,16 +2,18 @@
 
 from typing import Any, Literal
 
-from flask import Blueprint, render_template
+from flask import render_template
 from flask_login import current_user
 from pydantic import BaseModel
 
 from webapp.core.accounts import installation
 from webapp.core.builds import catalog, commits, templates
-from webapp.views.common.base import page_number, public, read_form, redirect_page, redisplay, signed_in
-from webapp.web.guards import require_user
+from webapp.views.common.blueprints import page_blueprint
+from webapp.views.common.forms import page_number, read_form, redisplay
+from webapp.web.guards import public, require_user, signed_in
+from webapp.web.htmx import redirect_page
 
-bp = Blueprint("builds", __name__, url_prefix="/builds")
+bp = page_blueprint("builds", "/builds")
 
 
 class NewBuild(BaseModel):

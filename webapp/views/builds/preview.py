@@ -7,7 +7,7 @@ for a private one a signature that lasts as long as its viewer's sign-in and mem
 import functools
 from typing import Any
 
-from flask import Blueprint, Response, redirect, render_template, request, url_for
+from flask import Response, redirect, render_template, request, url_for
 from itsdangerous import BadSignature, Signer
 
 from webapp.core.accounts import installation, sign_ins
@@ -17,10 +17,11 @@ from webapp.core.builds.privacy import Scrubber
 from webapp.infra import crypto
 from webapp.infra.errors import NotFound, Problem
 from webapp.infra.text.i18n import _, translate
-from webapp.views.common.base import public
+from webapp.views.common.blueprints import page_blueprint
 from webapp.web.build_visits import visit
+from webapp.web.guards import public
 
-bp = Blueprint("build_preview", __name__, url_prefix="/projects/<slug>/preview")
+bp = page_blueprint("build_preview", "/projects/<slug>/preview")
 
 PUBLIC_PASS = "site"
 _SANDBOX = "sandbox allow-scripts allow-forms allow-modals; form-action 'none'; frame-ancestors 'self'"
@@ -40,8 +41,8 @@ def enter(slug: str) -> Any:
 @public
 def serve(slug: str, key: str, path: str) -> Any:
     try:
-        viewer = catalog.visit(slug, _holder(slug, key))
-        response = _answer(viewer, url_for(".serve", slug=slug, key=key, path=""), path)
+        viewer = catalog.visit(slug, _user_of_pass(slug, key))
+        response = _file_response(viewer, url_for(".serve", slug=slug, key=key, path=""), path)
     except Problem as problem:  # an ordinary error page refuses to be framed
         response = Response(translate(problem.message), problem.status, mimetype="text/plain")
         response.headers["Content-Security-Policy"] = f"{_SANDBOX}; default-src 'none'"
@@ -50,22 +51,22 @@ def serve(slug: str, key: str, path: str) -> Any:
 
 
 @bp.after_request
-def _open_to_the_sandbox(response: Response) -> Response:
+def _allow_sandboxed_origin(response: Response) -> Response:
     """To a page without an origin, even its own scripts, fonts and data are those of another site."""
     if request.endpoint == "build_preview.serve":
         response.headers.update({"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*"})
     return response
 
 
-def _answer(viewer: catalog.Viewer, prefix: str, path: str) -> Any:
+def _file_response(viewer: catalog.Viewer, prefix: str, path: str) -> Any:
     build = viewer.build
-    found = site.of(build.project_id, build.head)
+    found = site.find(build.project_id, build.head)
     if found and found.lacks_slash(path):
         return redirect(url_for(".serve", **{**(request.view_args or {}), "path": f"{path}/"}))
     if not found or not (name := found.find(path) or found.find("404.html")):
         raise NotFound(_("The site has no such page."))
     status = 200 if found.find(path) else 404
-    content = _moved(found, name, prefix, commits.scrubber(build)) if site.is_text(name) else found.read(name)
+    content = _rewritten(found, name, prefix, commits.scrubber(build)) if site.is_text(name) else found.read(name)
     response = Response(content, status, mimetype=site.type_of(name))
     allowed = f"{request.scheme}://{request.host}{prefix} {installation.public_url()}{prefix}"
     policy = f"{_SANDBOX}; default-src 'unsafe-inline' 'unsafe-eval' data: blob: {allowed}"
@@ -75,7 +76,7 @@ def _answer(viewer: catalog.Viewer, prefix: str, path: str) -> Any:
 
 
 @functools.lru_cache(maxsize=32)
-def _moved(found: site.Site, name: str, prefix: str, scrubber: Scrubber) -> bytes:
+def _rewritten(found: site.Site, name: str, prefix: str, scrubber: Scrubber) -> bytes:
     text = found.below(prefix, name, scrubber.content(found.read(name)).decode(errors="surrogateescape"))
     if site.type_of(name) == "text/html":
         text = site.with_script(text, render_template("builds/_preview.js", prefix=prefix))
@@ -86,7 +87,7 @@ def _signer(slug: str) -> Signer:
     return Signer(crypto.key_for("preview"), salt=slug)
 
 
-def _holder(slug: str, key: str) -> User | None:
+def _user_of_pass(slug: str, key: str) -> User | None:
     try:
         return sign_ins.find_user(_signer(slug).unsign(key).decode())
     except BadSignature:

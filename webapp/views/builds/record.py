@@ -9,8 +9,9 @@ from flask import g
 from webapp.core.builds import commits, diffs, history, screenshots
 from webapp.infra.process import threads
 from webapp.views.builds.base import build_blueprint, render_page
-from webapp.views.common.base import page_number, public
 from webapp.views.common.downloads import is_image, send_untrusted
+from webapp.views.common.forms import page_number
+from webapp.web.guards import public
 
 bp = build_blueprint("build_record")
 

@@ -7,7 +7,9 @@ from pydantic import BaseModel
 
 from webapp.core.messengers import telegram
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import admin_blueprint, read_form, redirect_success, redisplay
+from webapp.views.common.blueprints import admin_blueprint
+from webapp.views.common.flashes import redirect_success
+from webapp.views.common.forms import read_form, redisplay
 
 bp = admin_blueprint("telegram")
 
@@ -19,7 +21,7 @@ class BotForm(BaseModel):
 
 @bp.get("/telegram")
 def index() -> str:
-    return render_template("builds/telegram_bot.html", bot=telegram.bot())
+    return render_template("builds/telegram_bot.html", bot=telegram.find_bot())
 
 
 @bp.post("/telegram")

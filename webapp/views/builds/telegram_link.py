@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from flask import Blueprint, Response, render_template, url_for
+from flask import Response, render_template, url_for
 
 from webapp.core.messengers import telegram
 from webapp.infra.text.i18n import _
 from webapp.views.common import once
-from webapp.views.common.base import flash_conflict, redirect_success, signed_in
-from webapp.web.guards import require_user
+from webapp.views.common.blueprints import page_blueprint
+from webapp.views.common.flashes import flash_conflict, redirect_success
+from webapp.web.guards import require_user, signed_in
 
-bp = Blueprint("telegram_link", __name__, url_prefix="/account/telegram")
+bp = page_blueprint("telegram_link", "/account/telegram")
 
 
 @bp.get("")
@@ -18,7 +19,7 @@ bp = Blueprint("telegram_link", __name__, url_prefix="/account/telegram")
 def index() -> str:
     return render_template(
         "builds/telegram_link.html",
-        bot=telegram.bot(),
+        bot=telegram.find_bot(),
         linked=telegram.is_linked(require_user()),
         link=once.pop(),
         minutes=telegram.LINK_MINUTES,

@@ -11,20 +11,19 @@ from webapp.core.builds import catalog, commits, feed, history, site
 from webapp.core.builds.feed import Entry
 from webapp.core.builds.public_events import PublicEvent
 from webapp.core.chats import channels, plans
-from webapp.views.builds.base import build_blueprint, enter, render_page
-from webapp.views.common.base import public
+from webapp.views.builds.base import authenticate_viewer, build_blueprint, render_page
 from webapp.web import streams
 from webapp.web.build_visits import wants_page
+from webapp.web.guards import public
 
 bp = build_blueprint("build_watch")
 
 
-@bp.before_app_request
-def _page_for_browsers() -> str | None:
+def serve_page_to_browsers() -> str | None:
     """The address that people share is also the API's, where programs get JSON."""
     if request.endpoint != "builds_api.show" or request.method == "OPTIONS" or not wants_page():
         return None
-    enter((request.view_args or {})["slug"])
+    authenticate_viewer((request.view_args or {})["slug"])
     return show()
 
 
@@ -32,14 +31,14 @@ def _page_for_browsers() -> str | None:
 @public
 def show() -> str:
     cursor = channels.last_event_id(g.viewer.build.channel.id)
-    g.viewer = _afresh()  # read after the cursor, so that the stream brings whatever this misses
+    g.viewer = _reloaded_viewer()  # read after the cursor, so that the stream brings whatever this misses
     build, before = g.viewer.build, streams.cursor("before")
     entries, older = feed.page(build, before or cursor + 1)
     # A tool's result takes the place of its call.
     rows = {
-        scene.data.get("callId", (entry.id, scene.name)): _row(entry, scene)
+        event.data.get("callId", (entry.id, event.name)): _row(entry, event)
         for entry in entries
-        for scene in entry.scenes
+        for event in entry.shown
     }
     return render_page(
         "live",
@@ -63,9 +62,9 @@ def _updates(after: int) -> Iterator[bytes]:
     language, is_member = str(get_locale()), g.viewer.actor is not None
     for entries in feed.follow(g.viewer, after):
         frames = [_frame(entry, language) for entry in entries]
-        if is_member and any(scene.name == "status" for entry in entries for scene in entry.scenes):
-            g.viewer = _afresh()
-            frames.append(streams.html_lines(_part("controls_update")(_waiting_plan())) + b"\n")
+        if is_member and any(event.name == "status" for entry in entries for event in entry.shown):
+            g.viewer = _reloaded_viewer()
+            frames.append(streams.html_lines(_macro("controls_update")(_waiting_plan())) + b"\n")
         yield b"".join(frames) or streams.COMMENT
         if request.headers.get("X-Poll") == "1":
             return
@@ -74,35 +73,35 @@ def _updates(after: int) -> Iterator[bytes]:
 
 def _frame(entry: Entry, language: str) -> bytes:
     if language not in entry.rendered:
-        html = "".join(_update(entry, scene) for scene in entry.scenes)
+        html = "".join(_update(entry, event) for event in entry.shown)
         entry.rendered[language] = b"id: %d\n%s\n" % (entry.id, streams.html_lines(html))
     return bytes(entry.rendered[language])
 
 
-def _update(entry: Entry, scene: PublicEvent) -> str:
-    result = _result(scene.data["sha"]) if scene.name == "commit" else None
-    return str(_part("update")(scene, _row(entry, scene), result))
+def _update(entry: Entry, event: PublicEvent) -> str:
+    result = _result(event.data["sha"]) if event.name == "commit" else None
+    return str(_macro("update")(event, _row(entry, event), result))
 
 
-def _row(entry: Entry, scene: PublicEvent) -> Any:
-    if (key := f"{get_locale()} {scene.name}") not in entry.rendered:
-        entry.rendered[key] = _part("row")(scene).strip()
+def _row(entry: Entry, event: PublicEvent) -> Any:
+    if (key := f"{get_locale()} {event.name}") not in entry.rendered:
+        entry.rendered[key] = _macro("row")(event).strip()
     return entry.rendered[key]
 
 
 def _result(sha: str | None) -> Any:
     project_id = g.viewer.build.project_id
-    return _part("result")(site.of(project_id, sha) is not None, sorted(history.tree_of(project_id, sha)))
+    return _macro("result")(site.find(project_id, sha) is not None, sorted(history.tree_of(project_id, sha)))
 
 
 def _waiting_plan() -> plans.Plan | None:
-    waiting = plans.waiting_in(g.viewer.build.channel.id) if g.viewer.can(Right.READ) else []
+    waiting = plans.list_waiting(g.viewer.actor, g.viewer.build.channel.id) if g.viewer.can(Right.READ) else []
     return next((plan for plan in waiting if plan.task_id == g.viewer.build.run_id), None)
 
 
-def _afresh() -> catalog.Viewer:
+def _reloaded_viewer() -> catalog.Viewer:
     return g.viewer._replace(listing=catalog.get_by_project(g.viewer.build.project_id))
 
 
-def _part(name: str) -> Any:
+def _macro(name: str) -> Any:
     return get_template_attribute("builds/_parts.html", name)

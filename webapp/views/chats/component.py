@@ -12,21 +12,22 @@ from webapp.core import providers
 from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
-from webapp.core.chats import channels, transcript
-from webapp.core.chats.channels import ChannelRef
+from webapp.core.chats import channels, plans, transcript
+from webapp.core.chats.channels import ChannelKind, ChannelRef
+from webapp.core.chats.tasks import TaskRow
 from webapp.core.files.scopes import Scope
 from webapp.core.workspaces import workspaces
 from webapp.infra import crypto
 from webapp.infra.errors import NotFound
 from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import project_blueprint
+from webapp.views.common.blueprints import project_blueprint
 
 bp = project_blueprint("chats")
 
 
 def _signer() -> URLSafeSerializer:
-    return URLSafeSerializer(crypto.key_for("chat"), salt=g.project.id)
+    return URLSafeSerializer(crypto.key_for("chat token"), salt=g.project.id)
 
 
 @dataclass
@@ -36,21 +37,20 @@ class Chat:
     task_id: str | None = None  # the only task that is shown
 
     @classmethod
-    def named(cls, token: str) -> "Chat":
+    def from_token(cls, token: str) -> "Chat":
         """A token says which channel is meant. It grants nothing: each route checks the reader's rights."""
         try:
-            key, scope, workspace_id, agent_id, composer, task_id = _signer().loads(token)
+            kind, key, scope, workspace_id, agent_id, composer, task_id = _signer().loads(token)
         except BadData:
             raise NotFound(_("There is no such chat.")) from None
-        channel = ChannelRef(channels.id_of(g.project.id, key), key, Scope(g.project.id, scope), workspace_id, agent_id)
+        channel = ChannelRef(ChannelKind(kind), key, Scope(g.project.id, scope), workspace_id, agent_id)
         return cls(channel, composer, task_id)
 
     @cached_property
     def token(self) -> str:
         channel = self.channel
-        return _signer().dumps(
-            [channel.key, channel.scope.name, channel.workspace_id, channel.agent_id, self.composer, self.task_id]
-        )
+        names = (channel.kind, channel.key, channel.scope.name, channel.workspace_id, channel.agent_id)
+        return _signer().dumps([*names, self.composer, self.task_id])
 
     @property
     def may_act(self) -> bool:
@@ -58,15 +58,15 @@ class Chat:
 
     @property
     def is_group(self) -> bool:
-        return self.channel.agent_id is None
+        return self.channel.kind == ChannelKind.GROUP
 
     def url(self, view: str, **values: Any) -> str:
         return url_for(f"chats.{view}", token=self.token, **values)
 
 
-def show(channel: ChannelRef, *, composer: bool = True, task: Any = None) -> dict[str, Any]:
+def show(channel: ChannelRef, *, composer: bool = True, task: TaskRow | None = None) -> dict[str, Any]:
     """With `task`, that task alone, live, and no box to write in."""
-    chat = Chat(channel, composer and not task, task and task.id)
+    chat = Chat(channel, composer and not task, task.id if task else None)
     cursor = channels.last_event_id(channel.id)  # read first, so that the stream repeats rather than misses
     turns, more = (transcript.turns(channel.id, [task.id]), False) if task else transcript.page(channel.id, cursor + 1)
     agent = _agent_of(channel)
@@ -77,17 +77,21 @@ def show(channel: ChannelRef, *, composer: bool = True, task: Any = None) -> dic
         "more": more,
         "agent": agent,
         "demo": chat.composer and _is_demo(agent),
-        "plans_first": chat.composer and _plans_first(channel, agent),
+        "plans_first": chat.composer and plans.is_required(None, workspaces.plans_by_default(channel), agent),
         "upload_mb": settings().max_upload_mb,
     }
 
 
-def url_of(task: Any) -> str:
+def url_of(task: TaskRow) -> str:
     """The page that shows a task among its neighbours, or else its own page."""
-    where = {"project_id": task.project_id, "workspace_id": task.workspace_id, "_anchor": f"turn-{task.id}"}
+    where: dict[str, Any] = {
+        "project_id": task.project_id,
+        "workspace_id": task.workspace_id,
+        "_anchor": f"turn-{task.id}",
+    }
     if not task.workspace_id:
         return url_for("tasks.show", project_id=task.project_id, task_id=task.id)
-    if task.agent_id:
+    if task.channel_kind == ChannelKind.AGENT:
         return url_for("workspaces.private", agent_id=task.agent_id, **where)
     return url_for("workspaces.chat", **where)
 
@@ -100,13 +104,4 @@ def _agent_of(channel: ChannelRef) -> Teammate | None:
 
 def _is_demo(agent: Teammate | None) -> bool:
     chosen = agent.profile.provider if agent else None
-    return chosen == providers.MOCK if chosen else providers.demo_is_default()
-
-
-def _plans_first(channel: ChannelRef, agent: Teammate | None) -> bool:
-    if agent and agent.profile.plan_mode:
-        return True
-    if not channel.workspace_id:
-        return False
-    own = workspaces.get(channel.project_id, channel.workspace_id, deleted_too=True).plan_mode
-    return bool(g.project.plan_mode if own is None else own)
+    return providers.Registry().effective_model(chosen, None).provider == providers.MOCK

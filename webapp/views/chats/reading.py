@@ -13,16 +13,16 @@ from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
 from webapp.core.chats import live, transcript
 from webapp.core.chats.deltas import Delta
-from webapp.core.chats.events import Event, Kind
+from webapp.core.chats.event_types import Event, Kind
 from webapp.core.chats.tasks import FINAL, Status
 from webapp.infra.db import store
 from webapp.infra.db.columns import storable
 from webapp.infra.errors import NotFound
 from webapp.views.chats.component import Chat, bp
-from webapp.views.common.base import needs
 from webapp.web import streams
+from webapp.web.guards import needs
 
-# Each update draws its words or its turn afresh, so the larger that is, the longer the next one waits.
+# Each update resends a whole answer or turn, so a token bucket makes large ones less frequent.
 BYTES_A_SECOND = 100_000
 LONGEST_PAUSE = 1.0
 BURST_SECONDS = 5.0  # short turns in a row never wait
@@ -33,13 +33,13 @@ BURST_SECONDS = 5.0  # short turns in a row never wait
 def stream(token: str) -> Response:
     after = streams.last_event_id() or streams.cursor("after")
     polls = request.headers.get("X-Poll") == "1"
-    return streams.respond(_frames(Chat.named(token), _Surroundings(), after, polls))
+    return streams.respond(_frames(Chat.from_token(token), _LazyRequestContext(), after, polls))
 
 
 @bp.get("/chats/<token>/older")
 @needs(Right.READ)
 def older(token: str) -> str:
-    chat = Chat.named(token)
+    chat = Chat.from_token(token)
     turns, more = transcript.page(chat.channel.id, streams.cursor("before"))
     return render_template("chat/_turns.html", chat=chat, turns=turns, more=more)
 
@@ -47,7 +47,7 @@ def older(token: str) -> str:
 @bp.get("/chats/<token>/step")
 @needs(Right.READ)
 def details(token: str) -> str:
-    step = transcript.step(Chat.named(token).channel.id, streams.cursor("event"), streams.cursor("result"))
+    step = transcript.step(Chat.from_token(token).channel.id, streams.cursor("event"), streams.cursor("result"))
     return render_template("chat/_details.html", step=step)
 
 
@@ -62,15 +62,15 @@ def names() -> str:
     return render_template("chat/_names.html", agents=agents)
 
 
-class _Surroundings(contextlib.ExitStack):
-    """The request's context, which templates need. It is much of a stream's memory, so an idle stream lets it go."""
+class _LazyRequestContext(contextlib.ExitStack):
+    """The request's context, which templates need. It is most of a stream's memory, so an idle stream closes it."""
 
     def __init__(self) -> None:
         super().__init__()
         self.app, self.environ = current_app._get_current_object(), request.environ  # type: ignore[attr-defined]
         self.actor, self.is_open = g.actor, False
 
-    def keep(self, needed: bool) -> None:
+    def set_open(self, needed: bool) -> None:
         if needed and not self.is_open:
             self.enter_context(self.app.request_context(self.environ))
             g.project = projects.get(self.actor.project_id)
@@ -80,38 +80,40 @@ class _Surroundings(contextlib.ExitStack):
         self.is_open = needed
 
 
-def _frames(chat: Chat, surroundings: _Surroundings, after: int, polls: bool) -> Iterator[bytes]:
-    actor, paid_at = surroundings.actor, 0.0
+def _frames(chat: Chat, context: _LazyRequestContext, after: int, polls: bool) -> Iterator[bytes]:
+    actor, next_send_at = context.actor, 0.0
     batches = live.follow(chat.channel.id, after, with_deltas=True, allowed=lambda: sign_ins.still_allowed(actor))
-    with contextlib.closing(batches), surroundings, contextlib.suppress(NotFound):  # the project may be deleted
+    with contextlib.closing(batches), context, contextlib.suppress(NotFound):  # the project may be deleted
         for batch in batches:
-            surroundings.keep(bool(batch))
+            context.set_open(bool(batch))
             frames = _update(chat, batch) if batch else b""
             yield frames or streams.COMMENT
             if polls:
                 return
             now = time.monotonic()
-            paid_at = max(paid_at, now - BURST_SECONDS) + min(len(frames) / BYTES_A_SECOND, LONGEST_PAUSE)
-            if paid_at > now:
-                time.sleep(paid_at - now)
+            next_send_at = max(next_send_at, now - BURST_SECONDS) + min(len(frames) / BYTES_A_SECOND, LONGEST_PAUSE)
+            if next_send_at > now:
+                time.sleep(next_send_at - now)
 
 
 def _update(chat: Chat, batch: list[live.Item]) -> bytes:
     stored = [item for item in batch if isinstance(item, Event)]
     shown = [event for event in stored if chat.task_id in (None, event.task_id)]
     changed = list({event.task_id for event in shown})
-    spoken = {item.call.task_id: item for item in batch if isinstance(item, Delta)}
+    latest_deltas = {item.call.task_id: item for item in batch if isinstance(item, Delta)}
     html = get_template_attribute("chat/_update.html", "draw_update")(
         chat=chat,
         turns=transcript.turns(chat.channel.id, changed) if changed else [],
-        new={event.task_id for event in shown if event.kind == Kind.QUESTION},
+        new={event.task_id for event in shown if Kind.QUESTION.matches(event)},
         deltas=[
-            delta for task_id, delta in spoken.items() if task_id not in changed and chat.task_id in (None, task_id)
+            delta
+            for task_id, delta in latest_deltas.items()
+            if task_id not in changed and chat.task_id in (None, task_id)
         ],
     )
     lines = [streams.html_lines(html)] if html.strip() else []
     lines += [b"id: %d\n" % stored[-1].id] if stored else []
     for event in shown:
-        if event.kind == Kind.STATUS and event.data["status"] in (*FINAL, Status.PLANNING):
+        if Kind.STATUS.matches(event) and event.data["status"] in (*FINAL, Status.PLANNING):
             lines.append(f"\nevent: settled\ndata: {event.task_id}\n".encode())
     return b"".join([*lines, b"\n"]) if lines else b""

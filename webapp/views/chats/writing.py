@@ -12,13 +12,19 @@ from webapp.actions.base import Uuid
 from webapp.actions.channels import GROUP
 from webapp.core.accounts.access import Right
 from webapp.core.chats.channels import ChannelRef
+from webapp.core.chats.tasks import Source
 from webapp.core.workspaces import intake
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
 from webapp.views.chats.component import Chat, bp
 from webapp.views.common import uploads
-from webapp.views.common.base import needs, performs, read_form, redirect_page
+from webapp.views.common.actions import performs
+from webapp.views.common.forms import read_form
+from webapp.web.guards import needs
+from webapp.web.htmx import redirect_page
+from webapp.web.idempotency import idempotency_key
 from webapp.web.middleware import locale
+from webapp.web.middleware.limits import takes_uploads
 
 
 class Draft(BaseModel):
@@ -29,16 +35,17 @@ class Draft(BaseModel):
 
 @bp.post("/chats/<token>/messages")
 @needs(Right.WRITE)
+@takes_uploads
 def send(token: str) -> Response:
-    channel, draft = Chat.named(token).channel, read_form(Draft)
-    once = tasks.idempotency_key()
-    if not (once and intake.find_by_idempotency_key(g.actor, once)):  # a repeat would store its files again
+    channel, draft = Chat.from_token(token).channel, read_form(Draft)
+    key = idempotency_key()
+    if not (key and intake.find_by_idempotency_key(g.actor, key)):  # a repeat would store its files again
         with uploads.stored(channel.scope, uploads.FOLDER) as paths:
-            _dispatch(channel, draft, paths)
+            _dispatch(channel, draft, paths, key)
     return Response(status=204)
 
 
-def _dispatch(channel: ChannelRef, draft: Draft, attachments: list[str]) -> None:
+def _dispatch(channel: ChannelRef, draft: Draft, attachments: list[str], key: str | None) -> None:
     content = draft.content or ", ".join(map(posixpath.basename, attachments))
     if not content:
         raise Invalid(_("Write a message first."), field="content")
@@ -52,9 +59,9 @@ def _dispatch(channel: ChannelRef, draft: Draft, attachments: list[str]) -> None
         form = tasks.NewTask(
             workspace_id=channel.workspace_id, channel=name, content=content, reply_to=draft.reply_to, **details
         )
-        tasks.create_task(g.actor, form)
+        tasks.create_task(g.actor, form, key)
     else:
-        intake.accept(g.actor, channel, content, source="page", idempotency_key=tasks.idempotency_key(), **details)
+        intake.accept(g.actor, channel, content, source=Source.PAGE, idempotency_key=key, **details)
 
 
 @bp.post("/chats/tasks/<task_id>/stop")

@@ -53,3 +53,7 @@ def redisplay(page: Callable[..., Any]) -> Callable[[View], View]:
 
 def _by_field(problem: Problem) -> dict[str, str]:
     return problem.errors if isinstance(problem, InvalidForm) else {problem.field or "": problem.message}
+
+
+def page_number() -> int:
+    return request.args.get("page", 1, int)

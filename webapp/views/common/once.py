@@ -7,7 +7,7 @@ from flask import request, session
 from werkzeug import Response
 
 from webapp.infra import crypto
-from webapp.views.common.base import redirect_page
+from webapp.web.htmx import redirect_page
 
 
 def show_once(secret: Any, url: str) -> Response:

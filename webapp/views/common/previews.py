@@ -24,7 +24,7 @@ class Preview(NamedTuple):
     cut: bool = False
 
 
-def of(scope: Scope, path: str) -> Preview:
+def for_file(scope: Scope, path: str) -> Preview:
     suffix = suffix_of(path)
     if is_image(path):
         return Preview("image")

@@ -23,8 +23,8 @@ def resolve(name: str) -> tuple[Scope, dict[str, Any]]:
         raise NotFound(_("There is no such workspace."))
     scope = Scope(g.project.id, name)
     if match[1]:
-        return scope, {"scope": name, "workspace": workspaces.get(g.project.id, match[1])}
-    agent = store.get(Agent, match[2])
+        return scope, {"scope": name, "workspace": workspaces.get(g.actor, match[1])}
+    agent = store.find(Agent, match[2])
     if not agent or agent.project_id != g.project.id:
         raise roster.not_found()
     return scope, {"scope": name, "agent": agent}

@@ -6,18 +6,15 @@ import posixpath
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
-from flask import Flask, request
-from flask_login import current_user
+from flask import request
 
 from webapp.core import files
 from webapp.core.files.scopes import Scope
 from webapp.infra.errors import TooLarge
-from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
 
 FOLDER = "uploads"
 MAX_FILES = 20
-ENDPOINTS = ("chats.send", "files.upload", "agent_files.add", "agent_transfer.upload")
 
 
 @contextlib.contextmanager
@@ -45,12 +42,3 @@ def _free_path(scope: Scope, folder: str, filename: str) -> str:
     numbers = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     paths = (posixpath.join(folder, f"{stem}{number}{suffix}") for number in numbers)
     return files.clean(next(path for path in paths if not files.find(scope, path)))
-
-
-def init_app(app: Flask) -> None:
-    @app.url_value_preprocessor  # runs before the CSRF check, which reads the form
-    def raise_limit(endpoint: str | None, _values: object) -> None:
-        if endpoint in ENDPOINTS and current_user.is_authenticated:
-            request.max_content_length = settings().max_upload_mb * files.MB
-            request.max_form_memory_size = 2 * files.MB
-            request.max_form_parts = 20_000  # an imported folder has a part for each file

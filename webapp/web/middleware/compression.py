@@ -2,21 +2,17 @@
 
 import gzip
 
-from flask import Flask, Response, request
+from flask import Response, request
 
-SMALLEST = 1024
-LARGEST = 2_000_000  # compressing more than this would hold up the other requests
-
-
-def init_app(app: Flask) -> None:
-    app.after_request(_compress)
+MIN_BYTES = 1024
+MAX_BYTES = 2_000_000  # compressing more than this would hold up the other requests
 
 
-def _compress(response: Response) -> Response:
+def compress(response: Response) -> Response:
     if response.mimetype != "text/html" or response.is_streamed or response.content_encoding:
         return response
     response.vary.add("Accept-Encoding")
-    if request.accept_encodings["gzip"] and SMALLEST <= len(page := response.get_data()) <= LARGEST:
+    if request.accept_encodings["gzip"] and MIN_BYTES <= len(page := response.get_data()) <= MAX_BYTES:
         response.set_data(gzip.compress(page, compresslevel=4))
         response.content_encoding = "gzip"
     return response

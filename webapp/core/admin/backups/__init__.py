@@ -27,7 +27,7 @@ def create(path: Path) -> list[str]:
     """
     engine, data = database.engine(), settings().data
     never_opened = database.is_sqlite() and not Path(engine.url.database or "").exists()
-    if never_opened or not (stored := upgrade.stored_format(engine)):
+    if never_opened or not (stored := upgrade.stored_revision(engine)):
         raise NotFound(f"There is nothing to back up in {data}. Check CREWHALL_DATA and CREWHALL_DATABASE_URL.")
     if path.resolve().is_relative_to(settings().files):
         raise Invalid(f"A backup holds secrets, so it cannot go where agents work. Choose a place outside {data}.")
@@ -51,7 +51,7 @@ def restore(path: Path) -> None:
     with _temporary_folder(settings().run) as scratch:
         archive.unpack(path, scratch)
         snapshot = scratch / SQLITE_FILE
-        if not snapshot.is_file() or not upgrade.stored_format(_sqlite_engine(snapshot)):
+        if not snapshot.is_file() or not upgrade.stored_revision(_sqlite_engine(snapshot)):
             raise Invalid(f"{path} is not a Crewhall backup: it holds no database.")
         upgrade.migrate(_sqlite_engine(snapshot))
         if not database.is_sqlite():
@@ -72,7 +72,7 @@ def _require_empty() -> None:
     if database.is_sqlite():
         in_use = Path(engine.url.database or "").exists()
     else:
-        in_use = bool(upgrade.stored_format(engine)) and rows.has_rows(engine)
+        in_use = bool(upgrade.stored_revision(engine)) and rows.has_rows(engine)
     if in_use:
         raise Conflict(f"The database {engine.url} is not empty, and a restore never overwrites. Use a new one.")
 

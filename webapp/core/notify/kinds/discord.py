@@ -16,7 +16,7 @@ def compose(target: base.Target, notice: base.Notice) -> base.Post:
 
 
 def fault(body: str) -> base.Fault | None:
-    answer = base.fields_of(body)
+    answer = base.parse_json_object(body)
     if "id" in answer or not body:
         return None
     wait = answer.get("retry_after")

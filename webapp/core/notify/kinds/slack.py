@@ -15,5 +15,7 @@ KIND = base.Kind(
     limit=30_000,
     size=base.utf16_units,
     escape=lambda text: html.escape(text, quote=False),
-    fault=lambda body: None if body.strip() == "ok" or base.fields_of(body).get("ok") is True else base.Fault(body),
+    fault=lambda body: (
+        None if body.strip() == "ok" or base.parse_json_object(body).get("ok") is True else base.Fault(body)
+    ),
 )

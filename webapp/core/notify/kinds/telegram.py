@@ -28,7 +28,7 @@ def compose(target: base.Target, notice: base.Notice) -> base.Post:
 
 
 def fault(body: str) -> base.Fault | None:
-    match base.fields_of(body):
+    match base.parse_json_object(body):
         case {"ok": True}:
             return None
         case {"description": str(text), "parameters": {"retry_after": int(wait)}}:

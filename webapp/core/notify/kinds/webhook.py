@@ -12,7 +12,7 @@ from webapp.infra.text.i18n import _
 _BASE64_SECRET_PREFIX = "whsec_"
 
 
-def signed(secret: str, notice_id: str, timestamp: int, body: bytes) -> str:
+def sign(secret: str, notice_id: str, timestamp: int, body: bytes) -> str:
     return "v1," + base.signature(_signing_key(secret), f"{notice_id}.{timestamp}.".encode() + body)
 
 
@@ -20,12 +20,12 @@ def compose(target: base.Target, notice: base.Notice) -> base.Post:
     body, timestamp = {"content": notice.text}, clock.now() // clock.SECOND
     headers = {"webhook-id": notice.id, "webhook-timestamp": str(timestamp)}
     if target.secret:
-        headers["webhook-signature"] = signed(target.secret, notice.id, timestamp, orjson.dumps(body))
+        headers["webhook-signature"] = sign(target.secret, notice.id, timestamp, orjson.dumps(body))
     return base.Post(target.url, body, headers)
 
 
 def fault(body: str) -> base.Fault | None:
-    answer = base.fields_of(body)
+    answer = base.parse_json_object(body)
     failed = answer.get("ok") is False or answer.get("success") is False or str(answer.get("errcode") or 0) != "0"
     return base.Fault(body) if failed else None
 

@@ -62,13 +62,13 @@ def tools_of(server: Any) -> list[McpTool]:
     ]
 
 
-def usable(project_id: str) -> list[Any]:
+def list_enabled_servers(project_id: str) -> list[Any]:
     """Return the enabled servers. A project's own server overrides a shared one with the same name."""
     return list({server.name.casefold(): server for server in _ENABLED_SERVERS.all(project_id=project_id)}.values())
 
 
 def available(project_id: str) -> list[McpTool]:
-    return [tool for server in usable(project_id) for tool in tools_of(server)]
+    return [tool for server in list_enabled_servers(project_id) for tool in tools_of(server)]
 
 
 def offered(project_id: str, profile: Profile, built_in: Collection[str] = ()) -> list[McpTool]:
@@ -81,7 +81,7 @@ def offered(project_id: str, profile: Profile, built_in: Collection[str] = ()) -
         return []
     named = {name.casefold() for name in profile.mcp_servers}
     found = []
-    for server in usable(project_id):
+    for server in list_enabled_servers(project_id):
         tools, is_listed = tools_of(server), server.name.casefold() in named
         own_names = set(profile.tools).difference(built_in) if is_listed else set()
         picked = [tool for tool in tools if tool.name in full_names or tool.own_name in own_names]

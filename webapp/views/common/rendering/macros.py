@@ -11,6 +11,7 @@ from flask_babel import get_translations
 from jinja2 import Environment, Undefined
 from markupsafe import Markup, escape
 
+from webapp.core.accounts import passwords
 from webapp.infra.text.i18n import translate
 
 MACRO_FILES = ("basics", "forms", "structure", "content")
@@ -107,4 +108,5 @@ def init_app(app: Flask) -> None:
         field_state=field_state,
         icon_sprite=icon_sprite,
         url_with=url_with,
+        shortest_password=passwords.MIN_LENGTH,
     )

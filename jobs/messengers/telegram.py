@@ -1,31 +1,26 @@
-"""Talks to Telegram: hears the codes of people who link their accounts, and sends what waits for them."""
+"""Talks to Telegram: reads the codes of people who link their accounts, and sends them messages."""
 
 import logging
 import re
 from typing import Any
-
-from sqlalchemy import delete, func, select, update
 
 from jobs.net import client
 from jobs.net.guard import Rules
 from jobs.notify import sending
 from jobs.registry import every, job
 from webapp.core.messengers import telegram
-from webapp.core.messengers.tables import TelegramLink, TelegramMessage
+from webapp.core.messengers.tables import TelegramLink
 from webapp.core.messengers.telegram import Bot
-from webapp.core.notify.base import fields_of
-from webapp.infra import clock
+from webapp.core.notify.base import parse_json_object
+from webapp.core.notify.outbox import OutboxMessage
 from webapp.infra.crypto import MASK
 from webapp.infra.db import store
 from webapp.infra.errors import Invalid, Problem, Upstream
 from webapp.infra.redis import bus
 from webapp.infra.text.i18n import _
 
-PAUSE_SECONDS = 2
+POLL_SECONDS = 2
 CALL_SECONDS = 15
-RETRY = 60 * clock.SECOND
-MAX_ATTEMPTS = 10
-
 _START = re.compile(r"/start\s+([\w-]{1,64})")
 
 log = logging.getLogger(__name__)
@@ -37,7 +32,7 @@ def _call(bot: Bot, method: str, **parameters: Any) -> Any:
     reply = client.request(
         Rules.for_service(bot.server), "POST", url, json=parameters, seconds=CALL_SECONDS, redirects=0
     )
-    if (answer := fields_of(reply.text)).get("ok") is True:
+    if (answer := parse_json_object(reply.text)).get("ok") is True:
         return answer["result"]
     if reply.status in (401, 404) and "description" in answer:
         raise Invalid(_("Telegram does not know this token. Copy it from BotFather again."), field="secret")
@@ -54,20 +49,17 @@ def username(**fields: str) -> str:
     return name
 
 
-@every(PAUSE_SECONDS)
-def tend() -> None:
-    if bot := telegram.bot():
-        if telegram.is_anyone_invited():
-            _listen(bot)
-        while _send_next(bot):
-            pass
+@every(POLL_SECONDS)
+def poll() -> None:
+    if (bot := telegram.find_bot()) and telegram.is_anyone_invited():
+        _listen(bot)
 
 
 def _listen(bot: Bot) -> None:
     """Telegram keeps each update until a later offset is asked for, so a crash here loses no code."""
     with bus.best_effort():
-        # It refuses a second reader, so the workers take turns.
-        if not bus.client().set(f"{bus.PREFIX}telegram", 1, nx=True, ex=PAUSE_SECONDS):
+        # Telegram refuses a second reader, so one worker at a time holds this lock.
+        if not bus.client().set(f"{bus.PREFIX}telegram", 1, nx=True, ex=POLL_SECONDS):
             return
         try:
             updates = _call(bot, "getUpdates", allowed_updates=["message"])
@@ -82,22 +74,12 @@ def _listen(bot: Bot) -> None:
             log.warning("Cannot read the Telegram bot's messages: %s", problem.message)
 
 
-def _send_next(bot: Bot) -> bool:
-    """Says whether a message was due. Only each person's oldest can be, which keeps their messages in order."""
-    oldest = select(func.min(TelegramMessage.id)).group_by(TelegramMessage.user_id)
-    due = TelegramMessage.due_at <= clock.now()
-    if not (message := store.first(select(TelegramMessage).where(due, TelegramMessage.id.in_(oldest)))):
-        return False
-    this = TelegramMessage.id == message.id
-    later = {"due_at": clock.now() + RETRY * (message.attempts + 1), "attempts": message.attempts + 1}
-    if not store.execute(update(TelegramMessage).where(this, due).values(**later)):
-        return True
+def send(message: OutboxMessage) -> None:
+    bot, link = telegram.find_bot(), store.find(TelegramLink, message.user_id)
+    if not (bot and link):
+        return
     try:
-        if link := store.get(TelegramLink, message.user_id):
-            sending.send(Rules.for_service(bot.server), bot.target(link.chat_id), message.text, pauses=(1.0,))
+        sending.send(Rules.for_service(bot.server), bot.target(link.chat_id), message.text, pauses=())
     except Problem as problem:
         log.warning("Cannot send a Telegram message: %s", problem.message)
-        if isinstance(problem, Upstream) and later["attempts"] < MAX_ATTEMPTS:
-            return True
-    store.execute(delete(TelegramMessage).where(this))
-    return True
+        raise

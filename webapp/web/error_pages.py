@@ -1,13 +1,15 @@
-"""A refusal or a fault, as a page. Under htmx, the page's script shows its message as a toast."""
+"""An error as a page. Under htmx, the page's script shows its message as a toast."""
 
-from flask import current_app, make_response, render_template, request, url_for
+from flask import current_app, make_response, render_template, url_for
 from flask_login import current_user
 from flask_wtf.csrf import CSRFError
+from htmx_flask import request
 from werkzeug import Response
 
 from webapp.infra.errors import Forbidden, Problem, Unauthorized
 from webapp.infra.text.i18n import _
-from webapp.views.common.base import is_local, redirect_page
+from webapp.infra.urls import is_local
+from webapp.web.htmx import redirect_page
 
 TITLES = {
     403: _("You cannot do that"),
@@ -18,7 +20,7 @@ TITLES = {
 }
 
 
-def render_problem(problem: Problem) -> Response:
+def render(problem: Problem) -> Response:
     if isinstance(problem.__cause__, CSRFError):
         problem = Forbidden(_("This page is out of date, or your browser refuses cookies. Reload it and try again."))
         if not current_user.is_authenticated and not _is_public():
@@ -28,7 +30,7 @@ def render_problem(problem: Problem) -> Response:
     title = TITLES.get(problem.status, _("That did not work"))
     sign_in = _sign_in_url() if problem.status == 403 and not current_user.is_authenticated else None
     page = render_template(
-        "errors/problem.html", title=title, message=problem.message, back=_came_from(), sign_in=sign_in
+        "errors/problem.html", title=title, message=problem.message, back=_referring_page(), sign_in=sign_in
     )
     return make_response(page, problem.status)
 
@@ -39,13 +41,13 @@ def _is_public() -> bool:
 
 def _sign_in_url() -> str:
     """Afterwards the person returns to the page that they asked for, or sent a form from."""
-    asked_for_page = request.method == "GET" and "HX-Request" not in request.headers
-    page = request.script_root + request.full_path.rstrip("?") if asked_for_page else _came_from()
+    asked_for_page = request.method == "GET" and not request.htmx
+    page = request.script_root + request.full_path.rstrip("?") if asked_for_page else _referring_page()
     return url_for("auth.login", next=None if page == url_for("projects.start") else page)
 
 
-def _came_from() -> str | None:
+def _referring_page() -> str | None:
     """The page of this site that made the request."""
-    address = request.headers.get("HX-Current-URL") or request.referrer or ""
+    address = request.htmx.current_url or request.referrer or ""
     page = address.removeprefix(request.host_url.rstrip("/"))
     return page if page != address and is_local(page) else None
