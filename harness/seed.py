@@ -1,6 +1,6 @@
 """Functions that give an installation its first users, projects and keys."""
 
-from webapp.core.accounts import keys, members, users
+from webapp.core.accounts import keys, members, roles, users
 from webapp.core.accounts.access import KEY_RIGHTS, Actor
 from webapp.core.admin import project_creation, setup
 
@@ -25,3 +25,7 @@ def add_user(email, project_id=None, role="member"):
     if project_id:
         members.join(user, project_id, role)
     return user
+
+
+def set_role(project_id, email, role):
+    roles.change(Actor.system(project_id), users.get_by_email(email).id, role)

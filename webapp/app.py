@@ -16,7 +16,7 @@ from webapp.infra.process.config import Settings
 from webapp.infra.process.discovery import modules_in
 from webapp.infra.text.i18n import _
 from webapp.views.builds import watch
-from webapp.views.common.rendering import assets, formats, macros, markdown, names
+from webapp.views.common.rendering import assets, fields, formats, macros, markdown, names
 from webapp.web import csrf, policy
 from webapp.web.middleware import compression, limits, locale, open_streams, security_headers, sign_in_cookie
 
@@ -32,7 +32,7 @@ _HTTP_ERRORS = {
 def create_app(settings: Settings | None = None) -> Flask:
     app = runtime.start(settings)
     _add_middleware(app)
-    for helpers in (assets, formats, macros, markdown, names):
+    for helpers in (assets, fields, formats, macros, markdown, names):
         helpers.init_app(app)
     for blueprint in _discover_blueprints():
         app.register_blueprint(blueprint)

@@ -2,7 +2,7 @@
 import "./app/clipboard.js";
 import "./app/dialogs.js";
 import "./app/forms.js";
-import "./app/inbox.js";
+import "./app/live.js";
 import "./app/menus.js";
 import "./app/navigation.js";
 import "./app/requests.js";

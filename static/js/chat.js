@@ -1,5 +1,5 @@
 // The entry point for a chat's transcript.
-import { refreshInboxCount } from "./app/inbox.js";
+import { refreshPage } from "./app/live.js";
 import "./chat/scroll.js";
 import { on } from "./lib/events.js";
 
@@ -8,5 +8,5 @@ import { on } from "./lib/events.js";
 on("settled", "#feed", (_feed, event) => {
   const outcome = [...document.querySelectorAll(`#turn-${event.detail.data} .outcome`)].at(-1);
   document.getElementById("announcer").textContent = outcome?.textContent ?? "";
-  refreshInboxCount();
+  refreshPage();
 });

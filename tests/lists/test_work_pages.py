@@ -38,7 +38,7 @@ def test_a_task_shows_its_tokens_and_offers_stop_or_retry_to_those_who_may(work,
     usage.record(work.project_id, work.agent.id, failed.id, "mock", "mock", 1200, 34, 0)
     page = read(f"tasks/{failed.id}")
     assert "1,234" in page.select_one("#facts").text and "Retry" in page.text
-    assert "Stop" in read(f"tasks/{waiting.id}").text and "In line" in read(f"tasks/{waiting.id}/facts").text
+    assert "Stop" in read(f"tasks/{waiting.id}").text and "In line" in read(f"tasks/{waiting.id}").text
     assert "Retry" not in read(f"tasks/{failed.id}", client_of(viewer)).text
     workspaces.delete(work.actor, work.workspace.id)
     assert "deleted with its workspace" in read(f"tasks/{failed.id}").text

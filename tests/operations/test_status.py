@@ -50,7 +50,7 @@ def test_the_status_page_shows_workers_and_queues(admin_client, place):
     ask(place)
     assert "No worker is running" in admin_client.get("/admin/status").text
     workers.heartbeat("one", "<attic>", 1, 0)
-    figures = admin_client.get("/admin/status/figures").text
+    figures = admin_client.get("/admin/status").text
     assert "No worker" not in figures and "&lt;attic&gt;" in figures and ">Main<" in figures
 
 

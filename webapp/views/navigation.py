@@ -3,20 +3,19 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from flask import g, render_template, request, url_for
+from flask import g, request, url_for
 from flask_login import current_user
 
-from webapp.core.accounts import installation, members
+from webapp.core.accounts import installation, members, users
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.projects import Project
 from webapp.core.inbox import inbox
 from webapp.core.workspaces import workspaces
 from webapp.infra.text.i18n import _
-from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.blueprints import page_blueprint
 from webapp.views.common.rendering.names import workspace_name
-from webapp.web.guards import needs
 
-bp = project_blueprint("navigation")
+bp = page_blueprint("navigation")
 
 SHOWN = 12  # of projects and of workspaces; each has a page that lists them all
 
@@ -86,7 +85,7 @@ def _links(areas: Iterable[Area], **values: Any) -> list[Link]:
     ]
 
 
-def _workspaces(actor: Actor) -> list[Link]:
+def workspace_links(actor: Actor) -> list[Link]:
     """Those used last, in an order that does not change with each message."""
     here = "".join((request.view_args or {}).get(name, "") for name in ("workspace_id", "scope"))
     return [
@@ -105,10 +104,14 @@ def _project_links(project: Project) -> dict[str, Any]:
     return {
         "waiting": inbox.count(actor),
         "may_write": actor.can(Right.WRITE),
-        "workspaces": _workspaces(actor),
+        "workspaces": workspace_links(actor),
         "main": _links(MAIN, project_id=project.id),
         "settings": _links((area for area in SETTINGS if actor.can(area.right)), project_id=project.id),
     }
+
+
+def _links_without_project() -> dict[str, Any]:
+    return {"waiting": inbox.count(users.actor_of(current_user)), "main": _links(OWN_INBOX), "settings": []}
 
 
 def _switcher() -> list[Link]:
@@ -129,12 +132,5 @@ def navigation() -> dict[str, Any]:
         "builds": _links(BUILDS),
         "admin": _links(ADMIN) if current_user.is_admin else [],
         "personal": _links(PERSONAL),
-        **(_project_links(project) if project else {"main": _links(OWN_INBOX), "settings": []}),
+        **(_project_links(project) if project else _links_without_project()),
     }
-
-
-@bp.get("/waiting")
-@needs(Right.READ)
-def waiting() -> str:
-    """Every page polls for the Inbox's badge, also from a hidden tab."""
-    return render_template("layout/_waiting.html", count=inbox.count(g.actor))

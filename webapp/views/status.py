@@ -43,11 +43,6 @@ def index() -> str:
     return render_template("status/index.html", days=retention.days(), **_figures())
 
 
-@bp.get("/status/figures")
-def figures() -> str:
-    return render_template("status/_figures.html", **_figures())
-
-
 @bp.post("/status")
 @redisplay(index)
 def set_retention() -> Any:

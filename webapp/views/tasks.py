@@ -28,12 +28,6 @@ def show(task: actions.TaskView) -> str:
     return render_template("tasks/show.html", **live_pane(task["task_id"]))
 
 
-@bp.get("/tasks/<task_id>/facts")
-@performs(actions.get_task)
-def facts(task: actions.TaskView) -> str:
-    return render_template("tasks/_facts.html", **_facts(task))
-
-
 def live_pane(task_id: str) -> dict[str, Any]:
     """What tasks/_pane.html draws."""
     task = tasks.get(g.actor, task_id)

@@ -1,14 +1,18 @@
 """An error as a page. Under htmx, the page's script shows its message as a toast."""
 
+import contextlib
+
 from flask import current_app, make_response, render_template, url_for
 from flask_login import current_user
 from flask_wtf.csrf import CSRFError
 from htmx_flask import request
 from werkzeug import Response
+from werkzeug.exceptions import HTTPException
 
 from webapp.infra.errors import Forbidden, Problem, Unauthorized
 from webapp.infra.text.i18n import _
 from webapp.infra.urls import is_local
+from webapp.web import form_state
 from webapp.web.htmx import redirect_page
 
 TITLES = {
@@ -21,18 +25,33 @@ TITLES = {
 
 
 def render(problem: Problem) -> Response:
+    typed = _typed_texts()
     if isinstance(problem.__cause__, CSRFError):
         problem = Forbidden(_("This page is out of date, or your browser refuses cookies. Reload it and try again."))
         if not current_user.is_authenticated and not _is_public():
-            return redirect_page(_sign_in_url())
-    if isinstance(problem, Unauthorized):
+            problem = Unauthorized(_("Sign in first."))
+    if isinstance(problem, Unauthorized) and not typed:
         return redirect_page(_sign_in_url())
     title = TITLES.get(problem.status, _("That did not work"))
-    sign_in = _sign_in_url() if problem.status == 403 and not current_user.is_authenticated else None
+    sign_in = _sign_in_url() if problem.status in (401, 403) and not current_user.is_authenticated else None
     page = render_template(
-        "errors/problem.html", title=title, message=problem.message, back=_referring_page(), sign_in=sign_in
+        "errors/problem.html",
+        title=title,
+        message=problem.message,
+        typed=typed,
+        back=_referring_page(),
+        sign_in=sign_in,
     )
     return make_response(page, problem.status)
+
+
+def _typed_texts() -> list[str]:
+    """Only from a form of this site: another site must not be able to put its own words on this page."""
+    if request.method != "POST" or request.htmx or not _referring_page():
+        return []
+    with contextlib.suppress(HTTPException):  # the body may be what was too large
+        return form_state.typed_texts()
+    return []
 
 
 def _is_public() -> bool:

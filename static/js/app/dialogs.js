@@ -14,6 +14,8 @@ function askToConfirm(question, source) {
 }
 
 on("click", "button[data-confirm]", async (button, event) => {
+  // data-confirm-if names a field: while that is empty, the button does nothing that needs a warning.
+  if (button.form.elements[button.dataset.confirmIf]?.value === "") return;
   event.preventDefault();
   if (await askToConfirm(button.dataset.confirm, button)) button.form.requestSubmit(button);
 });

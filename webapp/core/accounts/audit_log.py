@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row, func, select
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.audit import AuditEntry
@@ -28,3 +28,10 @@ def page(actor: Actor, noun: str | None, before: int | None) -> tuple[Sequence[R
         statement = statement.where(AuditEntry.id < before)
     rows = store.rows(statement.order_by(AuditEntry.id.desc()).limit(paging.SIZE + 1))
     return rows[: paging.SIZE], rows[-2][0].id if len(rows) > paging.SIZE else None
+
+
+def newest_id(project_id: str) -> int:
+    """Of the project's entries and the installation's own."""
+    scopes = (AuditEntry.project_id == project_id, AuditEntry.project_id.is_(None))
+    newest = (select(func.max(AuditEntry.id)).where(scope).scalar_subquery() for scope in scopes)
+    return max(found or 0 for found in store.rows(select(*newest))[0])

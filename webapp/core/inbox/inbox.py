@@ -110,6 +110,11 @@ def count(actor: Actor) -> int:
     return store.scalars(select(func.count()).select_from(some.subquery()))[0]
 
 
+def revision(actor: Actor) -> tuple[int, int | None]:
+    """It changes whenever an item comes or goes, since ids are never used again."""
+    return tuple(store.rows(select(func.count(), func.max(InboxItem.id)).where(_visible_to(actor)))[0])
+
+
 def dismiss(actor: Actor, item_id: int) -> None:
     """Clear a row of `listing`, with the earlier failures that it stands for."""
     cause = select(InboxItem.wording).where(_visible_to(actor, "failure"), InboxItem.id == item_id).correlate(None)

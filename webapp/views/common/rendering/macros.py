@@ -3,7 +3,7 @@
 import functools
 import html
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlencode
 
 from flask import Flask, g, request, url_for
@@ -29,25 +29,6 @@ class Macros:
                 setattr(self, name, macro)
                 return macro
         raise AttributeError(name)
-
-
-class FieldState(NamedTuple):
-    name: str
-    id: str
-    values: list[str]
-    error: str | None
-
-    @property
-    def value(self) -> str:
-        return self.values[0] if self.values else ""
-
-
-def field_state(name: str, value: Any, field_id: str | None, refill: bool) -> FieldState:
-    """What a form field shows: its stored value, or after a refusal, what was typed and what is wrong with it."""
-    errors = g.get("errors", {}) if refill else {}
-    given = value if isinstance(value, list | tuple | set | frozenset) else [value]
-    values = request.form.getlist(name) if errors else [str(each) for each in given if each is not None]
-    return FieldState(name, field_id or f"field-{name}", values, errors.get(name))
 
 
 def attributes(given: dict[str, Any], **more: Any) -> Markup:
@@ -105,7 +86,6 @@ def init_app(app: Flask) -> None:
         _=gettext,
         attributes=attributes,
         option_tags=option_tags,
-        field_state=field_state,
         icon_sprite=icon_sprite,
         url_with=url_with,
         shortest_password=passwords.MIN_LENGTH,
