@@ -31,11 +31,6 @@ def check_name(name: str) -> None:
         )
 
 
-def slugify(title: str, fallback: str = "agent") -> str:
-    """Derive an agent name from a title."""
-    return "-".join(re.findall("[a-z0-9]+", title.lower()))[:40].strip("-") or fallback
-
-
 def split_path(path: str) -> tuple[str, ...]:
     """Split a relative path into its components. Raises `Invalid` if it could leave its folder."""
     path = path.replace("\\", "/")

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from webapp.core.agents import paths
 from webapp.core.agents.section import Section, entries, put
 from webapp.infra import cron
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
-from webapp.infra.text.names import first_unused
+from webapp.infra.text.names import first_unused, slugify
 
 KEY = ("schedules", "schedule")
 SPELLINGS = {
@@ -66,7 +65,7 @@ def write(settings: dict[str, Any], schedule_id: str | None, entry: dict[str, An
     listed = raw_entries(Section(settings))
     ids = [Section(each).text(*SPELLINGS["id"]) for each in listed]
     if schedule_id is None:
-        stem = paths.slugify((entry or {}).get("name") or "", fallback="schedule")
+        stem = slugify((entry or {}).get("name") or "", fallback="schedule")
         schedule_id = first_unused(stem, ids.__contains__)
     if schedule_id not in ids:
         ids.append(schedule_id)

@@ -9,6 +9,7 @@ from webapp.core.agents.section import Section
 from webapp.core.authoring.bundles import Bundle
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
+from webapp.infra.text.names import slugify
 
 MAX_AGENTS = 1_000
 _SHARED = ("skills", "knowledge")
@@ -53,7 +54,9 @@ class Finder:
             raise parse.too_long_error()
         settings = Section(parse.parse_document(content := self.bundle.read(main)).settings())
         label = (posixpath.basename(folder) or self.bundle.name) if _is_main(main) else posixpath.basename(main)[:-3]
-        found = FoundAgent(settings.text("name") or (label if paths.is_valid_name(label) else paths.slugify(label)), {})
+        found = FoundAgent(
+            settings.text("name") or (label if paths.is_valid_name(label) else slugify(label, "agent")), {}
+        )
         paths.check_name(found.name)
         sources = self._own_sources(folder, found.notes) if _is_main(main) else {}
         root = _root_of(folder)

@@ -8,7 +8,7 @@ from webapp.core.agents import folders, parse, paths, rewriting, roster, timetab
 from webapp.core.agents.section import Section, put
 from webapp.core.agents.tables import Agent
 from webapp.core.authoring import editing
-from webapp.infra.text.names import first_unused
+from webapp.infra.text.names import first_unused, slugify
 
 BLANK = b"---\n---\n"
 DEFAULT_TOOLS = ("current_time", "save_memory", "recall_memory", "read_file", "write_file", "edit_file", "list_dir")
@@ -85,7 +85,7 @@ def update(actor: Actor, name: str, values: Values, seen: int | None) -> Agent:
 
 
 def free_name(project_id: str, words: str) -> str:
-    return first_unused(paths.slugify(words), lambda name: roster.find_by_name(project_id, name))
+    return first_unused(slugify(words, "agent"), lambda name: roster.find_by_name(project_id, name))
 
 
 def _put_model(settings: dict[str, Any], values: Values) -> None:
