@@ -1,8 +1,12 @@
 """Functions that give an installation its first users, projects and keys."""
 
+from sqlalchemy import delete
+
 from webapp.core.accounts import keys, members, roles, users
 from webapp.core.accounts.access import KEY_RIGHTS, Actor
 from webapp.core.admin import project_creation, setup
+from webapp.core.inbox.inbox import InboxItem
+from webapp.infra.db import store
 
 EMAIL, PASSWORD = "admin@example.com", "a long test passphrase 42"
 
@@ -29,3 +33,7 @@ def add_user(email, project_id=None, role="member"):
 
 def set_role(project_id, email, role):
     roles.change(Actor.system(project_id), users.get_by_email(email).id, role)
+
+
+def clear_requests_from_inbox():
+    store.execute(delete(InboxItem).filter_by(admins_only=True))

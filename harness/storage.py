@@ -3,8 +3,10 @@
 import contextlib
 import shutil
 
+from sqlalchemy import MetaData
+
 from webapp import runtime
-from webapp.infra.db import database, upgrade
+from webapp.infra.db import database, store, upgrade
 from webapp.infra.db.columns import Base
 from webapp.infra.process.config import Settings
 from webapp.infra.redis import bus
@@ -52,3 +54,15 @@ class ReusedPostgres:
         restart = "SELECT setval(oid, 1, false) FROM pg_class WHERE relkind = 'S'"
         with database.transaction() as opened:
             opened.connection.exec_driver_sql(f"SET LOCAL session_replication_role = replica; {deletes} {restart}")
+
+
+def first_format_writer():
+    """Makes the tables of format 0001, and returns `add(table, **values)`. Other required columns are left empty."""
+    upgrade.migrate(database.engine(), "0001")
+    (old := MetaData()).reflect(database.engine(), resolve_fks=False, only=lambda name, _all: "search" not in name)
+
+    def add(table, **values):
+        required = (column for column in old.tables[table].c if not column.nullable)
+        store.execute(old.tables[table].insert().values({c.name: c.type.python_type() for c in required} | values))
+
+    return add

@@ -1,8 +1,10 @@
 """What every worker does for the installation, apart from its tasks."""
 
 from jobs.registry import every
-from webapp.core.admin import retention
-from webapp.infra.process import heartbeat
+from webapp.core.admin import project_deletion, retention
+from webapp.core.chats import erasure
+from webapp.core.workspaces import deletion
+from webapp.infra.process import heartbeat, threads
 
 
 @every(2)
@@ -14,3 +16,18 @@ def send_heartbeat() -> None:
 @every(600)
 def purge_history() -> None:
     retention.purge()
+
+
+@every(5)
+def erase_deleted_chats() -> None:
+    erasure.erase_hidden()
+
+
+@every(5)
+def erase_deleted_projects() -> None:
+    project_deletion.erase_deleted()
+
+
+@every(3600)
+def empty_bin() -> None:
+    threads.run(deletion.empty_bin)

@@ -170,4 +170,5 @@ def browsing(_chromium):
 @pytest.fixture
 def page(hall, browsing):
     """The administrator's browser, on `hall`."""
+    hall.inside(seed.clear_requests_from_inbox)  # an administrator sees those of earlier tests' projects too
     return browsing.open(hall, seed.EMAIL)

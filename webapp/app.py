@@ -2,15 +2,15 @@
 
 import logging
 
-from flask import Blueprint, Flask
+from flask import Blueprint, Flask, request
 from flask.typing import ResponseReturnValue
 from htmx_flask import Htmx
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from webapp import runtime
 from webapp.infra.db import outages
-from webapp.infra.errors import Problem
+from webapp.infra.errors import Problem, TooLarge
 from webapp.infra.process import config
 from webapp.infra.process.config import Settings
 from webapp.infra.process.discovery import modules_in
@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 _HTTP_ERRORS = {
     404: _("There is nothing at this address."),
     405: _("This address does not take that method."),
-    413: _("This request is too large."),
 }
 
 
@@ -81,7 +80,11 @@ def _render_error(error: Exception) -> ResponseReturnValue:
 def _as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
-    if isinstance(error, HTTPException) and error.code and error.code < 500:
+    problem: Problem
+    if isinstance(error, RequestEntityTooLarge):
+        size = (request.max_content_length or 0) // limits.MB
+        problem = TooLarge(_("This request is too large. It can be %(size)s MB at most.", size=size))
+    elif isinstance(error, HTTPException) and error.code and error.code < 500:
         problem = Problem(_HTTP_ERRORS.get(error.code, error.description or error.name))
         problem.status = error.code
     elif outage := outages.explain(error):

@@ -16,8 +16,7 @@ from webapp.core.chats.channels import Channel, ChannelRef
 from webapp.core.chats.event_types import MESSAGES
 from webapp.core.chats.events import EventRow
 from webapp.core.files.scopes import DEFAULT_USER
-from webapp.core.schedules import firing
-from webapp.core.schedules.tables import Schedule
+from webapp.core.schedules.tables import Schedule, own_channel
 from webapp.core.search.tables import project_term
 from webapp.core.usage import ledger
 from webapp.core.usage.tables import ModelCall
@@ -122,7 +121,7 @@ class _HistoryWriter:
 
     def _schedule(self, schedule: Schedule) -> Chat:
         agent = next(each for each in self.team if each.id == schedule.agent_id)
-        channel = firing.own_channel(schedule)
+        channel = own_channel(schedule)
         return Chat(channel, "schedule", agent, schedule)
 
     def _open(self, groups: list[Chat], others: list[Chat], turns: Counter[str]) -> None:

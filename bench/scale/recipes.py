@@ -79,7 +79,7 @@ READS = {
     **for_endpoints("plans.index tasks_api.list_plans", Call(), Call("past", {"state": "past"})),
     **for_endpoints("home.index", Call(), Call("a week", {"days": 7})),
     **for_endpoints("inbox.index", Call(), Call("one kind", {"kind": "access"})),
-    **for_endpoints("audit.index admin.audit", Call(), Call("a rare kind", {"kind": "project"})),
+    **for_endpoints("audit.index admin_audit.index", Call(), Call("a rare kind", {"kind": "project"})),
     **for_endpoints("search.index", Call("a common word", {"q": "invoice"}), Call("no match", {"q": "xylophone"})),
     **for_endpoints("agents.index", Call(), Call("search", {"q": "agent"})),
     **for_endpoints(

@@ -13,6 +13,7 @@ from gevent.lock import Semaphore
 from jobs.builds import devtools
 from jobs.net import client
 from jobs.net.guard import Rules
+from webapp.core.builds.privacy import Scrubber
 from webapp.core.builds.site import Site, type_of
 from webapp.infra.db.columns import storable
 from webapp.infra.errors import Invalid, Problem, Upstream
@@ -39,8 +40,10 @@ class PageCapture:
     problems: list[str]
 
 
-def capture_page(site: Site, page: str, rules: Rules, size: tuple[int, int] = DESKTOP) -> PageCapture:
-    page_load = _PageLoad(site, rules)
+def capture_page(
+    site: Site, scrubber: Scrubber, page: str, rules: Rules, size: tuple[int, int] = DESKTOP
+) -> PageCapture:
+    page_load = _PageLoad(site, scrubber, rules)
     width, height = size
     timeout_error = Upstream(
         _("The page was still busy after %(count)s seconds, so it has no screenshot.", count=TIMEOUT_SECONDS)
@@ -65,8 +68,8 @@ def capture_page(site: Site, page: str, rules: Rules, size: tuple[int, int] = DE
 class _PageLoad:
     """Answers each request of the page: from the site's files, or through the project's whitelist."""
 
-    def __init__(self, site: Site, rules: Rules) -> None:
-        self.site, self.rules = site, rules
+    def __init__(self, site: Site, scrubber: Scrubber, rules: Rules) -> None:
+        self.site, self.scrubber, self.rules = site, scrubber, rules
         self.problems: list[str] = []
         self.loaded, self.last_request_at, self.external_requests = Event(), 0.0, 0
 
@@ -133,4 +136,4 @@ class _PageLoad:
             return 404, {}, b""
         if self.site.lacks_slash(unquote(address)):
             return 302, {"Location": f"{address}/"}, b""
-        return 200, {"Content-Type": f"{type_of(path)}; charset=utf-8"}, self.site.read(path)
+        return 200, {"Content-Type": f"{type_of(path)}; charset=utf-8"}, self.scrubber.content(self.site.read(path))

@@ -9,8 +9,7 @@ from jobs.engine.tool_calls import RESULTS_FOLDER
 from jobs.net.guard import Rules
 from jobs.tools.base import Context, Result, Tool, tool
 from webapp.core import files
-from webapp.core.builds import catalog, screenshots, site
-from webapp.core.chats.tasks import Source
+from webapp.core.builds import catalog, commits, screenshots, site
 from webapp.core.tools.tool_list import Group
 from webapp.infra.errors import NotFound, Unavailable
 from webapp.infra.text.i18n import _
@@ -19,11 +18,7 @@ SCREENSHOT_PATH = f"{RESULTS_FOLDER}/screenshot.png"
 
 
 def _offer_in_build(build_tool: Tool, context: Context) -> Tool | str:
-    return (
-        build_tool
-        if context.task.source == Source.BUILD
-        else f"{build_tool.name} works only in a run that the build's page started."
-    )
+    return build_tool if context.in_build else f"{build_tool.name} works only in a build's runs and its group chat."
 
 
 def _offer_if_browser_installed(build_tool: Tool, context: Context) -> Tool | str:
@@ -36,14 +31,16 @@ def _offer_if_browser_installed(build_tool: Tool, context: Context) -> Tool | st
 
 def take_screenshot(context: Context, page: str = "", size: tuple[int, int] = capture.DESKTOP) -> capture.PageCapture:
     """Take a screenshot of a page of the newest commit."""
-    current_site = site.find(context.project_id, catalog.get_by_project(context.project_id).build.head)
+    build = catalog.get_by_project(context.project_id).build
+    current_site = site.find(context.project_id, build.head)
     if not current_site:
         raise NotFound("There is no index.html yet. Write one, or call build_site.")
     page = page.lstrip("/").removeprefix(f"{current_site.folder}/")
     if not current_site.find(page):
         pages = ", ".join(sorted(path for path in current_site.files if path.endswith(".html"))[:30])
         raise NotFound(f"The site has no page {page}. Its pages: {pages}.")
-    return capture.capture_page(current_site, page, Rules.for_agent(context.project_id, public=context.public), size)
+    rules = Rules.for_agent(context.project_id, public=context.public)
+    return capture.capture_page(current_site, commits.scrubber(build), page, rules, size)
 
 
 @tool(label=_("Look at a page of the site"), group=Group.BUILD, adapt=_offer_if_browser_installed)

@@ -1,12 +1,12 @@
 """What the model is shown: a summary of the oldest turns, the channel's ended tasks, and then the task's own events."""
 
 import contextlib
-import json
 import mimetypes
 
 from jobs.engine import planning, prompt, summaries, turns
 from jobs.engine.model_calls import Model
 from jobs.engine.run import Run
+from jobs.providers import stream
 from jobs.providers.base import Call, Image, Request, ToolSpec, Turn
 from jobs.providers.wires import parse_arguments
 from webapp.core import files
@@ -33,7 +33,7 @@ class Conversation:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.system = prompt.system(run)
-        self.summary, self.exchanges = history.of_channel(run.task.channel_id)
+        self.summary, self.exchanges = history.of_channel(run.task.channel_id, run.agent.id)
         self._ceiling, self._last_size, self._shrinks = float("inf"), 0, 0
 
     def request(self, model: Model, tools: list[ToolSpec]) -> Request:
@@ -109,7 +109,7 @@ def _with_short_arguments(call: Call) -> Call:
         return call
     arguments = parse_arguments(call)
     short = {name: _cut(value, SHORTEST_ARGUMENT) for name, value in arguments.items() if isinstance(value, str)}
-    return Call(call.id, call.name, json.dumps(arguments | short, ensure_ascii=False))
+    return Call(call.id, call.name, stream.dump_json(arguments | short).decode())
 
 
 def _cut(text: str, length: int) -> str:

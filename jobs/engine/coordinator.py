@@ -12,7 +12,7 @@ from jobs.providers.base import Reply, Request, ToolSpec, Turn
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
 from webapp.core.agents.roster import AgentSummary
-from webapp.core.chats import events
+from webapp.core.chats import events, mentions
 from webapp.core.chats.event_types import MESSAGES, Kind, Route
 from webapp.core.chats.tasks import BY_ID, Task
 from webapp.infra.db.query import Query
@@ -24,7 +24,6 @@ INSTRUCTIONS = (
     "You coordinate a group chat. Do not answer the last message: call choose_agent with the one agent best suited "
     "to answer it. A follow-up goes to the agent that it follows up on. The agents:\n"
 )
-_MENTION = re.compile(r"(?<![\w.@/-])[@＠]([\w-]+)", re.ASCII)
 _ASSIGN = Query(lambda: update(Task).where(BY_ID).values(assignee_id=bindparam("assignee")))
 
 
@@ -42,7 +41,7 @@ def assignee(journal: Journal) -> Teammate:
 def _pick(journal: Journal) -> tuple[AgentSummary, str, str]:
     if not (team := journal.team):
         raise NotFound(_("This project has no agent yet. Create one on the Agents page."))
-    if mentioned := _first_named(team, _MENTION.findall(journal.task.content)):
+    if mentioned := mentions.find_first(team, journal.task.content):
         return mentioned, "mention", _("The message names this agent.")
     if len(team) == 1:
         return team[0], "alone", _("This is the project's only agent.")

@@ -1,17 +1,22 @@
-"""What tasks from one source, such as a build, add to an ordinary run. Each hook may run again after a crash."""
-
-from collections.abc import Callable
+"""What some tasks, such as those of a build, add to an ordinary run. Each hook may run again after a crash."""
 
 from jobs.engine.run import Run
 from webapp.core.chats.event_types import Event, ToolResponse
 from webapp.core.chats.plans import Plan
-from webapp.core.chats.tasks import Source
 
 
 class Hooks:
     """What a hook logs with `run.log` is stored with the next step, or at `run.commit()`."""
 
-    announces_plan = False  # the run plans first, and goes ahead unless the task is in plan mode
+    def applies_to(self, run: Run) -> bool:
+        return True
+
+    def announces_plan(self, run: Run) -> bool:
+        """Whether the run plans first, and goes ahead unless the task is in plan mode."""
+        return False
+
+    def before_start(self, run: Run) -> None:
+        """Whenever a worker takes the task."""
 
     def briefing(self, run: Run) -> str:
         """Text for the system prompt of every agent."""
@@ -26,18 +31,17 @@ class Hooks:
     def before_end(self, run: Run) -> None:
         """Before the task completes or fails."""
 
+    def after_stop(self, run: Run) -> None:
+        """After the task was stopped or given to another worker. The run can log nothing more."""
 
-_DEFAULT = Hooks()
-_BY_SOURCE: dict[str, Hooks] = {}
+
+_REGISTERED = [Hooks()]
 
 
-def register(source: Source) -> Callable[[type[Hooks]], type[Hooks]]:
-    def install(kind: type[Hooks]) -> type[Hooks]:
-        _BY_SOURCE[source] = kind()
-        return kind
-
-    return install
+def register(kind: type[Hooks]) -> type[Hooks]:
+    _REGISTERED.insert(0, kind())
+    return kind
 
 
 def of(run: Run) -> Hooks:
-    return _BY_SOURCE.get(run.task.source, _DEFAULT)
+    return next(hooks for hooks in _REGISTERED if hooks.applies_to(run))

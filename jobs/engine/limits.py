@@ -10,13 +10,17 @@ from webapp.infra.text.i18n import _
 MAX_REPEATS = 4
 
 
+def has_steps_left(run: Run) -> bool:
+    made = sum(Kind.LLM_RESPONSE.matches(event) and "purpose" not in event.data for event in run.events)
+    return made < run.agent.profile.max_steps
+
+
 def check_steps(run: Run) -> None:
-    limit = run.agent.profile.max_steps
-    if sum(Kind.LLM_RESPONSE.matches(event) and "purpose" not in event.data for event in run.events) >= limit:
+    if not has_steps_left(run):
         message = _(
             "%(agent)s stopped at its limit of %(count)s steps. Ask it to go on, or raise that in its settings.",
             agent=run.agent.name,
-            count=limit,
+            count=run.agent.profile.max_steps,
         )
         raise TooMany(message)
 

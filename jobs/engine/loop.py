@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import gevent
 
-from jobs.engine import coordinator, hooks, limits, model_calls, planning, tool_calls, toolbox
+from jobs.engine import coordinator, hooks, limits, model_calls, planning, steps, tool_calls, toolbox
 from jobs.engine.context import Conversation
 from jobs.engine.run import Journal, Run
 from webapp.core.chats import events
 from webapp.core.chats.event_types import Answer, ErrorReport, Event, Kind, ModelResponse
+from webapp.core.chats.events import ClaimLost
 from webapp.core.chats.tasks import Status
 from webapp.infra.errors import Problem
 from webapp.infra.text.i18n import _
@@ -19,11 +20,12 @@ def perform(journal: Journal) -> None:
     """Take a claimed task to its end, or to the point where it waits."""
     try:
         run = Run(journal, coordinator.assignee(journal), work)
-        with _with_end_hook(run), _time_limit(run):
+        with _with_hooks(run), _time_limit(run):
             answer = work(run)
     except Problem as problem:
         fail(journal, problem.message)
     else:
+        planning.close(journal)
         run.log(Kind.ANSWER, answer, Answer(demo=Kind.LLM_RESPONSE.filter(journal.events)[-1].data["demo"]))
         journal.end(Status.COMPLETED, answer)
 
@@ -35,10 +37,15 @@ def work(run: Run) -> str:
     while True:
         if reply and (answer := _act_on(run, reply, conversation)) is not None:
             return answer
-        planning.dispatch_steps(run)
+        steps.dispatch(run)
         limits.check_steps(run)
         run.journal.pause_if_draining()
-        reply = model_calls.next_reply(run, conversation, toolbox.offered(run, conversation))
+        try:
+            reply = model_calls.next_reply(run, conversation, toolbox.offered(run, conversation))
+        except Problem:
+            if answer := steps.standing_answer(run):  # a reminder must not cost the answer that was given
+                return answer
+            raise
 
 
 def _act_on(run: Run, reply: Event[ModelResponse], conversation: Conversation) -> str | None:
@@ -47,11 +54,14 @@ def _act_on(run: Run, reply: Event[ModelResponse], conversation: Conversation) -
     if final := next((result for result in results if result.data.get("ends_turn")), None):
         return final.text
     proposed = planning.propose(run, reply, results)
+    standing = steps.standing_answer(run)
+    if standing and results and not (planning.open_steps(run.journal) and limits.has_steps_left(run)):
+        return standing
     if proposed or results:
         return None  # the model has not seen the results of this reply yet
-    if not planning.finish(run):
-        return None  # a teammate's step is still to come
-    return reply.text if reply.text.strip() else _("The model ended its turn without a reply.")
+    if not steps.may_end(run):
+        return None
+    return standing or (reply.text if reply.text.strip() else _("The model ended its turn without a reply."))
 
 
 def _unhandled_reply(run: Run) -> Event[ModelResponse] | None:
@@ -65,16 +75,21 @@ def _unhandled_reply(run: Run) -> Event[ModelResponse] | None:
 
 
 def fail(journal: Journal, reason: str) -> None:
+    planning.close(journal)
     journal.add(events.draft(journal.task.id, Kind.ERROR, reason, ErrorReport(recoverable=False)))
     journal.end(Status.FAILED, reason)
 
 
 @contextlib.contextmanager
-def _with_end_hook(run: Run) -> Iterator[None]:
+def _with_hooks(run: Run) -> Iterator[None]:
     try:
+        hooks.of(run).before_start(run)
         yield
     except Problem:
         hooks.of(run).before_end(run)
+        raise
+    except ClaimLost:
+        gevent.spawn(hooks.of(run).after_stop, run)  # this greenlet is being killed
         raise
     hooks.of(run).before_end(run)
 

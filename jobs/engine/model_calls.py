@@ -31,7 +31,7 @@ from webapp.infra.errors import Problem, Upstream
 from webapp.infra.text.i18n import _
 
 ATTEMPTS = 4
-MAX_RETRY_AFTER = 30  # seconds; a provider that asks for more has failed
+MAX_RETRY_AFTER = 60  # seconds; a provider that asks for more has failed
 
 
 class Model(NamedTuple):
@@ -112,7 +112,8 @@ def _with_fallbacks(agent: Teammate | None, attempt: Callable[[Model], Reply], n
             chosen = registry.effective_model(provider, name)
             return _with_retries(Model(registry.endpoint(chosen.provider), chosen.model), attempt, note)
         except Problem as problem:
-            if problem.status != ModelError.status:  # such as a budget, which binds every model
+            # A budget binds every model, and a request that one provider blocked must not be taken to another.
+            if problem.status != ModelError.status or (isinstance(problem, ModelError) and problem.blocked):
                 raise
             errors.append(problem)
     raise errors[0]
@@ -159,6 +160,7 @@ class _Attempts:
                     estimate = dataclasses.astuple(client.estimate_usage(request, len(publisher.text)))
                     gevent.spawn(usage.record, task.project_id, self.agent_id, task.id, provider, model.name, *estimate)
                 raise
+        billed = (reply.usage.input, reply.usage.output, reply.usage.cached, reply.usage.written)
         used: TokenCounts = {"input": reply.usage.input, "output": reply.usage.output, "cached": reply.usage.cached}
         calls: list[RequestedCall] = [
             {"ref": f"{len(earlier)}.{index}", "call_id": call.id, "name": call.name, "arguments": call.arguments}
@@ -177,5 +179,5 @@ class _Attempts:
         if reply.private:
             response["private"] = reply.private
         self.log(Kind.LLM_RESPONSE, reply.text, response)
-        journal.on_commit(lambda: usage.record(task.project_id, self.agent_id, task.id, provider, model.name, **used))
+        journal.on_commit(lambda: usage.record(task.project_id, self.agent_id, task.id, provider, model.name, *billed))
         return reply

@@ -1,14 +1,15 @@
-"""Plans inside a run: proposing one, waiting for the answer, and ticking off its steps."""
+"""Plans inside a run: when one is needed, and proposing it."""
 
 import dataclasses
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 from sqlalchemy import update
 
 from jobs.engine import hooks, teamwork
-from jobs.engine.run import Run
+from jobs.engine.run import Journal, Run
 from jobs.tools.base import Result, Tool, from_function
 from webapp.core.chats import plans
 from webapp.core.chats.event_types import (
@@ -17,58 +18,62 @@ from webapp.core.chats.event_types import (
     ModelResponse,
     PlanSnapshot,
     PlanStep,
-    RequestedCall,
     ToolResponse,
 )
-from webapp.core.chats.plans import Plan, PlanStatus
+from webapp.core.chats.plans import Plan, PlanStatus, StepStatus
 from webapp.core.chats.tasks import Task
 from webapp.infra.db import store
 from webapp.infra.errors import Invalid
 from webapp.infra.text import texts
-from webapp.infra.text.i18n import _
 
 MAX_STEPS = 30
 MAX_TITLE = 200
+_QUESTION_MARK = re.compile(r"\?(?!\w)|？")  # not the one inside a link
 _LIST_ITEM = re.compile(r"^ {0,1}(?:\d+[.)、]|[-*•])\s*(\S.*)", re.MULTILINE)
 
 
-def current(run: Run) -> PlanSnapshot | None:
+def current(journal: Journal) -> PlanSnapshot | None:
     """The task's newest plan of steps, as its last event has it."""
-    each = (event.data["plan"] for event in reversed(run.journal.events) if Kind.PLAN.matches(event))
+    each = (event.data["plan"] for event in reversed(journal.events) if Kind.PLAN.matches(event))
     return next((plan for plan in each if not plan["call"]), None)
 
 
-def _approved(run: Run) -> PlanSnapshot | None:
-    plan = current(run)
+def approved(run: Run) -> PlanSnapshot | None:
+    plan = current(run.journal)
     return plan if plan and plan["status"] == PlanStatus.CONFIRMED else None
 
 
 def _needs_approval(run: Run) -> bool:
     """Once a person has answered a plan, its revisions wait for them too, whatever the agent's toggle says by then."""
-    plan = current(run) if run.task.plan_id else None
+    plan = current(run.journal) if run.task.plan_id else None
     return plans.is_required(run.task.mode, run.task.plan_mode, run.agent) or bool(plan and plan["decided_by"])
 
 
 def is_planning(run: Run) -> bool:
     """Whether the agent must propose a plan before it does anything else."""
-    wanted = _needs_approval(run) or hooks.of(run).announces_plan
-    return wanted and run.task.attended and not run.thread and not _approved(run)
+    wanted = _needs_approval(run) or hooks.of(run).announces_plan(run)
+    return wanted and run.task.attended and not run.thread and not approved(run)
+
+
+def lacks_approval(run: Run) -> bool:
+    """True for a teammate that plans first, in a task without a plan. It then asks before each change."""
+    return _needs_approval(run) and not approved(run)
 
 
 def side_effect_refusal(run: Run) -> str | None:
     """Why nothing with a side effect may run now, if that is so."""
     if is_planning(run):
         return "This tool changes things, so it waits until there is an approved plan. Call propose_plan first."
-    if _needs_approval(run) and not _approved(run):
+    if lacks_approval(run) and not run.task.attended:
         return "This tool changes things, which needs an approved plan, and nobody can approve one in this run."
     return None
 
 
 def is_model_input(event: Event) -> bool:
-    """Whether this is an answer to a plan, or a teammate's report on a step."""
+    """Whether this is an answer to a plan, a reminder of its steps, or a teammate's report on one."""
     if Kind.PLAN.matches(event):
         return event.data["change"] in (PlanStatus.CONFIRMED, PlanStatus.REVISED) and not event.data["plan"]["call"]
-    return Kind.HAND_BACK.matches(event) and "step" in event.data
+    return Kind.REMINDER.matches(event) or (Kind.HAND_BACK.matches(event) and "step" in event.data)
 
 
 class Step(BaseModel):
@@ -91,18 +96,7 @@ def propose_plan(
     return Result("The plan was submitted.", extra={"plan": drafted})
 
 
-def finish_step(run: Run, number: Annotated[int, Field(description="The step's number, from 1.")]) -> str:
-    """Tick off a step of the plan as soon as you have done it."""
-    plan = _approved(run)
-    if not plan or not 1 <= number <= len(plan["steps"]):
-        raise Invalid("The plan has no step with this number.")
-    if not _is_own(run, plan["steps"][number - 1]):
-        raise Invalid("That step belongs to a teammate. It starts by itself once the steps before it are ticked off.")
-    _set_statuses(run, {number - 1: "completed"})
-    return f"Step {number} is ticked off."
-
-
-_PROPOSE, _FINISH = from_function(propose_plan), from_function(finish_step)
+_PROPOSE = from_function(propose_plan)
 _REVISE = dataclasses.replace(
     _PROPOSE, name="revise_plan", description="Replace the plan, when the work turns out to need other steps."
 )
@@ -111,7 +105,7 @@ _REVISE = dataclasses.replace(
 def tools(run: Run) -> list[Tool]:
     if is_planning(run):
         return [_for_team(run, _PROPOSE)]
-    return [_FINISH, _for_team(run, _REVISE)] if not run.thread and _approved(run) else []
+    return [_for_team(run, _REVISE)] if not run.thread and approved(run) else []
 
 
 def _for_team(run: Run, tool: Tool) -> Tool:
@@ -132,9 +126,10 @@ def propose(run: Run, reply: Event[ModelResponse], results: list[Event[ToolRespo
     submitted = [
         result.data["extra"]["plan"] for result in results if result.data["control"] and "extra" in result.data
     ]
-    if not submitted and (results or not is_planning(run)):
+    if not submitted and (results or not is_planning(run) or _is_question(reply.text)):
         return False
     plan = _revision(run, **(submitted[-1] if submitted else _from_text(run, reply.text)))
+    close(run.journal)
     if _needs_approval(run):
         run.journal.wait_for(plan)
     plan.status = PlanStatus.CONFIRMED.value
@@ -149,14 +144,23 @@ def _announce(run: Run, plan: Plan) -> None:
     hooks.of(run).planned(run, plan)
 
 
+def _is_question(text: str) -> bool:
+    """A list of steps is a plan even if it ends in "Shall I go on?". Otherwise, a question mark makes a question."""
+    items = _LIST_ITEM.findall(text)
+    lead_in = _LIST_ITEM.split(text, maxsplit=1)[0].rstrip(" *\n")  # a question may list its choices
+    if not items:
+        return bool(_QUESTION_MARK.search(text))
+    return lead_in.endswith(("?", "？")) or all(map(_QUESTION_MARK.search, items))
+
+
 def _from_text(run: Run, text: str) -> dict[str, Any]:
-    request = texts.one_line(run.task.content[: 4 * MAX_TITLE])
+    request, said = (texts.one_line(each[: 4 * MAX_TITLE]) for each in (run.task.content, text))
     steps = [{"title": item.replace("**", "")} for item in _LIST_ITEM.findall(text)[:MAX_STEPS]]
-    return {"title": request, "description": text, "steps": steps or [{"title": request}]}
+    return {"title": request, "description": text, "steps": steps or [{"title": said or request}]}
 
 
 def _revision(run: Run, title: str, description: str, steps: list[dict[str, Any]]) -> Plan:
-    earlier = current(run)
+    earlier = current(run.journal)
     done = {step["title"] for step in earlier["steps"] if step["status"] == "completed"} if earlier else set()
     new_steps = [plans.new_step(**step | {"title": step["title"][:MAX_TITLE]}) for step in steps]
     for step in new_steps:
@@ -166,65 +170,19 @@ def _revision(run: Run, title: str, description: str, steps: list[dict[str, Any]
     return plans.new(run.task, run.agent, title[:MAX_TITLE], description, new_steps, revision=revision)
 
 
-def answer_to(run: Run, call: RequestedCall) -> PlanSnapshot | None:
-    """The plan in which a person answered this call."""
-    if not run.task.plan_id:
-        return None
-    each = (event.data["plan"] for event in reversed(Kind.PLAN.filter(run.journal.events)))
-    return next((plan for plan in each if plan["call"] and plan["call"]["ref"] == call["ref"]), None)
+def open_steps(journal: Journal) -> dict[int, PlanStep]:
+    plan = current(journal)
+    return plans.open_steps(plan["steps"]) if plan and plan["status"] == PlanStatus.CONFIRMED else {}
 
 
-def ask_first(run: Run, call: RequestedCall) -> str | None:
-    """Wait for a person's answer about this call. Returns why it may not run, or None if it may."""
-    if not run.task.attended:
-        return "This tool needs a person's approval, and nobody can give it in this run."
-    if not (answer := answer_to(run, call)):
-        step = plans.new_step(call["name"], call["arguments"])
-        run.journal.wait_for(plans.new(run.task, run.agent, call["name"], "", [step], call=call))
-    elif answer["status"] == PlanStatus.REVISED:
-        return f"The call was not run. The person asks for changes: {answer['feedback']}"
-    elif answer["status"] == PlanStatus.SKIPPED:
-        return f"The person chose to skip this call. Go on without it. {answer['feedback'] or ''}"
-    return None
+def close(journal: Journal) -> None:
+    """The plan is replaced or its task ends, so what is still open was not done."""
+    set_statuses(journal, dict.fromkeys(open_steps(journal), StepStatus.SKIPPED))
 
 
-def _is_own(run: Run, step: PlanStep) -> bool:
-    return step["agent"] in (None, "", run.agent.name)
-
-
-def _open_steps(run: Run) -> list[tuple[int, PlanStep]]:
-    plan = None if run.thread else _approved(run)
-    steps = enumerate(plan["steps"] if plan else ())
-    return [(index, step) for index, step in steps if step["status"] in ("pending", "running")]
-
-
-def dispatch_steps(run: Run) -> None:
-    """Start the next step. While that is a teammate's, have it done."""
-    while remaining := _open_steps(run):
-        index, step = remaining[0]
-        if step["status"] == "pending":
-            _set_statuses(run, {index: "running"})
-        if _is_own(run, step):
-            return
-        request = _("Do step %(number)s of the plan: %(title)s", number=index + 1, title=step["title"])
-        work = f"{request}\n{step['description']}".strip()
-        result = teamwork.delegate(run, step["agent"] or "", work, step["id"], step=index + 1)
-        _set_statuses(run, {index: "failed" if result.failed else "completed"})
-
-
-def finish(run: Run) -> bool:
-    """An answer ticks off the agent's own steps. It ends the turn unless a teammate's step is still to come."""
-    remaining = _open_steps(run)
-    theirs = next((position for position, (_index, step) in enumerate(remaining) if not _is_own(run, step)), None)
-    if own := remaining[:theirs]:
-        _set_statuses(run, {index: "completed" for index, _step in own})
-    return theirs is None
-
-
-def _set_statuses(run: Run, statuses: dict[int, str]) -> None:
-    snapshot = current(run)
-    assert snapshot
-    plan = Plan(**snapshot)
-    plan.steps = [step | {"status": statuses.get(index, step["status"])} for index, step in enumerate(plan.steps)]
-    run.journal.add(plans.event_for(plan, "step"))
-    run.journal.on_commit(lambda: store.execute(update(Plan).where(Plan.id == plan.id).values(steps=plan.steps)))
+def set_statuses(journal: Journal, statuses: Mapping[int, StepStatus]) -> None:
+    if statuses and (snapshot := current(journal)):
+        plan = Plan(**snapshot)
+        plan.steps = plans.with_statuses(plan.steps, statuses)
+        journal.add(plans.event_for(plan, "step"))
+        journal.on_commit(lambda: store.execute(update(Plan).where(Plan.id == plan.id).values(steps=plan.steps)))

@@ -6,6 +6,7 @@ from webapp.core.chats import memory
 
 PLANNING = (
     "You are planning. Look around with your read-only tools if you need to, then call propose_plan. "
+    "If you cannot plan without an answer from the person, ask just that question. "
     "Do not do the work yet: your other tools come once the plan stands."
 )
 

@@ -1,19 +1,22 @@
 """A running task. All that a run knows is in its events, so any worker can continue it from the last step."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NoReturn
 
 from gevent.event import Event as Flag
 
 from jobs.tools.base import Context
-from webapp.core.accounts import projects
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
-from webapp.core.chats import events, plans, tasks
-from webapp.core.chats.event_types import Data, Event, EventKind
+from webapp.core.builds import catalog
+from webapp.core.chats import channels, events, plans, tasks
+from webapp.core.chats.event_types import Data, Event, EventKind, Kind
 from webapp.core.chats.leases import Claim
 from webapp.core.files.scopes import Scope
+from webapp.infra import locks
 from webapp.infra.db import store
 
 draining = Flag()  # the worker is shutting down
@@ -54,7 +57,7 @@ class Journal:
             lambda drafts: tasks.transition(self.task, status, summary, drafts=drafts, claim=self.token), False
         )
 
-    def wait_for(self, plan: plans.Plan) -> None:
+    def wait_for(self, plan: plans.Plan) -> NoReturn:
         self.is_finishing = True
         self._commit(lambda drafts: plans.propose(self.task, plan, drafts, self.token), True)
         raise Paused
@@ -73,8 +76,8 @@ class Journal:
             self._stored, self._writes = len(self.events), []
 
     @functools.cached_property
-    def is_public(self) -> bool:
-        return projects.is_public(self.task.project_id)
+    def project(self) -> catalog.Traits:
+        return catalog.traits_of(self.task.project_id)
 
     @functools.cached_property
     def team(self) -> list[roster.AgentSummary]:
@@ -94,7 +97,9 @@ class Run:
     def __post_init__(self) -> None:
         self.task = self.journal.task
         self.scope = Scope(self.task.project_id, self.task.scope)
-        self.context = Context(self.task, self.agent, self.scope, public=self.journal.is_public)
+        project, zone = self.journal.project, Kind.QUESTION.filter(self.journal.events[:1])[0].data.get("zone", "UTC")
+        in_build = not self.task.agent_id and self.task.workspace_id == project.build_workspace_id
+        self.context = Context(self.task, self.agent, self.scope, project.is_public, in_build, zone)
 
     @property
     def events(self) -> list[Event]:
@@ -107,3 +112,11 @@ class Run:
 
     def commit(self, *, durable: bool = False) -> None:
         self.journal.commit(durable=durable)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Around a change to files or memory. A deletion either waits for the block, or has stopped the task before."""
+        with locks.hold(self.scope.lock_file(), shared=True):
+            if channels.get(self.task.channel_id).claim != self.journal.token:
+                raise events.ClaimLost
+            yield

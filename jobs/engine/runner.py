@@ -12,12 +12,11 @@ import orjson
 from jobs import registry
 from jobs.engine import loop, quarantine
 from jobs.engine.run import Journal, Paused, draining
-from webapp.core.chats import cancellation, events, leases, plans, tasks
+from webapp.core.chats import cancellation, leases, plans, tasks
 from webapp.core.chats.events import ClaimLost
 from webapp.core.chats.leases import Claim
-from webapp.core.workspaces import workspaces
 from webapp.infra.db import outages
-from webapp.infra.process import logs, threads
+from webapp.infra.process import logs
 from webapp.infra.redis import bus
 from webapp.infra.text.i18n import _
 
@@ -138,9 +137,3 @@ def sweep() -> None:
     plans.expire()
     for task in leases.unclaimed():
         gevent.spawn(take, *task)
-
-
-@registry.every(3600)
-def purge_deleted_workspaces() -> None:
-    events.erase_hidden()
-    threads.run(workspaces.empty_bin)

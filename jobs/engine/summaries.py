@@ -32,7 +32,7 @@ def extend(run: Run, earlier: Event | None, exchanges: list[list[Event]], window
     written = written or f"{notes[: max_length // 2]}\n{_transcript(messages, max_length / 2)}".strip()
     through = exchanges[-1][-1].id
     run.journal.add(events.draft(run.task.id, Kind.SUMMARY, written[:max_length], Summary(through=through)))
-    run.journal.on_commit(lambda: history.set_summary(run.task.channel_id, run.journal.events[-1].id))
+    run.journal.on_commit(lambda: history.set_summary(run.task.channel_id, run.agent.id, run.journal.events[-1].id))
     run.commit()
     return run.journal.events[-1]
 

@@ -44,13 +44,20 @@ def hand_off(
     return delegate(run, name, request, thread)
 
 
-_HAND_OFF = from_function(hand_off)
+def give_up(run: Run, reason: Annotated[str, Field(description="What is missing, or the question to ask.")]) -> Result:
+    """Hand the work back unfinished, if you cannot do it or need an answer first."""
+    return Result(reason, ends_turn=True)
 
 
-def tools(run: Run) -> list[Tool]:
-    if not (mates := teammates(run)):
-        return []
-    return [dataclasses.replace(_HAND_OFF, description=f"{_HAND_OFF.description} Teammates:\n{introduce(mates)}")]
+_HAND_OFF, _GIVE_UP = from_function(hand_off), from_function(give_up)
+
+
+def tools(run: Run, may_hand_off: bool) -> list[Tool]:
+    offered = [_GIVE_UP] if run.thread else []
+    if may_hand_off and (mates := teammates(run)):
+        description = f"{_HAND_OFF.description} Teammates:\n{introduce(mates)}"
+        offered.append(dataclasses.replace(_HAND_OFF, description=description))
+    return offered
 
 
 def delegate(run: Run, name: str, request: str, thread: str, step: int | None = None) -> Result:
@@ -64,7 +71,9 @@ def delegate(run: Run, name: str, request: str, thread: str, step: int | None = 
         if not theirs.events:
             handed = HandOff(by=run.agent.name, step=step) if step else HandOff(by=run.agent.name)
             theirs.log(Kind.HAND_OFF, request, handed)
-        result = Result(run.loop(theirs))
+        text = run.loop(theirs)
+        # A question, or giving up, ends the teammate's turn too, but delivers nothing.
+        result = Result(text, failed=any(event.data.get("ends_turn") for event in theirs.events))
     except Problem as problem:
         result = Result(problem.message, failed=True)
     report: HandBack = {"of": thread, "failed": result.failed}

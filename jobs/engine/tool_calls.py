@@ -1,5 +1,6 @@
 """Running the tool calls of one reply. A call with a side effect runs at most once, whatever crashes."""
 
+import contextlib
 import itertools
 import logging
 import time
@@ -7,14 +8,14 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import gevent.pool
-import orjson
 
-from jobs.engine import hooks, limits, planning, toolbox
+from jobs.engine import approvals, hooks, limits, toolbox
 from jobs.engine.context import Conversation
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool
 from webapp.core import files
 from webapp.core.chats.event_types import Event, EventKind, Kind, ModelResponse, RequestedCall, ToolCall, ToolResponse
+from webapp.infra import exact_json
 from webapp.infra.db import outages
 from webapp.infra.db.columns import storable
 from webapp.infra.errors import Invalid, Problem
@@ -36,13 +37,13 @@ log = logging.getLogger(__name__)
 @dataclass
 class _Call:
     request: RequestedCall
-    tool: Tool | str  # or the reason that it cannot run
+    tool: Tool | Result  # or what the model is told instead
     control: bool  # one of the engine's own tools
     needs_approval: bool
 
     @property
     def parallel_safe(self) -> bool:
-        return isinstance(self.tool, str) or (self.tool.read_only and not self.control and not self.needs_approval)
+        return isinstance(self.tool, Result) or (self.tool.read_only and not self.control and not self.needs_approval)
 
 
 def execute_all(run: Run, reply: Event[ModelResponse], conversation: Conversation) -> list[Event[ToolResponse]]:
@@ -70,26 +71,26 @@ def _by_ref(run: Run, kind: EventKind[WithRef]) -> dict[str, Event[WithRef]]:
 def _prepare(run: Run, request: RequestedCall, tools: dict[str, Tool | str], control: bool) -> _Call:
     usable = ", ".join(name for name, tool in tools.items() if isinstance(tool, Tool)) or "none"
     tool = tools.get(request["name"], f"You have no tool named {request['name']}. Your tools: {usable}.")
-    if control or isinstance(tool, str):
-        return _Call(request, tool, control, False)
-    # An answer that a person has given still counts after the setting is turned off.
-    asks = tool.ask_first or tool.name in run.agent.profile.ask_first
-    return _Call(request, tool, control, asks or bool(planning.answer_to(run, request)))
+    if isinstance(tool, str):
+        return _Call(request, Result(tool, failed=True), control, False)
+    return _Call(request, tool, control, not control and approvals.must_wait(run, tool, request))
 
 
 def _run_batch(run: Run, batch: list[_Call]) -> None:
     started = _by_ref(run, Kind.TOOL_CALL)
     for call in batch:
         earlier = started.get(call.request["ref"])
-        if call.needs_approval and (refusal := planning.ask_first(run, call.request)):
-            call.tool = refusal
+        if call.needs_approval and (instead := approvals.wait(run, call.request)):
+            call.tool = instead
         elif earlier and not call.control and not earlier.data["control"] and not _read_only(call):
-            call.tool = UNKNOWN_OUTCOME
+            call.tool = Result(UNKNOWN_OUTCOME, failed=True)
         if not earlier:
             run.log(Kind.TOOL_CALL, call.request["name"], ToolCall(**call.request, control=call.control))
     has_side_effect = not (batch[0].control or batch[0].parallel_safe or _read_only(batch[0]))
     run.commit(durable=has_side_effect)  # a power cut must not undo the record that a side effect began
-    for call, (result, ms) in zip(batch, _perform_all(run, batch), strict=True):
+    with run.writing() if has_side_effect else contextlib.nullcontext():
+        outcomes = _perform_all(run, batch)
+    for call, (result, ms) in zip(batch, outcomes, strict=True):
         text = _truncate(run, call, storable(result.text))
         response = run.log(Kind.TOOL_RESPONSE, text, _response(call, result, ms, read_only=not has_side_effect))
         if has_side_effect:
@@ -111,6 +112,8 @@ def _response(call: _Call, result: Result, ms: int, *, read_only: bool) -> ToolR
         data["files"] = result.files
     if result.extra:
         data["extra"] = result.extra
+    if result.skipped:
+        data["skipped"] = True
     if result.ends_turn:
         data["ends_turn"] = True
     return data
@@ -131,8 +134,8 @@ def _perform_all(run: Run, batch: list[_Call]) -> list[tuple[Result, int]]:
 
 
 def _perform(run: Run, call: _Call) -> tuple[Result, int]:
-    if isinstance(call.tool, str):
-        return Result(call.tool, failed=True), 0
+    if isinstance(call.tool, Result):
+        return call.tool, 0
     logs.task_id.set(run.task.id)
     started = time.monotonic()
     subject: Any = run if call.control else run.context
@@ -150,8 +153,8 @@ def _perform(run: Run, call: _Call) -> tuple[Result, int]:
 
 def _arguments(text: str) -> dict[str, Any]:
     try:
-        arguments = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
+        arguments = exact_json.loads(text)
+    except ValueError as error:
         advice = "If your output limit cut them off, send less at a time."
         raise Invalid(f"The arguments are not valid JSON: {error}. {advice}") from None
     if not isinstance(arguments, dict):
@@ -165,7 +168,8 @@ def _truncate(run: Run, call: _Call, text: str) -> str:
         return text
     path = f"{RESULTS_FOLDER}/{run.task.id}-{call.request['ref']}.txt"
     try:
-        files.write(run.scope, path, text.encode())
+        with run.writing():
+            files.write(run.scope, path, text.encode())
         kept = f"The whole result is in the file {path}."
     except Problem as problem:
         kept = f"The whole result could not be kept: {problem.message}"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from jobs import registry
-from jobs.engine import planning, recall, teamwork
+from jobs.engine import approvals, planning, recall, steps, teamwork
 from jobs.engine.context import Conversation
 from jobs.engine.run import Run
 from jobs.providers.base import ToolSpec
@@ -21,6 +21,8 @@ def agent_tools(run: Run) -> dict[str, Tool | str]:
     def current_form(tool: Tool) -> Tool | str:
         if refusal and not tool.read_only:
             return refusal
+        if not run.task.attended and approvals.always_asks(run, tool):
+            return approvals.NOBODY_TO_ASK
         return tool.adapt(tool, run.context) if tool.adapt else tool
 
     return {tool.name: current_form(tool) for tool in tools}
@@ -28,7 +30,8 @@ def agent_tools(run: Run) -> dict[str, Tool | str]:
 
 def engine_tools(run: Run, conversation: Conversation) -> dict[str, Tool]:
     """The engine's own tools, which take the run in place of a context."""
-    tools = [*planning.tools(run), *([] if planning.side_effect_refusal(run) else teamwork.tools(run))]
+    may_hand_off = not (planning.is_planning(run) or planning.lacks_approval(run))
+    tools = [*steps.tools(run), *planning.tools(run), *teamwork.tools(run, may_hand_off)]
     return {tool.name: tool for tool in (*tools, *recall.tools(conversation))}
 
 

@@ -16,7 +16,7 @@ NO_RESULT = "The task ended before this call had a result."
 def of(logged: list[Event], agent_id: str, provider: str) -> Iterator[Turn]:
     """`logged` is one thread of one task. An agent sees its own work in full, and only the answers of others."""
     results = {event.data["ref"]: event for event in logged if Kind.TOOL_RESPONSE.matches(event)}
-    answered = False
+    answered, stopped_words = False, ""
     for event in logged:
         own = event.agent_id == agent_id
         if Kind.QUESTION.matches(event):
@@ -27,10 +27,14 @@ def of(logged: list[Event], agent_id: str, provider: str) -> Iterator[Turn]:
                 yield from _reply(event, results, provider)
         elif Kind.ANSWER.matches(event) and not own:
             yield Turn("user", f"[The agent {event.author} answered]\n{event.text}")
+        elif Kind.ANSWER.matches(event) and "stopped" in event.data:
+            stopped_words = f"{event.text}\n\n"
+        elif Kind.REMINDER.matches(event) and own:
+            yield Turn("user", event.text)
         elif Kind.ANSWER.matches(event) and not answered:
             yield Turn("assistant", event.text)
         elif Kind.STATUS.matches(event) and event.data["status"] in (Status.FAILED, Status.CANCELLED):
-            yield Turn("assistant", f"(This request ended unfinished. {event.text[:300]})")
+            yield Turn("assistant", f"{stopped_words}(This request ended unfinished. {event.text[:300]})")
         elif Kind.HAND_OFF.matches(event):
             yield Turn(
                 "user", f"[Your teammate {event.data['by']} hands you this part. Do it, then report]\n{event.text}"
@@ -68,6 +72,6 @@ def _decision(plan: PlanSnapshot) -> str:
         return f"[{plan['decided_by']} asks for changes to the plan. Call propose_plan again]\n{plan['feedback']}"
     steps = "\n".join(f"{number}. {step['title']}" for number, step in enumerate(plan["steps"], 1))
     return (
-        "[The plan stands. Carry it out now, and call finish_step after each of your steps. "
+        "[The plan stands. Carry it out now, and call finish_step with the outcome of each of your steps. "
         f"A teammate's step runs by itself when its turn comes]\n{steps}\n{plan['feedback'] or ''}"
     ).strip()

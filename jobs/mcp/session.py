@@ -9,6 +9,8 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import IO, Any
 
+from pydantic import ValidationError
+
 from webapp.core.tools.mcp.connection import Connection
 from webapp.infra.db.columns import storable
 from webapp.infra.errors import Invalid, Upstream
@@ -98,6 +100,8 @@ class Session:
             return _("%(name)s was not found on the machine that runs Crewhall’s workers.", name=error.filename)
         if self._error_status in (401, 403):
             return _("The server refused access (HTTP %(status)s). Check its key.", status=self._error_status)
+        if isinstance(error.__cause__ or error, ValidationError) or "validation error" in str(error):
+            return _("Something answered there, but not as an MCP server does. Check the address or the command.")
         details = [self._error_status and f"HTTP {self._error_status}", error, error.__cause__, self._stderr_tail]
         text = self.connection.hide("\n".join(str(part).strip() for part in details if part))
         return _("The server failed: %(reason)s", reason=storable(text[-STDERR_TAIL_BYTES:]) or type(error).__name__)

@@ -1,15 +1,16 @@
 """Gives an agent the tools of its MCP servers."""
 
 import base64
+import contextlib
 import hashlib
-import json
 import mimetypes
 from typing import Any
 
-from jobs.mcp import pool
+from jobs.mcp import pool, schemas
 from jobs.tools.base import TOOLS, Context, Result, Tool, guarded, source
 from webapp.core import files
 from webapp.core.tools.mcp import catalogue
+from webapp.infra import exact_json
 from webapp.infra.errors import Upstream
 
 
@@ -32,12 +33,32 @@ def _to_tool(mcp_tool: catalogue.McpTool) -> Tool:
                 return Result(problem.message + warning, failed=True)
         saved_paths: list[str] = []
         parts = [_block_to_text(block, context, saved_paths) for block in response.content]
-        if not parts and response.structured_content is not None:
-            parts = [json.dumps(response.structured_content, ensure_ascii=False)]
-        return Result(session.connection.hide("\n".join(parts)) or "Done.", failed=response.is_error, files=saved_paths)
+        if response.structured_content is not None and not _is_repeated(response.structured_content, parts):
+            parts.append(exact_json.dumps(response.structured_content))
+        text = session.connection.hide("\n".join(parts))
+        return Result(text or "Done.", failed=response.is_error, files=saved_paths)
 
     traits = (mcp_tool.read_only, mcp_tool.ask_first)
-    return Tool(mcp_tool.name, mcp_tool.description, lambda: mcp_tool.schema, guarded(mcp_tool.name, run), *traits)
+    return Tool(
+        mcp_tool.name,
+        mcp_tool.description,
+        lambda: schemas.portable(mcp_tool.schema),
+        guarded(mcp_tool.name, run),
+        *traits,
+    )
+
+
+def _is_repeated(data: Any, parts: list[str]) -> bool:
+    """Many servers send their data twice: as JSON in the text too, or with the text wrapped in `result`."""
+
+    def parsed(part: str) -> Any:
+        with contextlib.suppress(ValueError):
+            return exact_json.loads(part)
+        return part
+
+    values = list(map(parsed, parts))
+    forms = [*parts, *values, parts, values] if parts else []
+    return any(data in (form, {"result": form}) for form in forms)
 
 
 def _block_to_text(block: Any, context: Context, saved_paths: list[str]) -> str:

@@ -1,5 +1,6 @@
 """Talks to Telegram: reads the codes of people who link their accounts, and sends them messages."""
 
+import contextlib
 import logging
 import re
 from typing import Any
@@ -17,6 +18,7 @@ from webapp.infra.crypto import MASK
 from webapp.infra.db import store
 from webapp.infra.errors import Invalid, Problem, Upstream
 from webapp.infra.redis import bus
+from webapp.infra.text import masking
 from webapp.infra.text.i18n import _
 
 POLL_SECONDS = 2
@@ -33,10 +35,12 @@ def _call(bot: Bot, method: str, **parameters: Any) -> Any:
         Rules.for_service(bot.server), "POST", url, json=parameters, seconds=CALL_SECONDS, redirects=0
     )
     if (answer := parse_json_object(reply.text)).get("ok") is True:
+        telegram.report_token(bot, refused=False)
         return answer["result"]
     if reply.status in (401, 404) and "description" in answer:
+        telegram.report_token(bot, refused=True)
         raise Invalid(_("Telegram does not know this token. Copy it from BotFather again."), field="secret")
-    said = str(answer.get("description", f"HTTP {reply.status}")).replace(token, MASK)
+    said = masking.mask_echo(str(answer.get("description", f"HTTP {reply.status}")), [token], MASK)
     raise Upstream(_("Telegram answered: %(answer)s", answer=said[:300]))
 
 
@@ -82,4 +86,15 @@ def send(message: OutboxMessage) -> None:
         sending.send(Rules.for_service(bot.server), bot.target(link.chat_id), message.text, pauses=())
     except Problem as problem:
         log.warning("Cannot send a Telegram message: %s", problem.message)
+        if not isinstance(problem, Upstream):
+            check_token()
+        if telegram.is_token_refused():  # the message waits for a new token
+            raise Upstream(problem.message) from None
         raise
+
+
+@every(3600)
+def check_token() -> None:
+    if bot := telegram.find_bot():
+        with contextlib.suppress(Problem):
+            _call(bot, "getMe")

@@ -19,9 +19,10 @@ import webencodings
 from urllib3.connection import HTTPConnection
 from urllib3.util import Url
 
-from jobs.net.guard import DEFAULT_PORTS, Rules
+from jobs.net.guard import Rules
 from webapp.core.files import MB
 from webapp.infra.errors import Invalid, TooLarge, Upstream
+from webapp.infra.hosts import DEFAULT_PORTS
 from webapp.infra.text.i18n import _
 
 MAX_REDIRECTS = 5

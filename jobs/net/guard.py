@@ -4,7 +4,6 @@ import contextlib
 import ipaddress
 from collections.abc import Collection
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from gevent import socket
 
@@ -12,14 +11,11 @@ from webapp.core.accounts import installation
 from webapp.core.tools import whitelist
 from webapp.core.tools.whitelist import Category, Refused
 from webapp.infra import hosts
-from webapp.infra.db import database
 from webapp.infra.errors import Forbidden, Invalid, Upstream
 from webapp.infra.hosts import Address
-from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
 
 CONNECT_SECONDS = 10
-DEFAULT_PORTS = {"http": 80, "https": 443, "redis": 6379, "rediss": 6379}
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +82,7 @@ def resolve(host: str) -> list[Address]:
 def _is_own_service(host: str, address: Address, port: int) -> bool:
     """Whether Crewhall's web server, Redis or database listens there."""
     address = hosts.embedded_ipv4(address)
-    for own_host, own_port in _own_services():
+    for own_host, own_port in installation.own_services():
         if own_port != port:
             continue
         with contextlib.suppress(Upstream):  # the public name may be unknown on the server itself
@@ -100,16 +96,6 @@ def _is_own_service(host: str, address: Address, port: int) -> bool:
             ):
                 return True
     return False
-
-
-def _own_services() -> list[tuple[str, int | None]]:
-    config = settings()
-    urls = [urlsplit(url) for url in (f"//{config.listen}", installation.public_url(), config.redis_url) if url]
-    services = [(parts.hostname or "127.0.0.1", parts.port or DEFAULT_PORTS.get(parts.scheme)) for parts in urls]
-    if not database.is_sqlite():
-        url = database.url_of(config)
-        services.append((url.host or "127.0.0.1", url.port or 5432))
-    return services
 
 
 def _is_local(address: Address) -> bool:

@@ -11,17 +11,28 @@ import gevent
 
 from jobs.net import client
 from jobs.net.guard import Rules
+from webapp.core.accounts import installation
 from webapp.core.notify.base import Fault, Mail, Target
+from webapp.infra import hosts
 from webapp.infra.text.i18n import _
 
 
 class _Session(smtplib.SMTP):
     def __init__(self, opened: socket.socket, host: str) -> None:
         self.opened = opened
-        super().__init__(host, local_hostname="localhost")
+        super().__init__(host, local_hostname=_own_name(opened))
 
     def _get_socket(self, _host: str, _port: int, _timeout: float) -> socket.socket:
         return self.opened
+
+
+def _own_name(opened: socket.socket) -> str:
+    """For EHLO. Strict servers want a full domain name or an address in brackets, and refuse `localhost`."""
+    host = urlsplit(installation.public_url()).hostname or ""
+    if "." in host and not (hosts.parse_ip(host) or hosts.is_this_machine(host)):
+        return host
+    address = opened.getsockname()[0]
+    return f"[IPv6:{address}]" if ":" in address else f"[{address}]"
 
 
 def send(rules: Rules, target: Target, mail: Mail, seconds: float) -> Fault | None:

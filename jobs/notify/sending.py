@@ -12,7 +12,7 @@ from webapp.core.notify.base import Fault, Kind, Mail, Notice, Post, Target
 from webapp.infra.crypto import MASK
 from webapp.infra.db.columns import new_id
 from webapp.infra.errors import Invalid, Problem, Upstream
-from webapp.infra.text import texts
+from webapp.infra.text import masking, texts
 from webapp.infra.text.i18n import Message, _
 
 BACKOFF_SECONDS = (1.0, 3.0)  # before the second and third attempts
@@ -119,6 +119,5 @@ def _post(rules: Rules, kind: Kind, post: Post) -> Fault | None:
 def _redact(text: str, target: Target) -> str:
     """A service may quote the request in its answer."""
     path = target.url.removeprefix(target.site)
-    for secret in (target.secret, path.strip("/"), *re.findall(r"[\w:-]{12,}", path)):
-        text = text.replace(secret, MASK) if len(secret) > 3 else text
-    return texts.one_line(text)[:400]
+    sent = (target.secret, path.strip("/"), *re.findall(r"[\w:-]{12,}", path))
+    return texts.one_line(masking.mask_echo(text, sent, MASK))[:400]

@@ -56,6 +56,7 @@ class Usage:
     input: int = 0  # all prompt tokens, including cached ones
     output: int = 0
     cached: int = 0
+    written: int = 0  # those that went into the cache, which costs more than plain input
 
 
 @dataclass(slots=True)
@@ -78,7 +79,9 @@ class ModelError(Upstream):
         retry: bool = False,
         retry_after: float | None = None,
         overflow: bool = False,
+        blocked: bool = False,
         field: str | None = None,
     ) -> None:
         super().__init__(message, field=field)
         self.retry, self.retry_after, self.overflow = retry, retry_after, overflow
+        self.blocked = blocked  # by the provider's usage policy, so no other model may be tried either

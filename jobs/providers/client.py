@@ -14,7 +14,7 @@ from typing import Any
 import orjson
 from urllib3 import BaseHTTPResponse
 
-from jobs.providers import errors, mock, stream, thinking, transport
+from jobs.providers import errors, mock, stream, text_calls, thinking, transport
 from jobs.providers.base import ModelError, OnText, Reply, Request, Usage
 from jobs.providers.errors import MalformedResponseError, ProviderError
 from jobs.providers.stream import IncompleteStreamError
@@ -111,7 +111,7 @@ def _without_refused_option(error: ProviderError, wire: Wire, body: dict[str, An
 def _read_stream(
     wire: Wire, response: BaseHTTPResponse, deadline: float, on_text: OnText, think_filter: thinking.StreamFilter
 ) -> None:
-    emitted = size = 0
+    emitted, size, call_filter = 0, 0, text_calls.StreamFilter(wire.request.tools)
     for events in _event_batches(response, deadline):
         try:
             ended = wire.read(events)
@@ -120,7 +120,7 @@ def _read_stream(
             raise MalformedResponseError from None
         if (size := size + len(new_text)) > MAX_REPLY_CHARACTERS:
             raise transport.ResponseTooLargeError
-        if new_text := think_filter.feed(new_text):
+        if new_text := call_filter.feed(think_filter.feed(new_text)):
             on_text(storable(new_text))
         if ended:
             break
@@ -157,6 +157,8 @@ def _finalize_reply(wire: Wire, quirks: _Quirks) -> Reply:
             quirks.omits_think_tag = not reply.reasoning and thinking.lacks_opening_tag(reply.text)
         reasoning, reply.text = thinking.split(stream.sanitize(reply.text))
         reply.reasoning, reply.private = stream.sanitize(reply.reasoning + reasoning), stream.sanitize(reply.private)
+        if not reply.calls and (written := text_calls.parse(reply.text, wire.request.tools)):
+            reply.text, reply.calls = "", written
         _normalize_calls(reply, wire.request)
     except SHAPE_ERRORS:
         raise MalformedResponseError from None
@@ -167,6 +169,7 @@ def _finalize_reply(wire: Wire, quirks: _Quirks) -> Reply:
         estimated = estimate_usage(wire.request, reply_chars)
         reply.usage = Usage(estimated.input, reply.usage.output or estimated.output)
     reply.usage.cached = min(reply.usage.cached, reply.usage.input)
+    reply.usage.written = min(reply.usage.written, reply.usage.input - reply.usage.cached)
     return reply
 
 
@@ -186,5 +189,5 @@ def _normalize_calls(reply: Reply, request: Request) -> None:
         used_ids.add(call.id)
         call.arguments = stream.sanitize(call.arguments).strip() or "{}"
         with contextlib.suppress(ValueError, RecursionError, orjson.JSONEncodeError):
-            value = stream.parse_json(call.arguments)
-            call.arguments = stream.dump_json({} if value is None else stream.sanitize(value)).decode()
+            value = stream.parse_arguments(call.arguments)
+            call.arguments = stream.dump_json({} if value is None else value).decode()

@@ -1,5 +1,7 @@
 """The “Test connection” job: lists a provider's models, and sends one of them a short request."""
 
+import contextlib
+import dataclasses
 import re
 import time
 from typing import Any
@@ -10,6 +12,7 @@ from jobs.registry import job
 from webapp.core import providers
 from webapp.core.providers import Endpoint
 from webapp.infra.errors import Invalid, Upstream
+from webapp.infra.text import i18n
 from webapp.infra.text.i18n import _
 
 LIST_SECONDS = 10
@@ -22,29 +25,55 @@ _PROBE_TOOL = ToolSpec("current_time", "The date and time now.", {"type": "objec
 
 @job("providers.check")
 def check(fields: list[Any]) -> dict[str, Any]:
-    """`fields` go to `providers.endpoint_from_fields`. Without a default model, a chat model is picked."""
-    endpoint = providers.endpoint_from_fields(*fields)
+    """`fields` go to `providers.endpoint_from_fields`. Without a default model, a chat model is picked.
+
+    If the model fails, the answer has a `failure` beside the list, from which the person can then pick another.
+    """
+    endpoint = dataclasses.replace(providers.endpoint_from_fields(*fields), is_on_trial=True)
+    models = _list_if_possible(endpoint)
+    model = endpoint.default_model or _pick_model(endpoint, models)
+    request = Request(model, "", [Turn("user", "Reply with the word OK.")], [_PROBE_TOOL], max_tokens=32)
     try:
-        try:
-            models = list_models(endpoint)
-        except ModelError:
-            if not (endpoint.default_model or endpoint.preset.models):
-                raise
-            models = []  # not every service can list its models
-        model = endpoint.default_model or _pick_model(endpoint, models)
-        request = Request(model, "", [Turn("user", "Reply with the word OK.")], [_PROBE_TOOL], max_tokens=32)
         client.complete(endpoint, request, lambda _text: None, ANSWER_SECONDS)
     except ModelError as error:
-        raise Upstream(error.message, field=error.field) from None
-    return {"model": model, "models": models}
+        return {"models": models, "failure": i18n.pack(error.message), "field": error.field}
+    return {"model": model, "models": models, "window": _window_in_use(endpoint, model)}
+
+
+def _list_if_possible(endpoint: Endpoint) -> list[str]:
+    """Not every service can list its models, which matters only if there is no other way to pick one."""
+    try:
+        return list_models(endpoint)
+    except ModelError as error:
+        if endpoint.default_model or endpoint.preset.models:
+            return []
+        if error.retry or error.field:
+            raise Upstream(error.message, field=error.field) from None
+    message = _("This address gave no list of models. If it is the right one, enter a model's name here.")
+    raise Invalid(message, field="default_model")
+
+
+def _window_in_use(endpoint: Endpoint, model: str) -> int | None:
+    """Ollama sizes its window by the machine's memory, and drops what does not fit without an error."""
+    if endpoint.preset.name != "ollama":
+        return None
+    server = dataclasses.replace(endpoint, base_url=endpoint.base_url.removesuffix("/v1"))
+    with contextlib.suppress(ModelError, ValueError, StopIteration, *client.SHAPE_ERRORS):
+        loaded = _get_json(server, "/api/ps")["models"]
+        return int(next(each["context_length"] for each in loaded if each["name"] in (model, f"{model}:latest")))
+    return None
+
+
+def _get_json(endpoint: Endpoint, route: str) -> Any:
+    with errors.as_model_error(endpoint), client.open_response(endpoint, route, None, LIST_SECONDS) as response:
+        chunks = transport.read_chunks(response, time.monotonic() + LIST_SECONDS, stream.MAX_EVENT_BYTES)
+        return stream.parse_json(b"".join(chunks))
 
 
 def list_models(endpoint: Endpoint) -> list[str]:
-    route = client.wire_class(endpoint.kind).models_route
-    with errors.as_model_error(endpoint), client.open_response(endpoint, route, None, LIST_SECONDS) as response:
-        content = b"".join(transport.read_chunks(response, time.monotonic() + LIST_SECONDS, stream.MAX_EVENT_BYTES))
+    with errors.as_model_error(endpoint):
         try:
-            listing = stream.parse_json(content)
+            listing = _get_json(endpoint, client.wire_class(endpoint.kind).models_route)
             entries = listing if isinstance(listing, list) else listing["data"] or []
             names = [stream.sanitize(entry["id"].removeprefix(endpoint.preset.model_prefix)) for entry in entries]
         except (ValueError, *client.SHAPE_ERRORS):

@@ -14,7 +14,7 @@ from jobs.providers.stream import IncompleteStreamError
 from jobs.providers.transport import DeadlineExceededError, ResponseTooLargeError
 from webapp.core.providers import Endpoint
 from webapp.infra.crypto import MASK
-from webapp.infra.text import texts
+from webapp.infra.text import masking, texts
 from webapp.infra.text.i18n import _
 
 _DETAIL_LIMIT = 400
@@ -26,8 +26,13 @@ _OVERFLOW = re.compile(
 )
 _NO_CREDIT = re.compile(
     "insufficient_quota|credit_balance_exhausted|_spend_limit_exceeded|organization_usage_limit_exceeded"
-    "|enforced_spend_limit_reached|credit balance is too low"
+    "|enforced_spend_limit_reached|credit balance is too low|arrearage|exceeded_current_quota_error"
+    "|reached your specified (workspace )?api usage limits"
 )
+_PER_MINUTE_QUOTA = "#token-limit"  # Qwen reports it as insufficient_quota
+_PER_MINUTE_WAIT = 20
+_BLOCKED = re.compile("misalignment_policy_violation|invalid_prompt|bio_policy|content_filter")
+_WAIT_IN_BODY = re.compile(r"(?:retry in |retrydelay': ')(\d{1,6}(?:\.\d+)?)s")  # Gemini sends no Retry-After
 _BAD_KEY = re.compile("invalid_api_key|api_key_invalid|authentication_error|api key not valid|pass a valid api key")
 _NO_TOOLS = re.compile("does not support tools|enable-auto-tool-choice|support tool use|requires --jinja")
 
@@ -80,9 +85,7 @@ def _extract_detail(body: Any) -> str:
 
 
 def _redact_key(text: str, key: str) -> str:
-    if key:
-        # A word such as "none" often stands in for a key, and must not be cut out of other words.
-        text = re.sub(re.escape(key) if len(key) > 7 else rf"(?<!\w){re.escape(key)}(?!\w)", MASK, text)
+    text = masking.mask_echo(text, [key], MASK)
     text = re.sub(r"\bsk-[\w*-]{8,}", MASK, text)
     return stream.sanitize(texts.one_line(text)[:_DETAIL_LIMIT])
 
@@ -93,11 +96,18 @@ def _from_provider_error(error: ProviderError, endpoint: Endpoint, model: str) -
     overflow = status == 413 or bool(_OVERFLOW.search(body_text))
     name = endpoint.name
     advice: str
+    wait = retry_after.parse_seconds(error.headers)
+    if wait is None and (named := _WAIT_IN_BODY.search(body_text)):
+        wait = float(named[1])
     if bad_key := status == 401 or _BAD_KEY.search(body_text):
-        is_transient, advice = (
-            False,
-            _("“%(name)s” did not accept the API key. Check it on the Providers page.", name=name),
-        )
+        is_transient, advice = False, _with_place(_("“%(name)s” did not accept the API key.", name=name), endpoint)
+    elif _BLOCKED.search(body_text):
+        message = _("“%(name)s” blocked this request under its usage policy.", name=name)
+        detail = _redact_key(error.detail, endpoint.api_key)
+        return ModelError(_("%(advice)s (%(detail)s)", advice=message, detail=detail), blocked=True)
+    elif _PER_MINUTE_QUOTA in body_text:
+        advice = _("“%(name)s” is getting too many requests from this account. Try again in a while.", name=name)
+        is_transient, wait = True, wait or _PER_MINUTE_WAIT
     elif status == 402 or _NO_CREDIT.search(body_text):
         advice = _("The account at “%(name)s” is out of credit. Top it up on the provider's site.", name=name)
         is_transient = False
@@ -115,8 +125,8 @@ def _from_provider_error(error: ProviderError, endpoint: Endpoint, model: str) -
     elif is_transient:
         advice = _("“%(name)s” had a problem of its own. Try again in a while.", name=name)
     elif "/v1/responses" in body_text and endpoint.kind == "openai":
-        advice = _(
-            "This model needs another API. On the Providers page, set “%(name)s” to OpenAI Responses.", name=name
+        advice = _with_place(
+            _("This model needs “%(name)s” to use the API format OpenAI Responses.", name=name), endpoint
         )
     elif status == 403:
         advice = _("“%(name)s” refused access. Check that this key may use this model from your region.", name=name)
@@ -125,28 +135,33 @@ def _from_provider_error(error: ProviderError, endpoint: Endpoint, model: str) -
     ):
         advice = _("“%(name)s” has no model %(model)s. Pick one that it lists.", name=name, model=model)
     elif status in (404, 405) or status < 400:
-        advice = _wrong_address_message(name)
+        advice = _wrong_address_message(endpoint)
     else:
         advice = _("“%(name)s” refused the request. Check the agent's model and its settings.", name=name)
     detail = _redact_key(f"HTTP {status} {error.detail}" if status != 200 else error.detail, endpoint.api_key)
     return ModelError(
         _("%(advice)s (%(detail)s)", advice=advice, detail=detail),
         retry={"true": True, "false": False}.get(error.headers.get("x-should-retry", ""), is_transient),
-        retry_after=retry_after.parse_seconds(error.headers),
+        retry_after=wait,
         overflow=overflow,
         field="api_key" if bad_key else None,
     )
 
 
-def _wrong_address_message(name: str) -> str:
-    return _("No model service answered at the address of “%(name)s”. Check it on the Providers page.", name=name)
+def _with_place(advice: str, endpoint: Endpoint) -> str:
+    """Says where to mend a setting, unless the person has its form in front of them."""
+    return advice if endpoint.is_on_trial else _("%(advice)s Check it on the Providers page.", advice=advice)
+
+
+def _wrong_address_message(endpoint: Endpoint) -> str:
+    return _with_place(_("No model service answered at the address of “%(name)s”.", name=endpoint.name), endpoint)
 
 
 def _from_transport_error(error: Exception, endpoint: Endpoint) -> ModelError:
     name = endpoint.name
     match error:
         case MalformedResponseError() | RecursionError():
-            return ModelError(_wrong_address_message(name))
+            return ModelError(_wrong_address_message(endpoint))
         case ResponseTooLargeError():
             return ModelError(_("“%(name)s” sent a reply that is too large. Ask for less at a time.", name=name))
         case DeadlineExceededError() | exceptions.ReadTimeoutError():
@@ -161,10 +176,7 @@ def _from_transport_error(error: Exception, endpoint: Endpoint) -> ModelError:
         case IncompleteStreamError() | exceptions.ProtocolError():
             message = _("The connection to “%(name)s” broke before the answer was complete. Try again.", name=name)
         case _:
-            message = _(
-                "“%(name)s” cannot be reached at %(address)s. Check the address on the Providers page, "
-                "and that the service is running.",
-                name=name,
-                address=endpoint.base_url.split("/")[2],
-            )
+            values = {"name": name, "address": endpoint.base_url.split("/")[2]}
+            message = _("“%(name)s” cannot be reached at %(address)s. It may be down, or the address wrong.", **values)
+            return ModelError(_with_place(message, endpoint), retry=True)
     return ModelError(message, retry=True)

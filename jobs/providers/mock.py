@@ -8,12 +8,13 @@ from typing import Any
 import orjson
 
 from jobs.providers.base import Call, OnText, Reply, Request, ToolSpec, Turn
-from webapp.infra.text import locales, texts
+from webapp.infra.text import catalogues, locales, texts
+from webapp.infra.text.i18n import _
 
 WORD_SECONDS = 0.012
-NOTICE = (
-    "*This is the demo model: it follows a few fixed rules and does not understand you. "
-    "For real answers, an administrator can connect a model on the Providers page.*"
+NOTICE = _(
+    "This is the demo model: it follows a few fixed rules and does not understand you. "
+    "For real answers, an administrator can connect a model on the Providers page."
 )
 _QUOTE_LIMIT = 600
 _HEADING = re.compile(r"\A\[.*\]\n")  # the date and sender, which the engine puts above each message
@@ -35,6 +36,10 @@ _RULES: list[tuple[str, str, dict[str, str | None]]] = [
     ("list_dir", "", {"path": "."}),
     ("save_memory", "", {"content": None}),
 ]
+_ABOUT_ITSELF = re.compile(
+    r"what can you|能.{0,6}什么|何が?でき|что (ты|вы) (можешь|умеешь|можете|умеете)|чем .{0,12}помочь", re.I
+)
+_LANGUAGES = {"ja": "[ぁ-ヿ]", "zh_Hans": "[一-鿿]", "ru": "[а-яё]"}  # by the script of the message
 _CONTROL_TOOLS = ("choose_agent", "propose_plan", "finish_step")
 
 
@@ -47,33 +52,36 @@ def complete(request: Request, on_text: OnText) -> Reply:
         request.turns[max(user_turns, default=0) + 1 :],
     )
     message = _HEADING.sub("", user_message)
-    if call := _next_call(tools, message, later_turns, _zone_for(user_message)):
+    wish = f"site {message}" if "You work on the build" in request.system else message  # a build always gets the page
+    if call := _next_call(tools, message, wish, later_turns, _zone_for(user_message)):
         return Reply(calls=[Call(f"demo_{secrets.token_hex(8)}", call[0], orjson.dumps(call[1]).decode())])
-    text = _agent_file(message) if not tools and "AGENT.md" in request.system else _answer(message, later_turns)
+    text = _agent_file(message) if not tools and "AGENT.md" in request.system else _answer(message, later_turns, tools)
     for word in re.findall(r"\s*\S+\s*", text):
         on_text(word)
         time.sleep(WORD_SECONDS)
     return Reply(text)
 
 
-def _next_call(tools: dict[str, ToolSpec], message: str, later_turns: list[Turn], zone: str) -> tuple[str, Any] | None:
+def _next_call(
+    tools: dict[str, ToolSpec], message: str, wish: str, later_turns: list[Turn], zone: str
+) -> tuple[str, Any] | None:
     called = [call for turn in later_turns for call in turn.calls]
     names = [call.name for call in called]
     for name in ("choose_agent", "propose_plan"):
         if name in tools and name not in names:
             return name, _minimal_value(tools[name].parameters, message, f"Demo: answer “{_shorten(message, 80)}”")
-    if all(name in _CONTROL_TOOLS for name in names):
+    if all(name in _CONTROL_TOOLS for name in names) and not _ABOUT_ITSELF.search(wish[:100]):
         if "read_file" in tools and (attached := re.search(r"\[Attached file: (.+)\]", message)):
             return "read_file", {"path": attached[1]}
         for name, pattern, arguments in _RULES:
-            if name in tools and re.search(pattern, message[:2000], re.IGNORECASE):
+            if name in tools and re.search(pattern, wish[:2000], re.IGNORECASE):
                 properties = tools[name].parameters.get("properties", {})
                 arguments = arguments | {"timezone": zone}
                 return name, {
                     key: message if value is None else value for key, value in arguments.items() if key in properties
                 }
     if "finish_step" in tools and "finish_step" not in names:
-        return "finish_step", {"number": 1}
+        return "finish_step", {"number": 1, "outcome": "failed" if any(turn.failed for turn in later_turns) else "done"}
     return None
 
 
@@ -97,15 +105,26 @@ def _minimal_value(schema: dict[str, Any], message: str, text: str) -> Any:
     return {"integer": 1, "number": 1, "boolean": False}.get(schema.get("type", ""), text)
 
 
-def _answer(message: str, later_turns: list[Turn]) -> str:
+def _answer(message: str, later_turns: list[Turn], tools: dict[str, ToolSpec]) -> str:
+    language = next((code for code, script in _LANGUAGES.items() if re.search(script, message[:2000])), None)
+    lead, quoted = _lead_and_quote(message, later_turns, tools)
+    lead, notice = (catalogues.translate_to(text, language) for text in (lead, NOTICE))
+    return f"{lead}\n\n> {_shorten(quoted, _QUOTE_LIMIT)}\n\n*{notice}*"
+
+
+def _lead_and_quote(message: str, later_turns: list[Turn], tools: dict[str, ToolSpec]) -> tuple[str, str]:
     results = {turn.call_id: turn for turn in later_turns if turn.role == "tool"}
-    for call in (
-        call for turn in later_turns for call in turn.calls if call.name not in _CONTROL_TOOLS and call.id in results
-    ):
-        result = _shorten(results[call.id].text, _QUOTE_LIMIT)
-        outcome = "It did not work" if results[call.id].failed else "It answered"
-        return f"To show how agents work, I called the tool `{call.name}`. {outcome}:\n\n> {result}\n\n{NOTICE}"
-    return f"You wrote:\n\n> {_shorten(message, _QUOTE_LIMIT)}\n\n{NOTICE}"
+    for call in (call for turn in later_turns for call in turn.calls if call.name not in _CONTROL_TOOLS):
+        if (result := results.get(call.id)) and result.failed:
+            return _(
+                "To show how agents work, I called the tool `%(name)s`. It did not work:", name=call.name
+            ), result.text
+        if result:
+            return _("To show how agents work, I called the tool `%(name)s`. It answered:", name=call.name), result.text
+    if tools and _ABOUT_ITSELF.search(message[:100]):
+        lead = _("With a real model, I could answer questions, write for you, and do work with these tools:")
+        return lead, ", ".join(f"`{name}`" for name in tools if name not in _CONTROL_TOOLS)
+    return _("You wrote:"), message
 
 
 def _agent_file(message: str) -> str:

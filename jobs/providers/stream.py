@@ -1,5 +1,6 @@
 """Parses server-sent events into JSON values."""
 
+import contextlib
 import json
 from typing import Any
 
@@ -19,10 +20,14 @@ class IncompleteStreamError(Exception):
 
 def parse_json(data: bytes | str) -> Any:
     """Parse JSON, tolerating the invalid UTF-8, lone surrogates and raw control characters that models produce."""
-    try:
+    with contextlib.suppress(orjson.JSONDecodeError):
         return orjson.loads(data)
-    except orjson.JSONDecodeError:
-        return json.loads(data if isinstance(data, str) else data.decode(errors="replace"), strict=False)
+    return json.loads(data if isinstance(data, str) else data.decode(errors="replace"), strict=False)
+
+
+def parse_arguments(text: str) -> Any:
+    """As `parse_json`, but a long number, such as an order's, keeps every digit."""
+    return sanitize(json.loads(text, strict=False, parse_constant=lambda _name: None))
 
 
 def dump_json(value: Any) -> bytes:
@@ -40,7 +45,8 @@ def sanitize(value: Any) -> Any:
         return [sanitize(item) for item in value]
     if isinstance(value, dict):
         return {sanitize(key): sanitize(item) for key, item in value.items()}
-    return float(value) if isinstance(value, int) and value.bit_length() > 63 else value
+    # orjson cannot write a number of more than 64 bits, except as a fragment.
+    return orjson.Fragment(str(value)) if isinstance(value, int) and value.bit_length() > 63 else value
 
 
 class EventParser:

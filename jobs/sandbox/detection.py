@@ -11,13 +11,14 @@ from gevent.lock import Semaphore
 
 from jobs.registry import at_start
 from jobs.sandbox import process
-from jobs.sandbox.backends import BACKENDS, Backend, Command
+from jobs.sandbox.backends import BACKENDS, Backend, Bubblewrap, Command
 from webapp.infra.db import options
 from webapp.infra.errors import Problem, Unavailable
 from webapp.infra.process.config import settings
 from webapp.infra.text import texts
 
 _PROBE_SCRIPT = 'echo works > inside && ! cat "$0" 2> /dev/null && cat inside'
+_ADVICE = "Install bubblewrap 0.8 or later and allow user namespaces. The manual's page on security has another way."
 _detection_lock = Semaphore()
 
 
@@ -49,12 +50,11 @@ def _detect(configured: str | None) -> State:
         return State(None, "CREWHALL_SANDBOX is off.")
     if sys.platform != "linux":
         return State(None, "Both sandboxes need Linux. Run Crewhall, or one of its workers, there.")
-    problems = []
-    for name in [configured] if configured else BACKENDS:
-        if not (problem := _probe(BACKENDS[name])):
-            return State(name, "")
-        problems.append(f"{name}: {problem}")
-    return State(None, " ".join(problems) + " Install bubblewrap 0.8 or later, or use Linux 6.12 or later.")
+    # Landlock cannot stop a command from changing other files' permissions, so sandlock is used only on request.
+    name = configured or Bubblewrap.name
+    if problem := _probe(BACKENDS[name]):
+        return State(None, f"{name}: {problem} {'' if configured else _ADVICE}".strip())
+    return State(name, "")
 
 
 def _probe(backend: Backend) -> str:

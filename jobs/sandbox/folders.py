@@ -1,15 +1,12 @@
 """What a command needs on disk beside its working folder: a home, and a copy of its agent's files."""
 
 import contextlib
-import fcntl
 import os
 import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-
-import gevent
 
 from jobs.registry import every
 from jobs.sandbox import host_access
@@ -41,18 +38,6 @@ def ensure_agent_files(agent: Teammate) -> Path:
             (folder / path).chmod(0o555)
 
     return _ensure_folder(_cache_folder("agents") / f"{agent.id}.{agent.version}", fill)
-
-
-@contextlib.contextmanager
-def lock_working_folder(scope: Scope) -> Iterator[None]:
-    """Waits until no other agent, in any worker, has its own files linked into this folder."""
-    folder = os.open(scope.folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        while not _try_lock(folder):
-            gevent.sleep(0.05)
-        yield
-    finally:
-        os.close(folder)
 
 
 @contextlib.contextmanager
@@ -93,13 +78,6 @@ def sweep() -> None:
 
 def _is_orphan(path: Path) -> bool:
     return path.parent.name == "homes" and not Scope(*path.name.split(".")[:2]).folder.exists()
-
-
-def _try_lock(folder: int) -> bool:
-    with contextlib.suppress(BlockingIOError):
-        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
-    return False
 
 
 def _cache_folder(name: str) -> Path:

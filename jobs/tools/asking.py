@@ -11,5 +11,5 @@ from webapp.infra.text.i18n import _
 
 @tool(label=_("Ask a question"), group=Group.PEOPLE, read_only=True)
 def ask_user(context: Context, question: Annotated[str, Field(pattern=r"\S")]) -> Result:
-    """Ask the person a question. This ends your turn, and their answer comes as the next message."""
+    """Ask the person a question. Their answer comes as the result, or as the next message."""
     return Result(question, ends_turn=True)

@@ -30,6 +30,9 @@ class Context:
     agent: Teammate
     scope: Scope
     public: bool = False  # strangers watch this run: no FILE entry, private host, MCP tool or project secret
+    in_build: bool = False  # the task is in a build's group chat, so what it writes is committed
+    zone: str = "UTC"  # of whoever asked
+    sent_secrets: list[str] = field(default_factory=list)  # the names of those that the current call has sent
 
     @property
     def project_id(self) -> str:
@@ -43,6 +46,7 @@ class Result:
     text: str
     failed: bool = False
     files: list[str] = field(default_factory=list)  # made or changed in the working folder; the chat shows them
+    skipped: bool = False  # a person chose not to let it run
     ends_turn: bool = False  # the text is the agent's answer
     extra: dict[str, Any] = field(default_factory=dict)  # kept in the event for pages; the model does not see it
     refusals: list[Refused] = field(default_factory=list)  # what administrators should be asked to allow
@@ -114,17 +118,18 @@ def guarded(name: str, run: Perform) -> Callable[[Context, dict[str, Any]], Resu
     """Turns a refusal into a request to the administrators, and keeps the project's secrets out of the result."""
 
     def run_guarded(context: Context, arguments: dict[str, Any]) -> Result:
+        context = replace(context, sent_secrets=[])
         try:
             result = run(context, arguments)
         except Problem as problem:
             result = Result(problem.message, failed=True, refusals=[problem] if isinstance(problem, Refused) else [])
         result = result if isinstance(result, Result) else Result(result)
-        vault = secrets.Vault(context.project_id)
+        vault = secrets.Vault(context.project_id, context.sent_secrets)
         if result.refusals:
             call = vault.mask(f"{name} {json.dumps(arguments, ensure_ascii=False, indent=2)}")
             # A redirect can lead to a host whose name holds a secret.
             wanted = [(r.category, v) for r in result.refusals for v in r.values if vault.mask(v) == v]
-            requests = access_requests.ask(context.project_id, context.agent.name, wanted, call)
+            requests = access_requests.ask(context.project_id, context.agent.name, wanted, call, context.task.id)
             result.extra["access_requests"] = [request.id for request in requests]
             result.text += _advice(requests)
         result.text = vault.mask(result.text)

@@ -11,6 +11,7 @@ from jobs.slots import Slots
 from jobs.tools.base import Context
 from jobs.tools.locations import agent_file_paths
 from webapp.core.agents.paths import MAIN
+from webapp.infra import locks
 
 MAX_CONCURRENT = 16  # per worker; further commands wait
 
@@ -33,7 +34,8 @@ def run(context: Context, argv: Sequence[str], seconds: float, environment: Mapp
     )
     with contextlib.ExitStack() as stack:
         if command.agent_files:
-            stack.enter_context(folders.lock_working_folder(scope))
+            # No other agent, in any worker, may have its own files linked into this folder meanwhile.
+            stack.enter_context(locks.hold(scope.lock_file("links")))
             sandbox_path = backend.agent_files_path(command.agent_files)
             stack.enter_context(
                 folders.temporary_links(scope, {path: f"{sandbox_path}/{path}" for path in agent_paths})

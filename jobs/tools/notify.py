@@ -53,7 +53,7 @@ def _inline_target(context: Context, entry: dict[str, str]) -> Target:
     """A channel that the agent's own AGENT.md describes."""
     if context.public and PLACEHOLDER.search(entry["url"] + entry["secret"]):
         raise Forbidden("A public build cannot use the project's secrets.")
-    vault = secrets.Vault(context.project_id)
+    vault = secrets.Vault(context.project_id, context.sent_secrets)
     url = vault.fill_url(entry["url"])
     try:
         return targets.validate(Target(entry["type"], url, vault.fill(entry["secret"], url)))

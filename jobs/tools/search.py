@@ -44,6 +44,9 @@ def fetch_results(query: str) -> list[dict[str, str]]:
     try:
         payload = orjson.loads(response.body)
         hits = payload.get("web", {}).get("results", []) if is_brave else payload["results"]
+        if not hits and (silent := payload.get("unresponsive_engines")):
+            names = ", ".join(f"{engine} ({reason})" for engine, reason, *_rest in silent)[:300]
+            raise Upstream(_("SearXNG could not search, because its engines did not answer: %(names)s.", names=names))
         extract_field = "description" if is_brave else "content"
         return [
             {
@@ -58,6 +61,8 @@ def fetch_results(query: str) -> list[dict[str, str]]:
 
 
 def _error_message(is_brave: bool, status: int) -> str:
+    if status == 429 and not is_brave:
+        return _("SearXNG’s limiter refuses programs. In its settings, turn it off, or add this server to its pass_ip.")
     if status == 429:
         return _("The search service has had too many searches. Try again later.")
     if is_brave and status in (401, 403, 422):

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any, Literal
 
-import orjson
 from pydantic import BeforeValidator, Field
 
 from jobs.documents import isolation
@@ -13,6 +12,7 @@ from jobs.tools.locations import locate
 from webapp.core.files import quota
 from webapp.core.tools import secrets
 from webapp.core.tools.tool_list import Group
+from webapp.infra import exact_json
 from webapp.infra.db.columns import storable
 from webapp.infra.errors import Forbidden, Invalid
 from webapp.infra.text.i18n import _
@@ -26,7 +26,7 @@ _DOCUMENT_SUFFIXES = {
 
 
 def _json_text(value: Any) -> Any:
-    return orjson.dumps(value).decode() if isinstance(value, dict | list) else value
+    return exact_json.dumps(value) if isinstance(value, dict | list) else value
 
 
 def _header_lines(value: Any) -> Any:
@@ -64,7 +64,7 @@ def download_file(context: Context, url: str, path: str) -> Result:
     with client.stream(rules, "GET", address, seconds=DOWNLOAD_SECONDS) as (_final, response):
         if response.status >= 400:
             return Result(f"HTTP {response.status}. Nothing was saved.", failed=True)
-        location.write(secrets.Vault(context.project_id).mask_stream(client.read_chunks(response, quota.limit())))
+        location.write(secrets.Vault(context.project_id).mask_download(client.read_chunks(response, quota.limit())))
     return Result(f"Saved {location}.", files=location.chat_paths)
 
 
@@ -98,7 +98,7 @@ def _send(context: Context, method: str, url: str, header_lines: str = "", body:
 def _prepare(context: Context, url: str, header_lines: str) -> tuple[Rules, str, dict[str, str]]:
     if context.public and secrets.PLACEHOLDER.search(url + header_lines):
         raise Forbidden("Secrets cannot be used while this project is public.")
-    vault = secrets.Vault(context.project_id)
+    vault = secrets.Vault(context.project_id, context.sent_secrets)
     address, headers = vault.fill_url(url), {}
     for line in filter(str.strip, header_lines.splitlines()):
         name, colon, value = line.partition(":")

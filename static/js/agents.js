@@ -7,9 +7,10 @@ on("change", "select[name=provider]", (select) => {
   model.value = "";
 });
 
-on("toggle", "[data-schedule=new]", (details) => {
-  if (details.open) details.querySelector("[data-kept]").checked = true;
-}, true);
+// Filling in the new schedule shows that it is wanted. Looking at it does not.
+on("change", "[data-schedule=new] :is(input, select, textarea):not([data-kept])", (control) => {
+  control.closest("[data-schedule]").querySelector("[data-kept]").checked = true;
+});
 
 on("change", "[data-tool] input", (checkbox) => {
   const [tool, askFirst] = checkbox.closest("[data-tool]").querySelectorAll("input");

@@ -1,13 +1,13 @@
 // The entry point for a chat's composer: sends the message, and restores it if sending fails.
 import { getAttachments, setAttachments } from "./chat/attachments.js";
-import { form, resizeTextarea, saveDraft, textarea } from "./chat/draft.js";
+import { form, getUnconfirmed, resizeTextarea, saveDraft, setUnconfirmed, textarea } from "./chat/draft.js";
 import { closeMentions, handleMentionKey } from "./chat/mentions.js";
 import { getReplyTo, setReplyTo } from "./chat/reply.js";
 import { scrollToBottom } from "./chat/scroll.js";
 import { isComposing, on } from "./lib/events.js";
 
 const isTouch = matchMedia("(pointer: coarse)").matches;
-let failedMessage = null;
+let failedMessage = getUnconfirmed() && { ...getUnconfirmed(), files: [] };
 
 function readMessage() {
   return { text: textarea.value, files: getAttachments(), replyTo: getReplyTo() };
@@ -23,7 +23,7 @@ function showMessage({ text, files, replyTo }) {
 
 // A request that failed may still have reached the server. An unchanged retry reuses its key, so it is stored once.
 function idempotencyKey({ text, files }) {
-  const isRetry = failedMessage?.text === text
+  const isRetry = getUnconfirmed() && failedMessage?.text === text
     && failedMessage.files.length === files.length
     && failedMessage.files.every((file) => files.includes(file));
   return isRetry ? failedMessage.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -49,6 +49,8 @@ on("htmx:config:request", "#composer", (_form, event) => {
   event.detail.ctx.request.headers["Idempotency-Key"] = key;
   event.detail.ctx.message = { ...message, key };
   showMessage({ text: "", files: [], replyTo: null });
+  setUnconfirmed({ text: message.text, key });
+  saveDraft(message.text);
   scrollToBottom();
 });
 
@@ -63,5 +65,6 @@ on("htmx:finally:request", "#composer", (_form, event) => {
       files: [...message.files, ...typedSince.files],
     });
   }
+  setUnconfirmed(response?.status === 204 ? undefined : { text: message.text, key: message.key });
   saveDraft();
 });

@@ -16,11 +16,31 @@ function chosenCron(picker) {
   }[value("repeat")];
 }
 
-on("input", "[data-picker] [data-choice]", (control) => {
-  const picker = control.closest("[data-picker]");
+function isChanged(control) {
+  if (control.options) return !control.selectedOptions[0].defaultSelected;
+  return control.type === "checkbox" ? control.checked !== control.defaultChecked : control.value !== control.defaultValue;
+}
+
+function applyChoices(picker) {
   const repeat = picker.querySelector("[data-choice=repeat]").value;
-  if (!picker.querySelector("[data-choice=weekday]:checked")) control.checked = true; // at least one weekday must stay checked
   for (const part of picker.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(repeat);
   const field = picker.querySelector("[data-cron]");
   field.value = chosenCron(picker) ?? field.value;
+}
+
+// After Back, the browser restores the choices without an input event.
+function applyRestoredChoices() {
+  for (const picker of document.querySelectorAll("[data-picker]")) {
+    if (![...picker.querySelectorAll("[data-choice]")].some(isChanged)) continue;
+    applyChoices(picker);
+    htmx.trigger(picker, "input");
+  }
+}
+
+on("input", "[data-picker] [data-choice]", (control) => {
+  const picker = control.closest("[data-picker]");
+  if (!picker.querySelector("[data-choice=weekday]:checked")) control.checked = true; // at least one weekday must stay checked
+  applyChoices(picker);
 });
+
+addEventListener("pageshow", () => setTimeout(applyRestoredChoices));

@@ -3,7 +3,7 @@ from sqlalchemy import select
 
 from webapp.core import files
 from webapp.core.accounts import installation, keys, members, projects, users
-from webapp.core.admin import project_creation
+from webapp.core.admin import project_creation, project_deletion
 from webapp.core.chats import channels
 from webapp.core.chats.tasks import Source
 from webapp.core.workspaces import intake, workspaces
@@ -41,6 +41,12 @@ def test_deleting_a_project_leaves_only_its_audit_rows_and_spares_the_others(
     before, url = rows_of(other), f"/p/{project_id}/settings/delete"
     assert admin_client.post(url, data={"confirmation": "Other"}).status_code == 422 and doomed.exists()
     assert admin_client.post(url, data={"confirmation": "Main"}).status_code == 303
+    assert (
+        admin_client.get(f"/p/{project_id}/").status_code == 404
+        and f"/p/{project_id}" not in admin_client.get("/p").text
+    )
+    assert rows_of(project_id).isdisjoint({"members", "keys", "invitations", "builds"})
+    project_deletion.erase_deleted()
     assert rows_of(project_id) == {"audit"} and not doomed.parent.exists()
     assert rows_of(other) == before and spared.exists()
 

@@ -113,7 +113,8 @@ def test_a_form_that_is_saved_unchanged_changes_no_byte():
 
 def test_a_form_keeps_comments_and_unknown_keys():
     values = replace(form.values_of(WRITTEN), title="no", model="large", ask_first=["shell"], plan_mode=True)
+    values.removed_schedules = [each["id"] for each in values.schedules[1:]]
     values.schedules = [values.schedules[0] | {"zone": "Europe/Rome"}]
     text = form.apply(WRITTEN, values)
-    assert form.values_of(text) == values
+    assert form.values_of(text) == replace(values, removed_schedules=[])
     assert all(kept in text for kept in (b"# Keep me.", b"x-note: lunch", b"Tools: shell, read_file", b"Be warm."))

@@ -24,7 +24,7 @@ TEXT = """\
 
 def test_the_text_survives_storage_and_a_users_memory_stays_their_own(actor):
     agent = folders.save(actor, "keeper", {"AGENT.md": "Keep."})
-    assert [memory_file.add(actor, agent, memory_file.parse(TEXT)) for _ in range(2)] == [3, 0]
+    assert [memory_file.add(actor, agent, memory_file.parse(TEXT)) for _ in range(2)] == [(3, 0), (0, 0)]
     assert memory_file.render(memory_file.list_entries(agent)) == TEXT
     assert not memory.recall(memory_file.scope_of(agent), "sea")
     assert memory.recall(memory_file.scope_of(agent, "u-1"), "sea")

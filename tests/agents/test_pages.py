@@ -64,14 +64,14 @@ def test_each_starter_opens_in_the_form(visit, key):
 
 
 def test_the_form_makes_an_agent_and_a_refusal_keeps_what_was_typed(visit, project_id):
-    schedule = {"schedule_id": "", "s0_kept": "true", "s0_cron": "0 7 * * *", "s0_zone": "Asia/Tokyo"}
+    schedule = {"schedule_id": "", "new_kept": "true", "new_cron": "0 7 * * *", "new_zone": "Asia/Tokyo"}
     fields = {
         "title": "Early Bird",
         "instructions": "Wake us.",
         "tools": ["notify"],
         "ask_first": ["notify"],
     } | schedule
-    for mistake in ({"name": "assistant"}, {"name": "two words"}, {"s0_cron": "soon"}):
+    for mistake in ({"name": "assistant"}, {"name": "two words"}, {"new_cron": "soon"}):
         assert "Wake us." in visit("new-agent/review", 422, **fields | mistake).text
     assert "Every day at 7:00" in visit("new-agent/review", **fields).text
     profile = roster.get_teammate_by_name(project_id, "early-bird").profile
@@ -80,17 +80,16 @@ def test_the_form_makes_an_agent_and_a_refusal_keeps_what_was_typed(visit, proje
 
 def test_the_form_keeps_comments_unknown_keys_and_unknown_tools(visit, cook):
     assert re.search(r'name="tools" value="whisk"\s+checked', visit("agents/cook/settings").text)
-    visit("agents/cook/settings", seen=1, title="Chef", instructions="Cook.", tools=["whisk"])
+    visit("agents/cook/settings", title="Chef", instructions="Cook.", tools=["whisk"])
     assert main_of(cook) == MAIN.replace("<b>Cook</b>", "Chef")
 
 
-@pytest.mark.parametrize(("path", "field"), [("settings", "instructions"), ("files", "content")])
-def test_an_edit_conflict_shows_the_other_change_and_loses_nothing(visit, cook, actor, path, field):
+def test_an_edit_conflict_shows_the_other_change_and_loses_nothing(visit, cook, actor):
     folders.save(actor, "cook", {"AGENT.md": MAIN.replace("Cook.", "Theirs.")})
-    page = visit(f"agents/cook/{path}", 422, seen=1, **{field: "Mine."}).text
+    page = visit("agents/cook/files", 422, seen=1, content="Mine.").text
     assert "+Theirs." in page and "Mine." in page and 'name="seen" value="2"' in page
     assert "Theirs." in main_of(cook)
-    visit(f"agents/cook/{path}", seen=2, **{field: "Mine."})
+    visit("agents/cook/files", seen=2, content="Mine.")
     assert form.values_of(main_of(cook).encode()).instructions == "Mine."
 
 

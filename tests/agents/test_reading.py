@@ -78,7 +78,6 @@ def test_every_setting_reaches_the_profile():
         ),
         ("settings:\n  max_iterations: 7", "max_iterations: 7\nchannels:\nx-own: {a: [1]}"),
         ("- id: dawn", "- key: dawn"),
-        ("- id: dawn", "- name: dawn"),
         ("- id: dawn", "dawn:"),
         ("zone:", "timezone:"),
         ('- {type: feishu, url: "${HOOK}"}', "- type: Feishu\n    config:\n      url: ${HOOK}"),
@@ -208,3 +207,8 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(seed):
         except Invalid:
             outcomes.add("refused")
     assert outcomes == {"scout", "refused"}
+
+
+def test_a_schedule_without_an_id_goes_by_its_name():
+    (schedule,) = read(MAIN.replace("- id: dawn", "- name: dawn")).profile.schedules
+    assert (schedule["id"], schedule["name"]) == ("dawn", "dawn")

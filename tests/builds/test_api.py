@@ -122,7 +122,7 @@ def test_the_form_claims_a_slug_and_asks_who_can_watch(admin_client):
     form["visibility"] = "private"
     places = [admin_client.post("/builds/new", data=form | change).location for change in ({}, {}, {"title": "面包店"})]
     assert places[0] == "/projects/cafe-zoe" and places[1].startswith("/projects/cafe-zoe-")
-    assert places[2] == "/projects/build" and not catalog.get("build").is_public
+    assert places[2] == "/projects/mian-bao-dian" and not catalog.get("mian-bao-dian").is_public
 
 
 def test_a_build_keeps_its_status_after_retention_took_its_run(build, admin):

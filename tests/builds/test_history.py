@@ -87,7 +87,7 @@ def test_values_of_secret_files_are_masked_wherever_they_appear(folder, saved):
     folder.commit({".env": saved})
     scrubber = privacy.Scrubber(folder.snapshot.secrets, {"/srv/data": "…"})
     shown = scrubber.data({"out": ["got sk-abc123 in production, /srv/data/x", "MODE=production", 5]})
-    assert shown == {"out": ["got **** in production, …/x", "****", 5]}
+    assert shown == {"out": ["got **** in production, …/x", "MODE=production", 5]}
     assert "QUJD" not in scrubber.text(PRIVATE_KEY)
 
 

@@ -32,7 +32,7 @@ class BotApi(BaseHTTPRequestHandler):
         bot = self.server
         given = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         token, method = self.path.removeprefix("/bot").split("/")
-        if token != TOKEN:
+        if token != bot.token:
             return self.answer(401, ok=False, error_code=401, description="Unauthorized")
         if method == "sendMessage" and bot.refusal:
             return self.answer(bot.refusal["error_code"], ok=False, **bot.refusal)
@@ -62,6 +62,7 @@ def bot(admin, monkeypatch):
     monkeypatch.setattr(job_queue, "call", lambda _job, **fields: worker.username(**fields))
     with ThreadingHTTPServer(("127.0.0.1", 0), BotApi) as server:
         server.sent, server.updates, server.webhook, server.refusal = [], [], "", None
+        server.token = TOKEN
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         telegram.set_bot(users.actor_of(admin), f" {TOKEN}\n", server.url)
@@ -171,3 +172,16 @@ def test_the_page_leads_from_the_link_to_unlinking(bot, admin, admin_client):
     assert "Your account is linked" in admin_client.get("/account/telegram/progress", follow_redirects=True).text
     admin_client.post("/account/telegram/unlink")
     assert not telegram.is_linked(admin)
+
+
+def test_with_a_revoked_token_both_pages_say_so_and_messages_wait_for_a_new_one(bot, admin, admin_client):
+    press_start(bot, telegram.invite(admin), 4)
+    bot.token, bot.sent[:] = f"{TOKEN}new", []
+    runs.start(*followed_build(admin, admin))
+    work()
+    for path in ("/admin/telegram", "/account/telegram"):
+        assert "no longer accepts" in (page := admin_client.get(path).text) and "is connected" not in page
+    telegram.set_bot(users.actor_of(admin), bot.token, bot.url)
+    store.execute(update(OutboxMessage).values(due_at=0))
+    work()
+    assert "has started" in bot.sent[0][1] and "no longer" not in admin_client.get("/admin/telegram").text

@@ -24,7 +24,8 @@ def test_an_answer_streams_in_below_its_tool_row(page, project, open_chat):
     expect(row.locator("pre")).to_contain_text("UTC")
 
     press(page, "Stop")
-    expect(answers(page)).to_contain_text("Stopped by")
+    expect(answers(page).last).to_contain_text("Stopped by")
+    assert page.get_by_role("button", name="Copy the answer").get_attribute("data-copy").startswith("w0 w1")
     expect(page.locator(".reply .prose")).not_to_be_empty()
     expect(row.locator("pre")).to_be_visible()
     say(page, script({"say": "Still here"}))
@@ -156,7 +157,14 @@ def test_the_group_chat_shows_who_was_picked_and_obeys_mentions_and_replies(page
 def test_a_plan_is_revised_and_approved_and_another_is_rejected(page, project, open_chat):
     open_chat(project.agent("write_file"))
     page.get_by_label("Plan first").check()
-    say(page, script(call("write_file", path="note.txt", content="Approved work"), {"say": "Written"}))
+    say(
+        page,
+        script(
+            call("write_file", path="note.txt", content="Approved work"),
+            call("finish_step", number=1),
+            {"say": "Written"},
+        ),
+    )
     cards = page.locator(".plan")
     expect(page).to_have_title(re.compile(r"^\(1\) "))
 
@@ -170,6 +178,7 @@ def test_a_plan_is_revised_and_approved_and_another_is_rejected(page, project, o
     press(page, "Approve")
     expect(answers(page)).to_have_text(["Written"])
     expect(cards.nth(1).locator(".steps li").first).to_contain_text("Done")
+    expect(cards.nth(1).locator(".steps li").last).to_contain_text("Not done")
     expect(page.locator(".file pre")).to_have_text("Approved work")
 
     say(page, script({"say": "Never said"}))

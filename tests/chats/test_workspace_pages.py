@@ -137,7 +137,7 @@ def test_files_are_added_previewed_and_deleted(admin_client, at, general):
     assert admin_client.get(f"{folder}/content?path=../other").status_code == 403
 
     admin_client.post(f"{folder}/delete?path=docs")
-    assert "no longer there" in admin_client.get(f"{folder}/preview?path=docs/Note.MD").text
+    assert "moved or deleted" in admin_client.get(f"{folder}/preview?path=docs/Note.MD").text
 
 
 def test_a_memory_is_corrected_and_removed_only_in_its_own_workspace(admin_client, project_id, at, general):

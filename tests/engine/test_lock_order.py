@@ -39,7 +39,7 @@ def test_a_build_starts_while_a_message_arrives_in_its_chat(between, admin):
     build = catalog.create(admin, "Bakery", "A site", "content-machine", public=False).build
     actor = members.actor_for(admin, build.project_id)
     task = between(
-        lambda: workspaces.record_task(actor, build.workspace_id),
+        lambda: workspaces.record_task(actor, build.workspace_id, revive=True),
         lambda: runs.start(actor, build),
         lambda: channels.lock(build.channel.id),
     )
@@ -49,9 +49,10 @@ def test_a_build_starts_while_a_message_arrives_in_its_chat(between, admin):
 def test_a_project_is_deleted_while_its_leases_are_renewed(between, project_id, send):
     low, high = sorted(channels.group(project_id, new_id()) for _workspace in range(2))
     send(to=low), send(to=high)
+    project_deletion.delete_project(Actor.system(project_id))
     between(
         lambda: channels.lock(low.id),
-        lambda: project_deletion.delete_project(Actor.system(project_id)),
+        project_deletion.erase_deleted,
         lambda: channels.lock(high.id),
     )
     assert channels.find(low.id) is None

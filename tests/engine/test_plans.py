@@ -86,11 +86,13 @@ def test_a_tool_that_asks_first_shows_its_arguments_and_can_be_skipped(project, 
     assert remembered(project, agent, workspace) == saved
 
 
-def test_a_caller_that_blocks_never_waits_for_approval(project):
-    saving = script(call("save_memory", content="x"), ECHO)
-    assert "needs a person's approval" in project.invoke(
-        project.agent("save_memory", more="ask_first: [save_memory]"), saving
-    )
+def test_a_caller_that_blocks_never_waits_for_approval(project, model):
+    saving = script(call("save_memory", content="x"), ECHO, note=(note := unique("blocking")))
+    asking = project.agent("save_memory", "current_time", more="ask_first: [save_memory]")
+    assert "needs a person's approval" in project.invoke(asking, saving)
+    assert [tool["function"]["name"] for tool in json.loads(model.requests(note)[0]["body"])["tools"]] == [
+        "current_time"
+    ]
     assert "approved plan" in project.invoke(
         project.agent("save_memory", "current_time", more="plan_mode: true"), saving
     )

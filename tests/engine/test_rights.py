@@ -13,7 +13,7 @@ from webapp.core.chats import cancellation, channels, memory, plans, tasks
 from webapp.core.chats.event_types import PlanSnapshot
 from webapp.core.chats.plans import PlanStatus
 from webapp.core.chats.tasks import Source, Status, Task, TaskRow
-from webapp.core.workspaces import intake, workspaces
+from webapp.core.workspaces import deletion, intake, workspaces
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base
 from webapp.infra.errors import Forbidden, NotFound
@@ -40,7 +40,7 @@ OPERATIONS = {
     "search workspaces": (Right.READ, False, lambda a, it: workspaces.search(a, "Launch", 5)),
     "rename": (Right.WRITE, True, lambda a, it: workspaces.change(a, it.workspace.id, name="Other")),
     "revive": (Right.WRITE, True, lambda a, it: workspaces.revive(a, it.workspace.id)),
-    "delete": (Right.WRITE, True, lambda a, it: workspaces.delete(a, it.workspace.id)),
+    "delete": (Right.WRITE, True, lambda a, it: deletion.delete(a, it.workspace.id)),
     "correct a memory": (Right.WRITE, True, lambda a, it: memory.correct(a, it.channel.scope, it.memory.id, "New")),
     "remove a memory": (Right.WRITE, True, lambda a, it: memory.remove(a, it.channel.scope, it.memory.id)),
 }

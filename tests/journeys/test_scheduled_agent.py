@@ -54,6 +54,7 @@ def test_one_sentence_becomes_a_scheduled_agent_whose_notice_reaches_a_webhook(p
     enter(page.get_by_label("address"), f"{model.url}/sink/team")
     activate(page.get_by_role("button", name="Save and send a test"))
 
+    activate(page.get_by_role("link", name="Back to the agent"))
     sees("At a glance")
     sees("Team chat")
     activate(page.get_by_role("button", name="Run now"))

@@ -20,6 +20,7 @@ STEPS = (
     write("menu/index.html", '<h1>Menu</h1><a href="/">Home</a>'),
     write("index.html", HOME),
     call("finish_step", number=1),
+    call("finish_step", number=2),
     {"say": "The site is **ready**."},
 )
 LISTEN = """(url) => new Promise((resolve) => {

@@ -136,7 +136,7 @@ def test_a_channel_gets_the_inbox_in_the_language_of_an_owner(admin, project_id)
     target = Target("webhook", "http://127.0.0.1:9/never-sent")
     notify_channels.create(Actor.system(project_id), "Team", target, gets_inbox=True)
     failed_task(admin, project_id)
-    assert store.first(select(OutboxMessage.text)).startswith(f"タスクが失敗しました：{TOO_SLOW['ja']}")
+    assert store.first(select(OutboxMessage.text)).startswith(f"Main: タスクが失敗しました：{TOO_SLOW['ja']}")
 
 
 @pytest.mark.sqlite_only

@@ -9,7 +9,7 @@ from webapp.core.chats.event_types import Kind
 from webapp.core.chats.tasks import Status, Task
 from webapp.core.search import finding, indexing
 from webapp.core.search.tables import Entry
-from webapp.core.workspaces import workspaces
+from webapp.core.workspaces import deletion, workspaces
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.process.config import Settings
@@ -110,7 +110,8 @@ def test_other_projects_deleted_workspaces_and_purged_tasks_are_never_found(work
     work.answered("parcel not yet indexed")
     assert found(work, "theirs") == [] and found(other, "parcel") == ["parcel of theirs"]
 
-    workspaces.delete(work.actor, work.workspace.id)
+    deletion.delete(work.actor, work.workspace.id)
+    workspaces.revive(work.actor, work.workspace.id)
     old = work.answered("parcel old")
     assert found(work, "parcel") == ["parcel old"]
 
@@ -121,6 +122,7 @@ def test_other_projects_deleted_workspaces_and_purged_tasks_are_never_found(work
     assert found(work, "parcel") == [] and found(work, "letter") == ["a letter"]
 
     project_deletion.delete_project(work.actor)
+    project_deletion.erase_deleted()
     assert entries() == 2
 
 

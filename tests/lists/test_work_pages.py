@@ -7,7 +7,7 @@ from webapp.core.authoring import editing
 from webapp.core.chats import plans
 from webapp.core.chats.tasks import Task
 from webapp.core.inbox import inbox
-from webapp.core.workspaces import workspaces
+from webapp.core.workspaces import deletion
 from webapp.infra import clock
 from webapp.infra.db import store
 
@@ -40,7 +40,7 @@ def test_a_task_shows_its_tokens_and_offers_stop_or_retry_to_those_who_may(work,
     assert "1,234" in page.select_one("#facts").text and "Retry" in page.text
     assert "Stop" in read(f"tasks/{waiting.id}").text and "In line" in read(f"tasks/{waiting.id}").text
     assert "Retry" not in read(f"tasks/{failed.id}", client_of(viewer)).text
-    workspaces.delete(work.actor, work.workspace.id)
+    deletion.delete(work.actor, work.workspace.id)
     assert "deleted with its workspace" in read(f"tasks/{failed.id}").text
 
 

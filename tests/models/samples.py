@@ -18,7 +18,7 @@ CHAT = [
             "prompt_tokens": 50,
             "completion_tokens": 7,
             "total_tokens": 57,
-            "prompt_tokens_details": {"cached_tokens": 20},
+            "prompt_tokens_details": {"cached_tokens": 20, "cache_write_tokens": 5},
         },
     },
 ]
@@ -48,7 +48,7 @@ _COMPLETED = {
     "output": [REASONING, _MESSAGE | {"content": [_TEXT]}, _CALL],
     "usage": {
         "input_tokens": 50,
-        "input_tokens_details": {"cached_tokens": 20, "cache_write_tokens": 0},
+        "input_tokens_details": {"cached_tokens": 20, "cache_write_tokens": 5},
         "output_tokens": 7,
         "output_tokens_details": {"reasoning_tokens": 2},
         "total_tokens": 57,

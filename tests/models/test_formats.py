@@ -56,7 +56,7 @@ def test_every_format_gives_the_same_reply(provider, kind):
     provider.kind = kind
     reply = provider.ask(streamed(*STREAMS[kind]))
     assert (reply.text, "".join(provider.shown), reply.reasoning) == ("Let me look.", "Let me look.", "Hmm.")
-    assert (reply.calls, reply.usage) == ([Call("call_1", "look", ARGUMENTS)], Usage(50, 7, 20))
+    assert (reply.calls, reply.usage) == ([Call("call_1", "look", ARGUMENTS)], Usage(50, 7, 20, 5))
 
 
 @every_kind

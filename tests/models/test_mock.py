@@ -59,3 +59,18 @@ def test_its_draft_of_an_agent_can_be_read(monkeypatch):
     draft = mock.complete(Request("mock", "Write an AGENT.md", [Turn("user", wish)]), len).text
     read = parse.parse_folder("watch-prices-daily", {"AGENT.md": draft.encode()})
     assert not read.faults and read.profile.description == " ".join(wish.split())
+
+
+@pytest.mark.sqlite_only
+def test_it_answers_in_the_language_of_the_message_and_says_what_it_could_do(core):
+    tools = [ToolSpec("current_time", "", {})]
+    assert (
+        "`current_time`" in mock.complete(Request("", "", [Turn("user", "What can you do for me?")], tools), len).text
+    )
+    assert "Вы написали" in mock.complete(Request("", "", [Turn("user", "Привет")]), len).text
+
+
+def test_in_a_build_it_writes_a_page_whatever_the_brief():
+    tools = [ToolSpec("write_file", "", {"properties": {"path": {}, "content": {}}})]
+    (call,) = mock.complete(Request("", "You work on the build “面包店”.", [Turn("user", "面包店")], tools), len).calls
+    assert "index.html" in call.arguments

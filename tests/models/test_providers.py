@@ -83,13 +83,17 @@ def test_a_check_picks_a_chat_model_and_has_it_answer(core, provider):
         return connection_check.check(["acme", "openai", provider.url, crypto.encrypt(KEY), model, None, "auto"])
 
     listed = http_response(200, {"data": [{"id": "nomic-embed-text"}, {"id": "small"}, {"id": "large"}]})
-    assert check(None, listed, chat("OK")) == {"model": "small", "models": ["small", "large"]}
+    assert check(None, listed, chat("OK")) == {"model": "small", "models": ["small", "large"], "window": None}
     assert provider.sent["model"] == "small" and provider.sent["tools"]
-    assert check("mine", http_response(404, b""), chat("OK")) == {"model": "mine", "models": []}
+    assert check("mine", http_response(404, b""), chat("OK")) == {"model": "mine", "models": [], "window": None}
     with pytest.raises(Invalid, match="no models yet"):
         check(None, http_response(200, {"data": None}))
-    with pytest.raises(Upstream, match="No model service"):
-        check(None, http_response(200, b"<html>"))
+    for no_list in (http_response(200, b"<html>"), http_response(404, b"")):
+        with pytest.raises(Invalid, match="gave no list of models"):
+            check(None, no_list)
+    gone = check("retired", listed, http_response(404, {"error": {"message": "The model does not exist"}}))
+    assert gone["models"] == ["small", "large"] and "has no model" in str(gone["failure"])
+    assert "Providers page" not in str(check("mine", listed, http_response(401, b""))["failure"])
 
 
 @pytest.mark.sqlite_only

@@ -30,7 +30,9 @@ class Postbox(socketserver.BaseRequestHandler):
         self.say("220 ready")
         while words := self.file.readline().decode().split():
             verb, encrypted = words[0].upper(), isinstance(self.connection, ssl.SSLSocket)
-            if verb == "EHLO":
+            if verb in ("EHLO", "HELO") and "." not in words[1]:
+                self.say("504 5.5.2 Helo command rejected: need fully-qualified hostname")
+            elif verb == "EHLO":
                 self.say("250-hello\r\n250 " + ("AUTH PLAIN" if encrypted else "STARTTLS"))
             elif verb == "STARTTLS":
                 self.say("220 go on")

@@ -52,6 +52,7 @@ def test_a_refusal_gives_the_services_own_words_and_is_not_repeated(core, receiv
         ("webhook", (503, "")),
         ("feishu", (200, {"code": 11232})),
         ("dingtalk", (200, {"errcode": "130101"})),
+        ("dingtalk", (200, {"errcode": 410100})),
         ("discord", (429, {"message": "Slow down", "retry_after": 0.01})),
     ],
 )
@@ -115,7 +116,9 @@ def test_an_inbox_item_reaches_its_channels_once_with_no_help_from_redis(actor, 
     assert store.scalars(select(OutboxMessage.due_at))[0] > clock.now() + 60 * clock.SECOND
     assert "429" in channels.get_by_name(actor.project_id, "Team").last_error
     work_off_the_outbox()
-    assert [got.json for got in receiver.requests] == [{"content": "A plan waits\nhttp://127.0.0.1:8000/plans/1"}] * 2
+    assert [got.json for got in receiver.requests] == [
+        {"content": "Main: A plan waits\nhttp://127.0.0.1:8000/plans/1"}
+    ] * 2
     assert not store.scalars(select(OutboxMessage)) and not channels.get_by_name(actor.project_id, "Team").last_error
 
 

@@ -1,6 +1,6 @@
 """What the first format stored keeps its meaning once channels have kinds and there is one outbox."""
 
-from sqlalchemy import MetaData, select
+from sqlalchemy import select
 
 from harness import storage
 from webapp.core.chats.channels import Channel
@@ -8,7 +8,7 @@ from webapp.core.chats.tasks import Task
 from webapp.core.notify.outbox import OutboxMessage
 from webapp.core.schedules.tables import Schedule
 from webapp.core.workspaces.sessions import Session
-from webapp.infra.db import database, store, upgrade
+from webapp.infra.db import store, upgrade
 from webapp.infra.process.config import Settings
 
 KINDS = {
@@ -23,14 +23,7 @@ KINDS = {
 
 
 def fill_first_format():
-    upgrade.migrate(database.engine(), "0001")
-    (old := MetaData()).reflect(database.engine(), resolve_fks=False, only=lambda name, _all: "search" not in name)
-
-    def add(table, **values):
-        """Other required columns get their type's empty value."""
-        required = (column for column in old.tables[table].c if not column.nullable)
-        store.execute(old.tables[table].insert().values({c.name: c.type.python_type() for c in required} | values))
-
+    add = storage.first_format_writer()
     add("users", id=1)
     add("projects", id="p")
     add("agents", id="a", project_id="p", name="scribe")

@@ -9,7 +9,7 @@ from harness.forms import OpenForm
 from webapp.core.accounts import keys, projects, sign_ins
 from webapp.core.accounts.access import Right
 from webapp.core.tools import secrets
-from webapp.core.workspaces import workspaces
+from webapp.core.workspaces import deletion, workspaces
 from webapp.views.common import merging
 from webapp.web.form_state import FormState, RenderedForm
 
@@ -94,7 +94,7 @@ def test_when_a_form_can_no_longer_be_saved_its_text_comes_back(admin, admin_cli
     form = OpenForm(admin_client, settings_url, "name")
     admin_client.environ_base["HTTP_REFERER"] = f"http://localhost{settings_url}"
     if loss == "workspace":
-        workspaces.delete(actor, workspaces.list_recent(actor)[0].id)
+        deletion.delete(actor, workspaces.list_recent(actor)[0].id)
     else:
         sign_ins.end_all(admin.id)
     page = form.submit(description="An hour of <work>")

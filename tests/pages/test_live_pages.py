@@ -24,7 +24,7 @@ def test_the_inbox_list_its_badge_and_the_sidebar_change_together(page, project)
     data(project.api.post("/workspaces", json={"name": "Fresh room"}))
     project.finish(project.send(project.agent().channel, script({"fail": 400})))
     expect(page.locator("#waiting")).to_have_text("1")  # by the timer alone
-    expect(page.locator("main").get_by_role("link", name="A task failed")).to_be_visible()
+    expect(page.locator("main").get_by_role("link", name="A task of")).to_be_visible()
     expect(page.get_by_role("navigation", name="Main").get_by_role("link", name="Fresh room")).to_be_visible()
     assert page.title().startswith("(1) Inbox")
 
@@ -59,7 +59,7 @@ def test_a_page_whose_subject_is_deleted_says_so_and_keeps_what_is_typed(page, b
     browsing.expect_error("404")
     data(project.api.delete(f"/workspaces/{workspace}"))
     wait_a_round(page)
-    expect(page.locator("#stale")).to_have_text("There is no such workspace.")
+    expect(page.locator("#stale")).to_have_text("This workspace has been deleted.")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("main")).to_contain_text("Unsaved words")
 

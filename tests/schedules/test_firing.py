@@ -11,7 +11,7 @@ from webapp.core.chats.tasks import Source
 from webapp.core.inbox import inbox
 from webapp.core.schedules import firing, registry
 from webapp.core.schedules.tables import Execution, Schedule
-from webapp.core.workspaces import intake, workspaces
+from webapp.core.workspaces import deletion, intake, workspaces
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.errors import Conflict, NotFound
@@ -91,11 +91,11 @@ def test_a_schedule_works_in_its_workspace_and_never_revives_a_deleted_one(actor
     define(actor, {"workspace": "Sales"})
     task = firing.run_now(actor, daily(actor), attended=True)
     assert (task.channel_id, task.assignee_id) == (channels.group(actor.project_id, room.id).id, daily(actor).agent_id)
-    workspaces.delete(actor, room.id)
+    deletion.delete(actor, room.id)
     for _slot in range(2):
         make_due()
         scheduler.fire_due()
-    assert outcomes(actor) == ["failed"] * 3 and len(all_tasks(actor)) == 1
+    assert outcomes(actor) == ["failed", "failed", "stopped"] and len(all_tasks(actor)) == 1
     (item,) = store.scalars(inbox.select_rows(actor))
     assert "“Sales” does not exist" in item.title
 
@@ -124,7 +124,7 @@ def test_an_edit_keeps_a_due_slot_unless_it_changes_the_time(actor):
 def test_schedules_go_with_their_entry_and_rest_with_their_agent(actor):
     define(actor, {}, {"id": "other"})
     define(actor, {})
-    assert store.scalars(select(Schedule.key)) == ["daily"]
+    assert store.scalars(select(Schedule.key).filter_by(archived=False)) == ["daily"]
     make_due()
     folders.archive(actor, "reporter")
     assert not firing.due() and not store.rows(registry.select_all(actor.project_id))

@@ -81,7 +81,7 @@ def test_a_person_picks_a_time_runs_it_and_opens_the_log(hall, browsing, project
     page.get_by_role("button", name="Run now").click()
     expect(page.locator("#history")).to_contain_text("Done")
     (view,) = data(project.v1.get("/schedules"))
-    assert (view["cron"], view["enabled"], view["name"]) == ("0 30 17 * * 5", False, "Sum up the week")
+    assert (view["cron"], view["enabled"], view["name"]) == ("0 30 17 * * 5", False, "sum-up-the-week")
     page.locator("#history a").click()
     expect(page.locator("main")).to_contain_text("Sum up the week")
 

@@ -9,7 +9,7 @@ from webapp.core.accounts.access import Actor
 from webapp.core.accounts.projects import Project
 from webapp.core.chats import memory
 from webapp.core.files.scopes import Scope
-from webapp.core.workspaces import workspaces
+from webapp.core.workspaces import deletion, workspaces
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.columns import new_id
@@ -131,10 +131,10 @@ def test_a_deleted_workspace_loses_its_contents_and_revives_blank(api, project_i
     assert [log["data"] for log in logs(api, workspace)] == ["New"]
     assert data(api("GET", f"/workspaces/{workspace}"))["message_count"] == 1
     assert memory.entries(scope) == [] and not scope.folder.exists()
-    workspaces.empty_bin()
+    deletion.empty_bin()
     (binned,) = scope.folder.parent.glob("bin/*/notes.txt")
-    monkeypatch.setattr(workspaces, "BIN_DAYS", 0)
-    workspaces.empty_bin()
+    monkeypatch.setattr(deletion, "BIN_DAYS", 0)
+    deletion.empty_bin()
     assert not binned.exists()
 
 

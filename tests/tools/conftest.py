@@ -3,6 +3,7 @@
 import contextlib
 import ipaddress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -32,7 +33,8 @@ class Bench:
         return lambda **arguments: TOOLS[name].run(self.context(), arguments)
 
     def context(self):
-        return Context(None, roster.get_teammate_by_name(self.actor.project_id, "assistant"), self.scope, self.public)
+        task = SimpleNamespace(id=new_id())
+        return Context(task, roster.get_teammate_by_name(self.actor.project_id, "assistant"), self.scope, self.public)
 
     def allow(self, category, value):
         whitelist.add(self.actor, whitelist.Category(category), str(value))

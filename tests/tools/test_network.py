@@ -149,6 +149,10 @@ def test_search_is_offered_once_a_service_is_set(bench, site, monkeypatch):
     web_search.use_searxng(bench.actor, f" {site.url}/search?q=pasted ")
     site.pages["/search"] = (403, {}, b"")
     assert "search.formats" in bench.web_search(query="rain").text
+    site.pages["/search"] = (429, {}, b"Too Many Requests")
+    assert "limiter" in bench.web_search(query="rain").text
+    site.pages["/search"] = b'{"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]}'
+    assert "google (CAPTCHA)" in bench.web_search(query="rain").text
     site.pages["/search"] = b'{"results": [{"title": "Rain", "url": "https://a.example", "content": "Wet"}]}'
     assert bench.web_search(query="rain & wind").text == "Rain\nhttps://a.example\nWet"
     assert site.seen[-1].path == "/search?q=rain+%26+wind&format=json"

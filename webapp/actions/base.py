@@ -11,11 +11,11 @@ from pydantic import AfterValidator, BaseModel, Field, PlainValidator, WithJsonS
 
 from webapp.core.accounts.access import Right
 from webapp.infra import clock
+from webapp.infra.db.columns import UUID_PATTERN
 from webapp.infra.text.i18n import _
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 MAX_LIMIT = 100
 
 
@@ -46,7 +46,7 @@ def action(method: str, path: str, right: Right, success: str | Callable[[Any], 
 
 
 def _uuid(text: str) -> str:
-    if not re.fullmatch(UUID, text):
+    if not re.fullmatch(UUID_PATTERN, text):
         raise ValueError(_("This must be a UUID."))
     return text.lower()
 

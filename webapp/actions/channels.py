@@ -6,18 +6,19 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, Field
 from typing_extensions import TypedDict
 
-from webapp.actions.base import UUID, Limit, Timestamp, Uuid, action, cursor
+from webapp.actions.base import Limit, Timestamp, Uuid, action, cursor
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.chats import channels, events
 from webapp.core.chats.channels import ChannelRef
 from webapp.core.chats.event_types import MESSAGES, Event, Kind
 from webapp.infra import clock
+from webapp.infra.db.columns import UUID_PATTERN
 from webapp.infra.errors import NotFound
 from webapp.infra.text.i18n import _
 
 GROUP = "work-group"
-_CHANNEL = re.compile(f"{GROUP}|agent:{UUID}")
+_CHANNEL = re.compile(f"{GROUP}|agent:{UUID_PATTERN}")
 
 LOG_TYPES: dict[str, str] = {
     **dict.fromkeys(MESSAGES, "message"),
@@ -116,7 +117,7 @@ def log_of(event: Event) -> Log:
 
 def _is_failure(event: Event) -> bool:
     if Kind.TOOL_RESPONSE.matches(event) or Kind.HAND_BACK.matches(event):
-        return event.data["failed"]
+        return event.data["failed"] and "skipped" not in event.data
     return Kind.ERROR.matches(event)
 
 

@@ -202,14 +202,17 @@ def cancel_task(actor: Actor, task_id: str) -> TaskView:
 
 
 @action("POST", "/tasks/<task_id>/retry", Right.WRITE, _("The task was dispatched."))
-def retry_task(actor: Actor, task_id: str) -> TaskView:
+def retry_task(actor: Actor, task_id: str, idempotency_key: str | None = None) -> TaskView:
     """Retry a task
 
-    Sends the request of a failed or stopped task again, and answers with the new task.
+    Sends the request of a failed or stopped task again, and answers with the new task. A task is retried
+    only once: asking again gives the same answer.
     """
     failed = tasks.get(actor, task_id, Right.WRITE)
     again = (
-        runs.retry(actor, failed) if failed.source == Source.BUILD else intake.retry(actor, failed.id, _source(actor))
+        runs.retry(actor, failed)
+        if failed.source == Source.BUILD
+        else intake.retry(actor, failed.id, _source(actor), idempotency_key)
     )
     inbox.resolve(failed.id)
     return view_of(again)

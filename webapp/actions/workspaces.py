@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from webapp.actions.base import Limit, PageNumber, action
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.chats import channels, events
-from webapp.core.workspaces import workspaces
+from webapp.core.workspaces import deletion, workspaces
 from webapp.infra import clock
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
@@ -122,4 +122,4 @@ def delete_workspace(actor: Actor, workspace_id: str) -> Deleted:
 
     Its active tasks are stopped, and its chats, plans and memory go. A task sent to the same id revives it, blank.
     """
-    return {"id": workspace_id.lower(), "terminated_tasks": workspaces.delete(actor, workspace_id)}
+    return {"id": workspace_id.lower(), "terminated_tasks": deletion.delete(actor, workspace_id)}

@@ -10,6 +10,7 @@ from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
 
 ANY = "*"
+DEFAULT_PORTS = {"http": 80, "https": 443, "redis": 6379, "rediss": 6379}
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 _NAME = re.compile(r"(?=.{1,253}$)([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
@@ -48,13 +49,19 @@ def parse_pattern(text: str) -> str:
         host = url.hostname or ""
         if url.port == 0 or ("://" not in text and re.fullmatch(r"/\d+", url.path)):  # a CIDR range is not a host
             raise ValueError(text)
+        if re.search(r"\s|[,;]https?:", text) or (host.rpartition(".")[2].isdigit() and not parse_ip(host)):
+            raise ValueError(text)  # two addresses, or one like 999.1.1.1
         if host != ANY:
             host = "*." + normalize(host[2:]) if host.startswith("*.") else normalize(host)
         return join(host, url.port)
     except ValueError:
-        raise Invalid(
-            _("“%(text)s” is not a site. Write it like example.com or *.example.com.", text=text[:80]), field="value"
-        ) from None
+        raise not_a_site(text) from None
+
+
+def not_a_site(text: str) -> Invalid:
+    return Invalid(
+        _("“%(text)s” is not a site. Write it like example.com or *.example.com.", text=text[:80]), field="value"
+    )
 
 
 def join(host: str, port: int | None = None) -> str:
@@ -90,3 +97,9 @@ def is_public(address: Address) -> bool:
     address = embedded_ipv4(address)
     site_local = isinstance(address, ipaddress.IPv6Address) and address.is_site_local
     return address.is_global and not (address.is_multicast or address.is_reserved or site_local)
+
+
+def is_this_machine(host: str) -> bool:
+    """By its name alone, without a lookup."""
+    address = parse_ip(host)
+    return (address.is_loopback or address.is_unspecified) if address else f".{host}".endswith(".localhost")

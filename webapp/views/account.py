@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import flask_babel
 from flask import render_template, url_for
 from pydantic import BaseModel
 
@@ -42,6 +43,8 @@ def index() -> str:
 def save() -> Any:
     form = read_form(Profile)
     profile.change_profile(require_user(), form.name, form.language, form.zone)
+    require_user().language = form.language
+    flask_babel.refresh()  # so that the confirmation is in the new language
     return redirect_success(_("Your account is saved."), url_for(".index"))
 
 

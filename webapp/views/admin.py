@@ -1,4 +1,4 @@
-"""The installation's settings, and its audit log."""
+"""The installation's settings."""
 
 from typing import Any
 
@@ -9,7 +9,6 @@ from webapp.core.accounts import installation
 from webapp.infra.db import options
 from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
-from webapp.views.audit import render_log
 from webapp.views.common.blueprints import admin_blueprint
 from webapp.views.common.flashes import redirect_success
 from webapp.views.common.forms import read_form, redisplay
@@ -40,8 +39,3 @@ def save() -> Any:
     form = read_form(InstallationSettings)
     installation.configure(g.actor, form.public_url.strip(), form.projects, form.builds)
     return redirect_success(_("The settings are saved."), url_for(".index"))
-
-
-@bp.get("/audit")
-def audit() -> str:
-    return render_log()

@@ -5,12 +5,15 @@ from pydantic import BaseModel, Field
 
 from webapp.core.accounts import audit_log
 from webapp.core.accounts.access import Right
+from webapp.infra.text import i18n
 from webapp.infra.text.i18n import _
-from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.blueprints import admin_blueprint, project_blueprint
 from webapp.views.common.forms import read_form
 from webapp.web.guards import needs
 
 bp = project_blueprint("audit")
+everywhere = admin_blueprint("admin_audit")
+bp.add_app_template_filter(i18n.unpack)
 
 # The two halves of an entry's `noun.verb`. One that is not listed shows as it is stored.
 NOUNS = {
@@ -81,10 +84,15 @@ class Filter(BaseModel):
 @bp.get("/audit")
 @needs(Right.MANAGE)
 def index() -> str:
-    return render_log()
+    return _render_log()
 
 
-def render_log() -> str:
+@everywhere.get("/audit", endpoint="index")
+def of_installation() -> str:
+    return _render_log()
+
+
+def _render_log() -> str:
     asked = read_form(Filter)
     rows, older = audit_log.page(g.actor, asked.kind, asked.before)
     return render_template("audit/index.html", rows=rows, older=older, kind=asked.kind, nouns=NOUNS, verbs=VERBS)

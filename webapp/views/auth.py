@@ -13,6 +13,7 @@ from webapp.infra.urls import is_local
 from webapp.views.common.blueprints import page_blueprint
 from webapp.views.common.flashes import redirect_success
 from webapp.views.common.forms import read_form, redisplay
+from webapp.web.csrf import outlives_token
 from webapp.web.guards import public, sign_in
 from webapp.web.htmx import redirect_page
 
@@ -38,6 +39,7 @@ def login() -> Any:
 
 @bp.post("/sign-in")
 @public
+@outlives_token
 @redisplay(login)
 def submit_login() -> Any:
     form = read_form(Credentials)
@@ -50,6 +52,7 @@ def submit_login() -> Any:
 
 @bp.post("/sign-out")
 @public
+@outlives_token
 def logout() -> Any:
     if current_user.is_authenticated:
         sign_ins.end(current_user.sign_in)

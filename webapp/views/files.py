@@ -17,6 +17,7 @@ from webapp.views.common.blueprints import project_blueprint
 from webapp.views.common.downloads import send_untrusted
 from webapp.views.common.flashes import redirect_success
 from webapp.views.common.forms import page_number, redisplay
+from webapp.web import streams
 from webapp.web.guards import needs
 from webapp.web.middleware.limits import takes_uploads
 
@@ -47,7 +48,7 @@ def preview(scope: str) -> str:
     entry = files.find(root, _path())
     shown = previews.for_file(root, entry.path) if entry and not entry.is_folder else None
     return render_template(
-        "files/_preview.html", scope=scope, entry=entry, preview=shown, brief="whole" not in request.args
+        "files/_preview.html", scope=scope, path=_path(), entry=entry, preview=shown, written=streams.cursor("written")
     )
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from werkzeug import Response
 
 from webapp.actions.base import PageNumber
+from webapp.core.accounts import projects
 from webapp.core.accounts.access import Right
 from webapp.core.chats import events
 from webapp.core.inbox import inbox
@@ -54,3 +55,8 @@ def dismiss() -> Response:
 for blueprint, guard in ((bp, needs(Right.READ)), (own, signed_in)):
     blueprint.get("/inbox")(guard(index))
     blueprint.post("/inbox/dismiss")(guard(dismiss))
+
+
+@bp.app_template_global()
+def project_name(project_id: str) -> str:
+    return projects.get(project_id).name

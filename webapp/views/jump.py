@@ -56,7 +56,10 @@ def _closest(things: Iterable[Any], name_of: Callable[[Any], str], wanted: str) 
 
 def _pages(wanted: str) -> list[Link]:
     nav = navigation()
-    links = (link for part in ("main", "builds", "settings", "admin", "personal") for link in nav[part])
+    links = [link for part in ("main", "builds", "settings", "admin", "personal") for link in nav[part]]
+    links.append(Link(url_for("account.index", _anchor="field-language"), _("Language")))
+    if current_user.is_admin:
+        links += [Link(url_for("prices.index"), _("Prices")), Link(url_for("usage.limits"), _("Limits"))]
     return _closest((link._replace(label=translate(link.label)) for link in links), lambda link: link.label, wanted)
 
 

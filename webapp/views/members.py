@@ -5,7 +5,7 @@ from typing import Any
 from flask import g, render_template, url_for
 from pydantic import BaseModel
 
-from webapp.core.accounts import installation, invitations, members, roles
+from webapp.core.accounts import installation, invitations, members, roles, users
 from webapp.core.accounts.access import Right, Role
 from webapp.infra.text.i18n import _
 from webapp.views.common.blueprints import project_blueprint
@@ -62,9 +62,10 @@ def change_role(user_id: int) -> Any:
 @flash_conflict(".index")
 def remove(user_id: int) -> Any:
     roles.remove_member(g.actor, user_id)
-    return redirect_success(
-        _("The member is removed, along with the keys and invitations that they issued."), url_for(".index")
-    )
+    if users.get(user_id).is_admin:
+        return redirect_success(_("The member is removed. As an administrator, they keep access."), url_for(".index"))
+    said = _("The member is removed, along with the keys and invitations that they issued.")
+    return redirect_success(said, url_for(".index"))
 
 
 @bp.post("/members/leave")

@@ -67,6 +67,7 @@ ADMIN = (
     Area("web_search.index", _("Web search")),
     Area("telegram.index", _("Telegram")),
     Area("status.index", _("Status")),
+    Area("admin_audit.index", _("Audit log")),
     Area("admin.index", _("Settings")),
 )
 OWN_INBOX = (Area("own_inbox.index", _("Inbox"), "inbox"),)

@@ -6,9 +6,11 @@ from pydantic import BaseModel
 from webapp.core.accounts.access import Right
 from webapp.core.notify import channels, kinds
 from webapp.core.notify.base import Target
+from webapp.core.notify.kinds import webhook
 from webapp.infra.crypto import MASK
 from webapp.infra.errors import Invalid, NotFound, Problem
 from webapp.infra.text.i18n import _
+from webapp.views.common import once
 from webapp.views.common.blueprints import project_blueprint
 from webapp.views.common.flashes import redirect_error, redirect_success
 from webapp.views.common.forms import read_form, redisplay
@@ -35,7 +37,12 @@ class ChannelForm(BaseModel):
 @bp.get("/notify")
 @needs(Right.READ_AGENTS)
 def index() -> str:
-    return render_template("notify/index.html", channels=channels.list_all(g.project.id), kinds=kinds.available())
+    return render_template(
+        "notify/index.html",
+        channels=channels.list_all(g.project.id),
+        kinds=kinds.available(),
+        signing_secret=once.pop(),
+    )
 
 
 @bp.get("/notify/new/<kind>")
@@ -54,8 +61,9 @@ def new(kind: str) -> str:
 @redisplay(new)
 def create(kind: str) -> Any:
     form = read_form(ChannelForm)
-    channel = channels.create(g.actor, form.name, form.target(kind, form.secret), form.description, form.gets_inbox)
-    return _saved(channel.name)
+    secret = form.secret or (webhook.new_secret() if kind == "webhook" else "")
+    channel = channels.create(g.actor, form.name, form.target(kind, secret), form.description, form.gets_inbox)
+    return _saved(channel, secret)
 
 
 @bp.get("/notify/channels/<name>")
@@ -71,8 +79,7 @@ def edit(name: str) -> str:
 def save(name: str) -> Any:
     form = read_form(ChannelForm)
     target = form.target(channels.get_by_name(g.project.id, name).type, "" if form.drop_secret else form.secret or MASK)
-    channels.change(g.actor, name, target, form.description, form.gets_inbox)
-    return _saved(name)
+    return _saved(channels.change(g.actor, name, target, form.description, form.gets_inbox, form.name), form.secret)
 
 
 @bp.post("/notify/channels/<name>/test")
@@ -99,8 +106,13 @@ def delete(name: str) -> Any:
     return redirect_success(_("The channel is deleted."), url_for(".index"))
 
 
-def _saved(name: str) -> Any:
-    return test(name=name) if "test" in request.form else redirect_success(_("The channel is saved."), _back())
+def _saved(channel: channels.NotifyChannel, new_secret: str) -> Any:
+    saved = _("The channel is saved.")
+    response = test(name=channel.name) if "test" in request.form else redirect_success(saved, _back())
+    if channel.type == "webhook" and new_secret and channel.target.secret:
+        page = url_for(".index", agent=request.args.get("agent"))
+        return once.show_once(webhook.for_libraries(channel.target.secret), page)
+    return response
 
 
 def _back() -> str:

@@ -39,3 +39,9 @@ def edit() -> Any:
 def change() -> Any:
     prices.put(g.actor, *_asked(), read_form(prices.Rates))
     return redirect_success(_("The price was saved."), url_for(".index"))
+
+
+@bp.post("/prices/delete")
+def delete() -> Any:
+    prices.remove(g.actor, *_asked())
+    return redirect_success(_("The price was deleted."), url_for(".index"))

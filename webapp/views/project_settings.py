@@ -45,4 +45,7 @@ def delete() -> Any:
     if request.form.get("confirmation", "").split() != g.project.name.split():
         raise Invalid(_("Type the project's name exactly, to show that you mean it."), field="confirmation")
     project_deletion.delete_project(g.actor)
-    return redirect_success(_("%(name)s is deleted.", name=g.project.name), url_for("projects.index"))
+    return redirect_success(
+        _("%(name)s is deleted. Its data is being erased from the server.", name=g.project.name),
+        url_for("projects.index"),
+    )

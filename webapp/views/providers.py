@@ -6,24 +6,26 @@ from flask import g, render_template, request, url_for
 from flask_login import current_user
 
 from webapp.core.accounts import members
-from webapp.core.providers import MOCK, Provider, kinds, manage, presets
+from webapp.core.providers import MOCK, Endpoint, Provider, demo_is_default, kinds, manage, presets
+from webapp.infra.db import store
 from webapp.infra.errors import Invalid, Unavailable, Upstream
 from webapp.infra.text.i18n import _
 from webapp.views import home
 from webapp.views.common.blueprints import admin_blueprint
 from webapp.views.common.flashes import redirect_error, redirect_success
-from webapp.views.common.forms import read_form, redisplay
+from webapp.views.common.forms import keep_typed, read_form, redisplay
 from webapp.web.htmx import redirect_page, wants_partial
 
 bp = admin_blueprint("providers")
 
 
 class NewProvider(manage.Changes):
-    name: str
+    name: str = ""
     untested: bool = False
 
 
 class ChangedProvider(manage.Changes):
+    name: str = ""
     other_model: manage.ModelName = ""
     forget_key: bool = False
 
@@ -44,9 +46,9 @@ def new(preset: str) -> Any:
     return render_template(
         _template("new", "_connect"),
         preset=chosen,
-        name=manage.free_name(chosen.name),
+        name=manage.free_name(chosen.name) if chosen.base_url else "",
         kinds=kinds.available(),
-        first=len(manage.list_all()) == 1,
+        first=demo_is_default(),
         welcome="welcome" in request.args,
     )
 
@@ -57,7 +59,8 @@ def create(preset: str) -> Any:
     form = read_form(NewProvider)
     if presets.for_name(preset).key_page and not form.api_key:
         raise Invalid(_("Paste your API key here."), field="api_key")
-    provider = manage.create(g.actor, form.name, form, tested=not form.untested)
+    form.is_default = form.is_default or demo_is_default()
+    provider = manage.create(g.actor, form.name or manage.name_for(form.base_url or ""), form, tested=not form.untested)
     if form.untested:
         return _saved(provider.name)
     return redirect_success(
@@ -71,9 +74,9 @@ def edit(name: str) -> Any:
         return redirect_page(url_for(".index"))
     provider = manage.get(name)
     models = sorted({*provider.models, provider.default_model or ""} - {""})
-    preset = presets.for_url(provider.base_url)
+    window = Endpoint(name, provider.kind, provider.base_url).window(provider.default_model or "")
     return render_template(
-        _template("edit", "_settings"), provider=provider, models=models, preset=preset, kinds=kinds.available()
+        _template("edit", "_settings"), provider=provider, models=models, window=window, kinds=kinds.available()
     )
 
 
@@ -86,13 +89,21 @@ def change(name: str) -> Any:
     form.context_window = form.context_window or 0
     form.default_model = form.other_model or form.default_model
     form.api_key = form.api_key or ("" if form.forget_key else None)
-    manage.change(g.actor, name, form)
+    if "test" in request.form:
+        tested = manage.test(g.actor, name, form)
+        keep_typed()
+        g.tested = _("The model %(model)s answered. Nothing was saved.", model=tested.default_model)
+        return edit(name)
+    with store.transaction():
+        manage.change(g.actor, name, form)
+        if form.name.strip() not in ("", name):
+            name = manage.rename(g.actor, name, form.name).name
     return _saved(name)
 
 
 @bp.post("/providers/<name>/test")
 def test(name: str) -> Any:
-    back = url_for(".edit", name=name) if "edit" in request.form else url_for(".index")
+    back = url_for(".index")
     try:
         return redirect_success(_connected_message(manage.test(g.actor, name)), back)
     except (Invalid, Upstream, Unavailable) as problem:

@@ -13,7 +13,7 @@ from webapp.core.schedules import firing, registry
 from webapp.infra import cron
 from webapp.infra.db import paging, store
 from webapp.infra.errors import Invalid
-from webapp.infra.text import names, texts
+from webapp.infra.text import names
 from webapp.infra.text.i18n import _
 from webapp.views.common.blueprints import project_blueprint
 from webapp.views.common.flashes import redirect_success
@@ -62,7 +62,7 @@ def create() -> Any:
 @needs(Right.READ_AGENTS)
 def show(schedule_id: str) -> str:
     schedule = registry.get(g.project.id, schedule_id)
-    page = paging.page(registry.select_history(schedule), page_number())
+    page = paging.page(registry.select_history_with_status(schedule), page_number())
     return render_template("schedules/show.html", schedule=schedule, page=page)
 
 
@@ -100,8 +100,7 @@ def run(schedule_id: str) -> Any:
 @bp.post("/schedules/<schedule_id>/delete")
 @needs(Right.WRITE_AGENTS)
 def delete(schedule_id: str) -> Any:
-    schedule = registry.get(g.project.id, schedule_id)
-    editing.set_schedule(g.actor, schedule.agent_name, schedule.key, None)
+    editing.delete_schedule(g.actor, registry.get(g.project.id, schedule_id))
     return redirect_success(_("The schedule is deleted."), url_for(".index"))
 
 
@@ -110,7 +109,6 @@ def _save(form: ScheduleForm, agent_name: str, key: str | None) -> Any:
     if form.workspace:
         firing.workspace_of(g.project.id, form.workspace)
     entry = {field: value.strip() for field, value in form.model_dump(exclude={"agent"}).items()}
-    entry["name"] = entry["name"] or texts.one_line(form.message)[:60]
     key = editing.set_schedule(g.actor, agent_name, key, entry)
     schedule = registry.get_by_name(g.project.id, f"{agent_name}:{key}")
     return redirect_success(_("The schedule is saved."), url_for(".show", schedule_id=schedule.id))

@@ -31,8 +31,8 @@ def index() -> str:
 @needs(Right.READ_AGENTS)
 def show() -> str:
     session = sessions.get(g.project.id, request.args.get("id", ""))
-    agent = roster.get_latest_by_name(g.project.id, session.agent_name)
-    chat = chats.show(sessions.channel_of(session, agent.id), composer=False)
+    agent = roster.get(g.project.id, session.agent_id)
+    chat = chats.show(session.ref, composer=False)
     return render_template("sessions/show.html", shown=session, agent=agent, chat=chat)
 
 

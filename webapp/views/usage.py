@@ -13,6 +13,7 @@ from webapp.core.agents import roster
 from webapp.core.usage import Total, budgets, reports
 from webapp.core.usage.prices import Dollars
 from webapp.infra import clock
+from webapp.infra.text import amounts
 from webapp.infra.text.i18n import _, translate
 from webapp.views.common.blueprints import project_blueprint
 from webapp.views.common.flashes import redirect_success
@@ -102,12 +103,14 @@ def set_agent_budget() -> Any:
     return redirect_success(_("The limits were saved."), url_for(".limits"))
 
 
+bp.add_app_template_filter(amounts.plain, "plain_amount")
+
+
 @bp.app_template_filter()
 def money(dollars: float, exact: bool = False) -> str:
-    """Single calls cost fractions of a cent, so small amounts keep more digits."""
-    return format_currency(
-        round(dollars, 4 if exact or dollars < 0.1 else 2), "USD", "¤#,##0.00##", currency_digits=False
-    )
+    """Single calls cost fractions of a cent, so small amounts keep more digits. A price or a budget keeps them all."""
+    digits = 10 if exact or 0 < dollars < 0.0001 else 4 if dollars < 0.1 else 2
+    return format_currency(round(dollars, digits), "USD", "¤#,##0.00########", currency_digits=False)
 
 
 @bp.app_template_filter()

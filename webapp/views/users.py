@@ -44,6 +44,26 @@ def add() -> Any:
     )
 
 
+@bp.get("/users/<int:user_id>")
+def edit(user_id: int) -> str:
+    return render_template("users/edit.html", user=users.get(user_id))
+
+
+@bp.post("/users/<int:user_id>")
+@redisplay(edit)
+def save(user_id: int) -> Any:
+    form = read_form(NewUser)
+    users.change(g.actor, user_id, form.email, form.name)
+    return redirect_success(_("The account is saved."), url_for(".index"))
+
+
+@bp.post("/users/<int:user_id>/delete")
+@flash_conflict(".index")
+def delete(user_id: int) -> Any:
+    roles.delete_user(g.actor, user_id)
+    return redirect_success(_("The account is deleted."), url_for(".index"))
+
+
 @bp.post("/users/<int:user_id>/reset")
 def reset_password(user_id: int) -> Any:
     return _show_link(users.get(user_id))

@@ -52,7 +52,7 @@ def index(kind: str) -> str:
 @redisplay(index)
 def add(kind: str) -> Any:
     form = read_form(EntryForm)
-    changed = whitelist.add(g.actor, Category(kind), form.value, shared=form.shared)
+    changed = whitelist.add_typed(g.actor, Category(kind), form.value, shared=form.shared)
     return redirect_success(
         _("It is allowed now.") if changed else _("That was allowed already."), url_for(".index", kind=kind)
     )

@@ -12,8 +12,9 @@ from webapp.actions.channels import InChannel
 from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.chats import channels
-from webapp.core.workspaces import workspaces
+from webapp.core.workspaces import deletion, workspaces
 from webapp.infra.db import paging
+from webapp.infra.text import names
 from webapp.infra.text.i18n import _
 from webapp.views import chats
 from webapp.views.common.actions import performs
@@ -50,10 +51,12 @@ def new() -> str:
 
 
 @bp.post("/workspaces/new")
+@needs(Right.WRITE)
 @redisplay(new)
-@performs(actions.create_workspace)
-def create(created: actions.WorkspaceView) -> Response:
-    return redirect_page(url_for(".chat", workspace_id=created["id"]))
+def create() -> Response:
+    form = read_form(actions.NewWorkspace)
+    created = workspaces.create(g.actor, names.validate(form.name or ""), form.description)
+    return redirect_page(url_for(".chat", workspace_id=created.id))
 
 
 @bp.get("/workspaces/<workspace_id>")
@@ -70,7 +73,10 @@ def agents(workspace_id: str) -> str:
     workspace, query = workspaces.get(g.actor, workspace_id), read_form(AgentQuery)
     found, total = roster.search(g.project.id, query.q, (query.page - 1) * paging.SIZE, paging.SIZE)
     more = total > query.page * paging.SIZE
-    return render_template("workspaces/agents.html", workspace=workspace, agents=found, query=query, more=more)
+    archived = [] if more or query.q else workspaces.list_archived_agents(workspace)
+    return render_template(
+        "workspaces/agents.html", workspace=workspace, agents=found + archived, query=query, more=more
+    )
 
 
 @bp.get("/workspaces/<workspace_id>/agents/<uuid:agent_id>")
@@ -86,7 +92,7 @@ def private(workspace_id: str, agent_id: UUID) -> str:
 def settings(workspace_id: str) -> str:
     active = actions.get_workspace(g.actor, workspace_id)["active_task_count"]
     workspace = workspaces.get(g.actor, workspace_id)
-    return render_template("workspaces/settings.html", workspace=workspace, active=active, bin_days=workspaces.BIN_DAYS)
+    return render_template("workspaces/settings.html", workspace=workspace, active=active, bin_days=deletion.BIN_DAYS)
 
 
 @bp.post("/workspaces/<workspace_id>/settings")
@@ -94,6 +100,8 @@ def settings(workspace_id: str) -> str:
 @redisplay(settings)
 def update(workspace_id: str) -> Response:
     form = read_form(Settings)
+    if workspaces.get(g.actor, workspace_id).name:  # only the API makes one without a name
+        names.validate(form.name or "")
     workspaces.change(g.actor, workspace_id, **form.model_dump())
     return redirect_success(_("The workspace was updated."), url_for(".chat", workspace_id=workspace_id))
 

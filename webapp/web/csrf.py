@@ -2,12 +2,13 @@
 
 from urllib.parse import urlsplit
 
-from flask import Flask, request
+from flask import Flask, current_app, request
 from flask_wtf import CSRFProtect
 
 from webapp.core.accounts import installation
 from webapp.infra.errors import Forbidden, Invalid
 from webapp.infra.text.i18n import _
+from webapp.web.guards import View
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
@@ -24,7 +25,17 @@ def init_app(app: Flask) -> None:
 
 def require_token() -> None:
     """For pages, whose forms and scripts send the token."""
-    _tokens.protect()
+    view = current_app.view_functions.get(request.endpoint or "")
+    if getattr(view, "outlives_token", False) and request.origin:
+        require_same_origin()
+    else:
+        _tokens.protect()
+
+
+def outlives_token(view: View) -> View:
+    """For signing in and out, which renew the token: a tab from before then is checked by its origin instead."""
+    view.outlives_token = True  # type: ignore[attr-defined]
+    return view
 
 
 def require_same_origin() -> None:

@@ -58,10 +58,10 @@ def data_url(image: Image) -> str:
 def parse_arguments(call: Call) -> dict[str, Any]:
     """Providers refuse a history with arguments that are not a JSON object, so those are sent as `{}`."""
     try:
-        value = stream.parse_json(call.arguments)
+        value = stream.parse_arguments(call.arguments)
     except (ValueError, RecursionError):
         return {}
-    return stream.sanitize(value) if isinstance(value, dict) else {}
+    return value if isinstance(value, dict) else {}
 
 
 def sendable_arguments(call: Call) -> str:

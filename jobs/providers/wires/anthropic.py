@@ -116,7 +116,7 @@ class Format(Wire):
         calls = [
             Call(block["id"], block["name"], block.get("partial_json") or stream.dump_json(block["input"]).decode())
             for block in blocks
-            if block["type"] == "tool_use"
+            if block["type"] == "tool_use" and self.stop_reason != "refusal"
         ]
         signed = [
             [position, block]
@@ -132,7 +132,7 @@ class Format(Wire):
             calls,
             "\n\n".join(block["thinking"] for block in blocks if block.get("thinking")),
             {"after": self.prompt_digest, "thinking": signed} if signed else None,
-            Usage(uncached + cached + cache_written, token_count(self.usage, "output_tokens"), cached),
+            Usage(uncached + cached + cache_written, token_count(self.usage, "output_tokens"), cached, cache_written),
             truncated=self.stop_reason in ("max_tokens", "model_context_window_exceeded"),
         )
 

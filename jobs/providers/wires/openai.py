@@ -45,6 +45,7 @@ class Format(Wire):
         "temperature": "temperature",
         "tool_choice": "tool.choice",
         "stream_options": "stream_options",
+        "cache_control": "cache_control",
         "max_tokens": "max_completion_tokens",
         "reasoning_content": "reasoning_content.*(unsupported|not permitted)|extra_forbidden.*reasoning_content",
     }
@@ -93,6 +94,8 @@ class Format(Wire):
                 messages.append({"role": "user", "content": content})
             elif turn.text or turn.calls:
                 messages.append(self._assistant(turn, include_reasoning))
+        if self.preset.marks_claude_cache and "claude" in self.request.model and "cache_control" not in self.refused:
+            _mark_for_cache(messages)
         return messages
 
     def _assistant(self, turn: Turn, include_reasoning: bool) -> dict[str, Any]:
@@ -200,6 +203,15 @@ class Format(Wire):
             [Call(partial.id, partial.name, "".join(partial.arguments)) for partial in partial_calls],
             reasoning,
             {key: value for key, value in private.items() if value} or None,
-            Usage(prompt, output, cached),
+            Usage(prompt, output, cached, token_count(self.usage, "prompt_tokens_details", "cache_write_tokens")),
             truncated=self.finish_reason in ("length", "model_length"),
         )
+
+
+def _mark_for_cache(messages: list[dict[str, Any]]) -> None:
+    """Claude caches a prompt only up to a marked part: here the instructions, and the newest message."""
+    for message in (*messages[:1], *messages[-1:]):
+        if isinstance(content := message["content"], str):
+            message["content"] = content = [{"type": "text", "text": content}]
+        if content:
+            content[0]["cache_control"] = {"type": "ephemeral"}

@@ -90,6 +90,8 @@ class Format(Wire):
     def reply(self) -> Reply:
         if self.response is None:
             raise IncompleteStreamError
+        if (self.response.get("incomplete_details") or {}).get("reason") == "content_filter":
+            raise ProviderError("content_filter")
         items, usage = self.items or self.response.get("output") or [], self.response.get("usage")
         messages, thoughts, calls = (
             [item for item in items if item["type"] == kind] for kind in ("message", "reasoning", "function_call")
@@ -112,6 +114,7 @@ class Format(Wire):
                 token_count(usage, "input_tokens"),
                 token_count(usage, "output_tokens"),
                 token_count(usage, "input_tokens_details", "cached_tokens"),
+                token_count(usage, "input_tokens_details", "cache_write_tokens"),
             ),
             truncated=self.response.get("status") == "incomplete",
         )

@@ -126,7 +126,8 @@ def _view(agent: Agent, known: ProjectResources) -> dict[str, Any]:
         "model": model or None,
         "tools": agent.profile["tools"],
         "schedules": [
-            {field: schedule[field] for field in ("id", "name", "cron", "zone", "message")} | {"key": schedule["id"]}
+            {field: schedule[field] for field in ("id", "cron", "zone", "message")}
+            | {"key": schedule["id"], "name": schedule["name"] or schedule["id"]}
             for schedule in agent.profile["schedules"]
         ],
         "skills": [skill["name"] for skill in agent.profile["skills"]],

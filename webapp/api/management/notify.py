@@ -10,6 +10,7 @@ from webapp.api.responses import ok
 from webapp.core.accounts.access import Right
 from webapp.core.notify import channels
 from webapp.core.notify.base import Target
+from webapp.core.notify.kinds import webhook
 from webapp.infra import clock
 from webapp.infra.text.i18n import translate
 from webapp.web.guards import needs
@@ -20,6 +21,7 @@ bp = management_blueprint("notify_api")
 class Change(BaseModel, coerce_numbers_to_str=True):
     """What is left out, or null, stays as it is."""
 
+    name: str | None = None
     type: str | None = None
     url: str | None = None
     secret: str | None = None
@@ -36,6 +38,7 @@ class Change(BaseModel, coerce_numbers_to_str=True):
 class Creation(Change):
     name: str
     type: str
+    generate_secret: bool = Field(False, alias="generateSecret")
 
 
 @bp.get("/notify-channels")
@@ -48,8 +51,9 @@ def index() -> Response:
 @needs(Right.WRITE_AGENTS)
 def create() -> Response:
     body = read_json(Creation)
-    target = body.applied_to(Target(body.type))
-    return ok(_view(channels.create(g.actor, body.name, target, body.description or "", bool(body.gets_inbox))))
+    made = {"secret": webhook.new_secret()} if body.generate_secret and body.type == "webhook" else {}
+    target = replace(body.applied_to(Target(body.type)), **made)
+    return ok(_view(channels.create(g.actor, body.name, target, body.description or "", bool(body.gets_inbox))) | made)
 
 
 @bp.get("/notify-channels/<name>")
@@ -65,7 +69,7 @@ def change(name: str) -> Response:
     kept = channel.masked if body.type in (None, channel.type) else Target(channel.type, channel.masked_url)
     description = channel.description if body.description is None else body.description
     gets_inbox = channel.gets_inbox if body.gets_inbox is None else body.gets_inbox
-    return ok(_view(channels.change(g.actor, name, body.applied_to(kept), description, gets_inbox)))
+    return ok(_view(channels.change(g.actor, name, body.applied_to(kept), description, gets_inbox, body.name)))
 
 
 @bp.delete("/notify-channels/<name>")

@@ -9,7 +9,7 @@ from webapp.api.responses import ok
 from webapp.core.accounts.access import Right
 from webapp.core.chats import long_polling, tasks
 from webapp.core.schedules import firing, registry
-from webapp.core.schedules.tables import Execution, Outcome, Schedule
+from webapp.core.schedules.tables import Execution, Outcome, Schedule, own_channel
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.errors import Upstream
@@ -71,7 +71,7 @@ def _schedule(schedule: Schedule, last: Execution | None) -> dict[str, Any]:
         "scheduleId": schedule.id,
         "profileName": schedule.agent_name,
         "key": schedule.key,
-        "name": schedule.name,
+        "name": schedule.name or schedule.key,
         "cron": schedule.cron,
         "zone": schedule.zone,
         "message": schedule.message,
@@ -79,20 +79,25 @@ def _schedule(schedule: Schedule, last: Execution | None) -> dict[str, Any]:
         "enabled": schedule.enabled,
         "nextRunAt": clock.iso(schedule.next_run_at, "seconds"),
         "lastRunAt": last and clock.iso(last.started_at),
-        "lastStatus": last and last.outcome,
+        "lastStatus": last and _status(last),
         "runCount": schedule.run_count,
     }
+
+
+def _status(execution: Execution) -> str:
+    """The published API has no status for a run that was stopped."""
+    return Outcome.FAILED if execution.outcome == Outcome.STOPPED else execution.outcome
 
 
 def _execution(schedule: Schedule, execution: Execution) -> dict[str, Any]:
     return {
         "taskId": schedule.full_id,
         "scheduleId": schedule.id,
-        "sessionId": firing.own_channel(schedule).key,
+        "sessionId": own_channel(schedule).key,
         "runId": execution.task_id,
         "dueAt": clock.iso(execution.due_at, "seconds"),
         "startedAt": clock.iso(execution.started_at),
-        "status": execution.outcome,
+        "status": _status(execution),
         "success": execution.outcome == Outcome.SUCCESS,
         "errorMessage": execution.error and translate(execution.error),
         "durationMs": execution.duration // 1000,

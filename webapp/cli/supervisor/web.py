@@ -1,8 +1,10 @@
 """Gunicorn's configuration. The application is imported only in a web process, after gevent has patched it."""
 
+import contextlib
 import gc
 import logging
 import os
+import socket
 import sys
 import time
 from typing import Any
@@ -12,6 +14,8 @@ from webapp.infra.process import config as crewhall_config
 from webapp.infra.process import heartbeat, logs
 
 STARTED_AT = "CREWHALL_STARTED_AT"
+LARGE_BODY = 2**20
+DRAIN_SECONDS = 30
 
 _settings = crewhall_config.from_environment()
 
@@ -68,3 +72,37 @@ def post_worker_init(process: Any) -> None:
     if link := setup.link():
         banner += f"\n\nOpen this link to create the first account. It works once.\n\n    {link}\n"
     heartbeat.send(banner + "\0")
+
+
+def pre_request(_process: Any, request: Any) -> None:
+    """A socket that always has data never makes its greenlet wait, so a fast upload would stall every other request."""
+    if not _has_large_body(request):
+        return
+    import gevent
+
+    def read_in_turns(unreader: Any = request.unreader) -> bytes:
+        gevent.sleep(0)
+        return bytes(type(unreader).chunk(unreader))
+
+    request.unreader.chunk = read_in_turns
+
+
+def post_request(_process: Any, request: Any, environ: dict[str, Any], response: Any) -> None:
+    """After a refusal, discard the rest of a large body and hang up. To hang up at once would lose the answer."""
+    if not (response and (response.status_code or 0) >= 400 and _has_large_body(request)):
+        return
+    import gevent
+
+    request.force_close()
+    client = environ["gunicorn.socket"]
+    with contextlib.suppress(OSError), gevent.Timeout(DRAIN_SECONDS, False):
+        client.shutdown(socket.SHUT_WR)
+        while client.recv(LARGE_BODY):
+            gevent.sleep(0.001)
+
+
+def _has_large_body(request: Any) -> bool:
+    return any(
+        name == "TRANSFER-ENCODING" or (name == "CONTENT-LENGTH" and int(value) > LARGE_BODY)
+        for name, value in request.headers
+    )

@@ -17,7 +17,7 @@ def page(actor: Actor, noun: str | None, before: int | None) -> tuple[Sequence[R
     actor.require(Right.MANAGE if actor.project_id else Right.READ_SYSTEM)
     statement = (
         select(AuditEntry, User.email, Project.name)
-        .outerjoin(User, User.id == AuditEntry.user_id)
+        .outerjoin(User, (User.id == AuditEntry.user_id) & User.deleted_at.is_(None))
         .outerjoin(Project, Project.id == AuditEntry.project_id)
     )
     if actor.project_id:

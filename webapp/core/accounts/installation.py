@@ -1,6 +1,5 @@
 """What administrators decide for everyone: the public address, and who may create projects and builds."""
 
-import ipaddress
 from typing import Literal, get_args
 from urllib.parse import urlsplit
 
@@ -9,7 +8,8 @@ from pydantic import HttpUrl, ValidationError
 from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.users import User
-from webapp.infra.db import options, store
+from webapp.infra import hosts
+from webapp.infra.db import database, options, store
 from webapp.infra.errors import Forbidden, Invalid
 from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
@@ -31,11 +31,18 @@ def local_url() -> str:
 
 def is_loopback() -> bool:
     """True while links work only on the machine that runs Crewhall."""
-    host = urlsplit(public_url()).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
+    return hosts.is_this_machine(urlsplit(public_url()).hostname or "")
+
+
+def own_services() -> list[tuple[str, int | None]]:
+    """The hosts and ports of Crewhall's web server, Redis and database."""
+    config = settings()
+    urls = [urlsplit(url) for url in (f"//{config.listen}", public_url(), config.redis_url) if url]
+    services = [(parts.hostname or "127.0.0.1", parts.port or hosts.DEFAULT_PORTS.get(parts.scheme)) for parts in urls]
+    if not database.is_sqlite():
+        url = database.url_of(config)
+        services.append((url.host or "127.0.0.1", url.port or 5432))
+    return services
 
 
 def allowed_creators(what: Creatable) -> Creators:
@@ -55,10 +62,15 @@ def configure(actor: Actor, address: str, projects: Creators, builds: Creators) 
     actor.require(Right.WRITE_SYSTEM)
     address = address and _validate_address(address)
     with store.transaction():
+        changes = audit.differences(
+            (_("Public address"), options.get("public_url"), address),
+            (_("Who may create projects"), allowed_creators("projects"), projects),
+            (_("Who may create builds"), allowed_creators("builds"), builds),
+        )
         options.put("public_url", address)
         for what, who in zip(get_args(Creatable), (projects, builds), strict=True):
             options.put(f"creators_of_{what}", who)
-        audit.record(actor, "settings.changed", f"{public_url()}; projects: {projects}; builds: {builds}")
+        audit.record(actor, "settings.changed", public_url(), changes)
 
 
 def _validate_address(address: str) -> str:

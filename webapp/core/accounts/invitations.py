@@ -4,7 +4,7 @@ from sqlalchemy import ForeignKey, Index, delete, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts import audit, installation, members, users
-from webapp.core.accounts.access import Actor, Right, Role
+from webapp.core.accounts.access import ROLE_RIGHTS, Actor, Right, Role
 from webapp.core.accounts.users import User
 from webapp.infra import clock, random_tokens
 from webapp.infra.db import store
@@ -81,15 +81,28 @@ def get_by_token(token: str) -> Invitation:
 def accept(token: str, user: User) -> str:
     """Add the user to the project, consume the invitation, and return the project's id.
 
-    `user` may be unsaved (see `users.draft`). An existing member keeps their role, and the invitation stays valid.
+    `user` may be unsaved (see `users.draft`). A member gains the invitation's role if it is higher, and otherwise
+    leaves the invitation unused.
     """
     with store.transaction():
         invitation = get_by_token(token)
         if user.id is None:
             users.add(Actor.system(invitation.project_id), user)
-        if members.join(user, invitation.project_id, Role(invitation.role)):
+        if members.join(user, invitation.project_id, role := Role(invitation.role)) or _promote(
+            user, invitation.project_id, role
+        ):
             store.remove(invitation)
     return invitation.project_id
+
+
+def _promote(user: User, project_id: str, role: Role) -> bool:
+    member = store.find(members.Member, (project_id, user.id))
+    if not (member and ROLE_RIGHTS[Role(member.role)] < ROLE_RIGHTS[role]):
+        return False
+    changes, member.role = audit.differences((_("Role"), member.role, role.value)), role
+    store.save(member)
+    audit.record(members.actor_for(user, project_id), "member.changed", user.email, changes)
+    return True
 
 
 def _describe(invitation: Invitation) -> str:

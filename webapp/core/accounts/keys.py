@@ -7,14 +7,14 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, Select, bindparam, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core.accounts import access, audit
+from webapp.core.accounts import access, audit, members
 from webapp.core.accounts.access import KEY_RIGHTS, Actor, Right
 from webapp.core.accounts.users import User
 from webapp.infra import clock, random_tokens
 from webapp.infra.db import paging, store
 from webapp.infra.db.columns import Base, InProject, Now, Uuid
 from webapp.infra.db.query import Query
-from webapp.infra.errors import Invalid, NotFound, Unauthorized
+from webapp.infra.errors import Forbidden, Invalid, NotFound, Unauthorized
 from webapp.infra.text import names
 from webapp.infra.text.i18n import _
 
@@ -101,9 +101,11 @@ def change(actor: Actor, key_id: str, name: str, permissions: Iterable[str]) -> 
     with store.transaction():
         key = get(actor, key_id)
         _validate_permissions(actor, key.rights)
-        key.name, key.rights = names.validate(name), _validate_permissions(actor, permissions)
+        name, rights = names.validate(name), _validate_permissions(actor, permissions)
+        changes = audit.differences((_("Name"), key.name, name), (_("Permissions"), key.rights, rights))
+        key.name, key.rights = name, rights
         store.save(key)
-        audit.record(actor, "key.changed", f"{key.name} ({', '.join(key.rights)})")
+        audit.record(actor, "key.changed", key.name, changes)
         access.announce_change()
 
 
@@ -118,6 +120,13 @@ def revoke_issued(actor: Actor, user_id: int, project_id: str | None = None, kep
     for key in store.scalars(issued.where(Key.project_id == project_id) if project_id else issued):
         if not set(key.rights).issubset(kept):
             _revoke(replace(actor, project_id=key.project_id), key)
+
+
+def require_issuer_manages(actor: Actor) -> None:
+    """For what only owners may do on a page: a key does it in its issuer's name, while that person still could."""
+    issuer = store.first(select(User).join(Key, Key.issued_by == User.id).where(Key.id == actor.key_id))
+    if issuer and not members.actor_for(issuer, actor.project_id).can(Right.MANAGE):
+        raise Forbidden(_("The person who issued this key is no longer an owner. Have an owner rotate it."))
 
 
 def page(actor: Actor, number: int) -> paging.Page:

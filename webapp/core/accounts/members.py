@@ -29,7 +29,7 @@ _ROLE = Query(
     lambda: (
         select(Project.id, Member.role)
         .outerjoin(Member, (Member.project_id == Project.id) & (Member.user_id == bindparam("user_id")))
-        .where(Project.id == bindparam("project_id"))
+        .where(Project.id == bindparam("project_id"), Project.deleted_at.is_(None))
     )
 )
 
@@ -55,6 +55,7 @@ def visible_to(user: User, number: int) -> paging.Page:
     """Rows of a project and the person's role in it. An administrator also sees the others, after their own."""
     is_member = (Member.project_id == Project.id) & (Member.user_id == user.id)
     statement = select(Project, Member.role).join(Member, is_member, isouter=user.is_admin)
+    statement = statement.where(Project.deleted_at.is_(None))
     return paging.page(statement.order_by(Member.role.is_(None), Project.name, Project.id), number)
 
 

@@ -8,7 +8,7 @@ from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.users import User
 from webapp.infra import crypto, random_tokens
 from webapp.infra.db import store
-from webapp.infra.errors import Gone, Invalid
+from webapp.infra.errors import Gone, Invalid, NotFound
 from webapp.infra.text import locales, names
 from webapp.infra.text.i18n import _
 
@@ -46,10 +46,13 @@ def set_password(actor: Actor, user: User, password: str) -> None:
 
 
 def password_link(actor: Actor, user: User) -> str:
-    """Return a password reset link. It works only once, because it is tied to the current password hash."""
+    """Return a password reset link. It ends any earlier one, and works once, being tied to the current password."""
     actor.require(Right.WRITE_SYSTEM)
-    audit.record(actor, "password.reset", user.email)
-    token = _signer().dumps([user.id, random_tokens.digest(user.password_hash), actor.user_id])
+    with store.transaction():
+        numbered = update(User).filter_by(id=user.id).values(link_number=User.link_number + 1)
+        number = store.rows(numbered.returning(User.link_number))[0][0]
+        audit.record(actor, "password.reset", user.email)
+    token = _signer().dumps([user.id, number, random_tokens.digest(user.password_hash), actor.user_id])
     return f"{installation.public_url()}/auth/password?token={token}"
 
 
@@ -57,13 +60,12 @@ def get_user_by_reset_token(token: str) -> User:
     """Return the user that a password reset token is for. Raises `Gone` if the token is no longer valid."""
     gone = Gone(_("This link has been used or has expired. Ask an administrator for a new one."))
     try:
-        user_id, hash_digest, issuer_id = _signer().loads(token, max_age=LINK_SECONDS)
-    except BadData:
+        user_id, number, hash_digest, issuer_id = _signer().loads(token, max_age=LINK_SECONDS)
+        user, issuer = users.get(user_id), users.get(issuer_id)
+    except (BadData, ValueError, NotFound):
         raise gone from None
-    user, issuer = users.get(user_id), users.get(issuer_id)
-    if not (user.is_active and issuer.is_active and issuer.is_admin) or hash_digest != random_tokens.digest(
-        user.password_hash
-    ):
+    is_newest = (number, hash_digest) == (user.link_number, random_tokens.digest(user.password_hash))
+    if not (is_newest and user.is_active and issuer.is_active and issuer.is_admin):
         raise gone
     return user
 

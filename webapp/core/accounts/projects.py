@@ -21,13 +21,14 @@ class Project(Base):
     plan_mode: Mapped[bool] = mapped_column(default=False)
     is_public: Mapped[bool] = mapped_column(default=False)  # a build that anyone may watch without signing in
     created_at: Mapped[Now]
+    deleted_at: Mapped[int | None]  # from then on nobody sees it, and a worker erases it
 
 
 _IS_PUBLIC = Query(lambda: select(Project.is_public).where(Project.id == bindparam("project_id")))
 
 
 def get(project_id: str) -> Project:
-    if project := store.find(Project, project_id.lower()):
+    if (project := store.find(Project, project_id.lower())) and not project.deleted_at:
         return project
     raise NotFound(_("This project does not exist, or you are not one of its members."))
 
@@ -41,6 +42,8 @@ def change(actor: Actor, name: str, plan_mode: bool) -> None:
     actor.require(Right.MANAGE)
     with store.transaction():
         project = get(actor.project_id)
-        project.name, project.plan_mode = names.validate(name), plan_mode
+        name = names.validate(name)
+        changes = audit.differences((_("Name"), project.name, name), (_("Plan first"), project.plan_mode, plan_mode))
+        project.name, project.plan_mode = name, plan_mode
         store.save(project)
-        audit.record(actor, "project.changed", project.name)
+        audit.record(actor, "project.changed", project.name, changes)

@@ -1,8 +1,10 @@
 """Changes users' roles. Keys and invitations that a user issued are revoked when they exceed the user's new rights."""
 
+from dataclasses import replace
+
 from sqlalchemy import select
 
-from webapp.core.accounts import access, audit, invitations, keys, sign_ins, users
+from webapp.core.accounts import access, audit, invitations, keys, members, sign_ins, users
 from webapp.core.accounts.access import ROLE_RIGHTS, Actor, Right, Role
 from webapp.core.accounts.members import Member
 from webapp.core.accounts.projects import Project
@@ -10,16 +12,19 @@ from webapp.core.accounts.users import User
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.errors import Conflict, NotFound
+from webapp.infra.signals import Signal
 from webapp.infra.text.i18n import _
+
+user_deleted = Signal[[User]]()
 
 
 def change(actor: Actor, user_id: int, role: Role) -> None:
     actor.require(Right.MANAGE)
     with store.transaction():
         member, user = _get_member_for_change(actor, user_id, stays_owner=role == Role.OWNER)
+        audit.record(actor, "member.changed", user.email, audit.differences((_("Role"), member.role, str(role))))
         member.role = role
         store.save(member)
-        audit.record(actor, "member.changed", f"{user.email} ({role})")
         if role != Role.OWNER and not user.is_admin:
             _revoke_grants(actor, user, actor.project_id, ROLE_RIGHTS[role])
 
@@ -32,7 +37,8 @@ def remove_member(actor: Actor, user_id: int) -> None:
         member, user = _get_member_for_change(actor, user_id, stays_owner=False)
         store.remove(member)
         audit.record(actor, "member.removed", user.email)
-        _revoke_grants(actor, user, actor.project_id)
+        if not user.is_admin:  # who keeps every right here
+            _revoke_grants(actor, user, actor.project_id)
 
 
 def set_admin(actor: Actor, user_id: int, is_admin: bool) -> None:
@@ -54,7 +60,7 @@ def set_admin(actor: Actor, user_id: int, is_admin: bool) -> None:
 def disable(actor: Actor, user_id: int) -> None:
     with store.transaction():
         user = _get_user_for_change(actor, user_id, stays_admin=False)
-        user.disabled_at = clock.now()
+        user.disabled_at, user.link_number = clock.now(), user.link_number + 1
         store.save(user)
         audit.record(actor, "user.disabled", user.email)
         sign_ins.end_all(user.id)
@@ -67,6 +73,28 @@ def enable(actor: Actor, user_id: int) -> None:
         user.disabled_at = None
         store.save(user)
         audit.record(actor, "user.enabled", user.email)
+
+
+def delete_user(actor: Actor, user_id: int) -> None:
+    """The account and its memberships go. What the person wrote in projects stays there, under their name."""
+    with store.transaction():
+        disable(actor, user_id)
+        user = users.get(user_id)
+        for project in members.list_projects(user):
+            try:
+                store.remove(
+                    _get_member_for_change(replace(actor, project_id=project.id), user_id, stays_owner=False)[0]
+                )
+            except Conflict:
+                message = _(
+                    "This person is the only owner of “%(name)s”. Make someone else an owner first.", name=project.name
+                )
+                raise Conflict(message) from None
+        audit.record(actor, "user.deleted", user.email)
+        user.email, user.name, user.password_hash, user.is_admin = f"deleted {user.id}", "", "", False
+        user.deleted_at = clock.now()
+        store.save(user)
+        user_deleted.send(user)
 
 
 def _revoke_grants(

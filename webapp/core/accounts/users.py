@@ -14,7 +14,7 @@ from webapp.infra.errors import Conflict, Invalid, NotFound
 from webapp.infra.text import names
 from webapp.infra.text.i18n import _
 
-_EMAIL = re.compile(r"[^@\s]{1,64}@[^@\s]{1,189}")
+_EMAIL = re.compile(r"""[^@\s<>()[\],;:"\\]{1,64}@(?=.{1,189}$)[\w-]+(\.[\w-]+)*""")
 
 
 class User(Base):
@@ -30,6 +30,8 @@ class User(Base):
     zone: Mapped[str | None]
     last_project_id: Mapped[str | None]
     disabled_at: Mapped[int | None]
+    deleted_at: Mapped[int | None]  # the row stays, emptied, so that nobody else ever gets its id
+    link_number: Mapped[int] = mapped_column(server_default="0")  # only the password link with this number works
     created_at: Mapped[Now]
 
     sign_in: str | None = None  # the sign-in that this request came with
@@ -52,9 +54,7 @@ def actor_of(user: User) -> Actor:
 
 def draft(email: str, password: str, name: str = "", *, is_admin: bool = False) -> User:
     """Return a validated, unsaved user. Hashing is slow, so call this before a transaction opens."""
-    email = normalize_email(email)
-    if not (_EMAIL.fullmatch(email) and email.isprintable()):
-        raise Invalid(_("Enter an e-mail address, such as name@example.com."), field="email")
+    email = _validate_email(email)
     name = names.validate(name.strip() or email.partition("@")[0])
     return User(email=email, name=name, password_hash=passwords.make_hash(password), is_admin=is_admin)
 
@@ -62,22 +62,44 @@ def draft(email: str, password: str, name: str = "", *, is_admin: bool = False) 
 def add(actor: Actor, user: User) -> User:
     actor.require(Right.WRITE_SYSTEM)
     with store.transaction():
-        try:
-            store.save(user)
-        except IntegrityError:
-            raise Conflict(_("There is already an account for %(email)s.", email=user.email), field="email") from None
+        _save(user)
         audit.record(actor, "user.added", user.email)
     return user
 
 
+def change(actor: Actor, user_id: int, email: str, name: str) -> None:
+    actor.require(Right.WRITE_SYSTEM)
+    with store.transaction():
+        user, email, name = get(user_id), _validate_email(email), names.validate(name)
+        changes = audit.differences((_("E-mail"), user.email, email), (_("Name"), user.name, name))
+        user.link_number += email != user.email  # a link may have gone to the wrong address
+        user.email, user.name = email, name
+        _save(user)
+        audit.record(actor, "user.changed", email, changes)
+
+
+def _save(user: User) -> None:
+    email = user.email
+    try:
+        store.save(user)
+    except IntegrityError:
+        raise Conflict(_("There is already an account for %(email)s.", email=email), field="email") from None
+
+
+def _validate_email(email: str) -> str:
+    if not (_EMAIL.fullmatch(email := normalize_email(email)) and email.isprintable()):
+        raise Invalid(_("Enter an e-mail address, such as name@example.com."), field="email")
+    return email
+
+
 def get(user_id: int) -> User:
-    if user_id < 2**63 and (user := store.find(User, user_id)):
+    if user_id < 2**63 and (user := store.find(User, user_id)) and not user.deleted_at:
         return user
     raise NotFound(_("There is no such user."))
 
 
 def find_by_email(email: str) -> User | None:
-    return store.first(select(User).where(User.email == normalize_email(email)))
+    return store.first(select(User).filter_by(email=normalize_email(email), deleted_at=None))
 
 
 def get_by_email(email: str) -> User:
@@ -89,7 +111,7 @@ def get_by_email(email: str) -> User:
 def page(actor: Actor, search: str, number: int) -> paging.Page:
     actor.require(Right.READ_SYSTEM)
     matching = User.email.icontains(search, autoescape=True) | User.name.icontains(search, autoescape=True)
-    return paging.page(select(User).where(matching).order_by(User.email), number)
+    return paging.page(select(User).where(matching, User.deleted_at.is_(None)).order_by(User.email), number)
 
 
 def any_exist() -> bool:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from webapp.core.agents.tables import Agent
 from webapp.core.chats import events
+from webapp.core.chats.channels import Channel
 from webapp.core.chats.event_types import Event
 from webapp.core.chats.events import EventRow
 from webapp.core.chats.tasks import Status, Task
@@ -36,8 +37,9 @@ def names_in(project_id: str, rows: Iterable[Mapping[str, Any]]) -> Names:
 
 def failure_reasons(tasks: Iterable[Mapping[str, Any]]) -> dict[str, str]:
     """By task id. Unlike a task's summary, its last event can be translated."""
-    failed = Task.id.in_([task["task_id"] for task in tasks if task["status"] == Status.FAILED])
+    failed: ColumnElement[bool] = Task.id.in_([task["task_id"] for task in tasks if task["status"] == Status.FAILED])
     is_last = (EventRow.channel_id == Task.channel_id) & (EventRow.id == Task.last_event_id)
+    failed &= Task.last_event_id > select(Channel.floor).where(Channel.id == Task.channel_id).scalar_subquery()
     endings = store.rows(select(*events.COLUMNS).join_from(Task, EventRow, is_last).where(failed))
     return {row.task_id: Event(*row).wording for row in endings}
 

@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import ScalarSelect, delete, exists, func, select, update
+from sqlalchemy import ScalarSelect, delete, func, select, update
 
 from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
@@ -14,6 +14,7 @@ from webapp.core.chats.tasks import Task
 from webapp.core.inbox import inbox
 from webapp.infra import clock
 from webapp.infra.db import options, store
+from webapp.infra.text.i18n import _
 
 MAX_DAYS = 36_500
 BATCH = 50
@@ -27,8 +28,8 @@ def days() -> int | None:
 def set_days(actor: Actor, chosen: int | None) -> None:
     actor.require(Right.WRITE_SYSTEM)
     with store.transaction():
+        audit.record(actor, "settings.changed", "retention", audit.differences((_("Days to keep"), days(), chosen)))
         options.put("retention_days", chosen)
-        audit.record(actor, "settings.changed", f"retention: {f'{chosen} days' if chosen else 'for ever'}")
 
 
 def purge() -> None:
@@ -41,12 +42,10 @@ def _purge_batch(cutoff: int) -> bool:
     if not (to_delete := store.rows(select(Task.id, Task.channel_id).where(*old).limit(BATCH))):
         return False
     ids, touched = [task.id for task in to_delete], Channel.id.in_({task.channel_id for task in to_delete})
-    summary_is_kept = exists().where(EventRow.channel_id == Channel.id, EventRow.id == Channel.summary_id)
     with store.transaction(durable=False):
         store.scalars(select(Channel.id).where(touched).order_by(Channel.id).with_for_update())
         store.execute(update(Channel).where(touched).values(message_count=Channel.message_count - _messages_of(ids)))
         store.execute(delete(EventRow).where(EventRow.task_id.in_(ids)))
-        store.execute(update(Channel).where(touched, ~summary_is_kept).values(summary_id=None))
         inbox.resolve_all(select(Task.id).where(Task.id.in_(ids)))
         store.execute(delete(Task).where(Task.id.in_(ids)))
     return True

@@ -79,14 +79,8 @@ def find_by_name(project_id: str, name: str) -> Agent | None:
 def get_by_name(project_id: str, name: str) -> Agent:
     if agent := find_by_name(project_id, name):
         return agent
-    raise _unknown_name_error(name)
-
-
-def get_latest_by_name(project_id: str, name: str) -> Agent:
-    """The agent that has this name, or else the last one that had it."""
-    namesakes = select(Agent).filter_by(project_id=project_id, name=name)
-    if agent := store.first(namesakes.order_by(Agent.archived_at.desc().nulls_first())):
-        return agent
+    if store.first(select_all(project_id, archived=True).where(Agent.name == name)):
+        raise NotFound(_("The agent “%(name)s” has been archived. It can be restored under Agents.", name=name))
     raise _unknown_name_error(name)
 
 

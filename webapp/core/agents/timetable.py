@@ -1,5 +1,6 @@
 """The `schedules` of an AGENT.md."""
 
+from collections.abc import Collection
 from typing import Any
 
 from webapp.core.agents.section import Section, entries, put
@@ -42,7 +43,6 @@ def read(root: Section, faults: list[str]) -> list[dict[str, Any]]:
     for entry in raw_entries(root):
         section = root.child(entry, KEY[0])
         schedule: dict[str, Any] = {field: section.text(*names) for field, names in SPELLINGS.items()}
-        schedule["name"] = schedule["name"] or schedule["id"]
         schedule["zone"] = schedule["zone"] or "UTC"
         schedule["workspace"] = schedule["workspace"] or None
         schedule["enabled"] = section.flag("enabled", default=True)
@@ -57,16 +57,18 @@ def read(root: Section, faults: list[str]) -> list[dict[str, Any]]:
     return found
 
 
-def write(settings: dict[str, Any], schedule_id: str | None, entry: dict[str, Any] | None) -> str:
-    """Change, add or remove one schedule, and return its id.
+def write(
+    settings: dict[str, Any], schedule_id: str | None, entry: dict[str, Any] | None, taken: Collection[str] = ()
+) -> str:
+    """Change, add or remove one schedule, and return its id. A new one gets none of the `taken` ids.
 
     Every entry's id is written explicitly, so that a change of position cannot give it another schedule's history.
     """
     listed = raw_entries(Section(settings))
     ids = [Section(each).text(*SPELLINGS["id"]) for each in listed]
     if schedule_id is None:
-        stem = slugify((entry or {}).get("name") or "", fallback="schedule")
-        schedule_id = first_unused(stem, ids.__contains__)
+        words = (entry or {}).get("name") or (entry or {}).get("message") or ""
+        schedule_id = first_unused(slugify(words, fallback="schedule"), {*ids, *taken}.__contains__)
     if schedule_id not in ids:
         ids.append(schedule_id)
         listed.append({"id": schedule_id})

@@ -1,5 +1,6 @@
 """The part of an AGENT.md that the form shows, and how a filled form goes back into the file."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from webapp.core.agents import folders, parse, paths, rewriting, roster, timetab
 from webapp.core.agents.section import Section, put
 from webapp.core.agents.tables import Agent
 from webapp.core.authoring import editing
+from webapp.core.schedules import registry
 from webapp.infra.text.names import first_unused, slugify
 
 BLANK = b"---\n---\n"
@@ -34,6 +36,7 @@ class Values:
     ask_first: list[str] = field(default_factory=list)
     plan_mode: bool = False
     schedules: list[dict[str, str]] = field(default_factory=list)  # `id`, empty for a new one, and SCHEDULE_FIELDS
+    removed_schedules: list[str] = field(default_factory=list)  # ids; one that is in neither list stays as it is
 
 
 def declared_name(content: bytes) -> str:
@@ -53,7 +56,7 @@ def values_of(content: bytes) -> Values:
     )
 
 
-def apply(content: bytes, values: Values, name: str | None = None) -> bytes:
+def apply(content: bytes, values: Values, name: str | None = None, taken_ids: Collection[str] = ()) -> bytes:
     """Write the changed values into an AGENT.md, leaving the formatting of the rest intact."""
     old = values_of(content)
 
@@ -68,7 +71,7 @@ def apply(content: bytes, values: Values, name: str | None = None) -> bytes:
                 put(settings, names, after or None)
         if (values.provider, values.model) != (old.provider, old.model):
             _put_model(settings, values)
-        _put_schedules(settings, old.schedules, values.schedules)
+        _put_schedules(settings, old.schedules, values, taken_ids)
 
     return rewriting.rewrite(content, edit, None if values.instructions == old.instructions else values.instructions)
 
@@ -80,8 +83,9 @@ def create(actor: Actor, name: str, values: Values, start: bytes = BLANK) -> Age
     return folders.create(actor, name, {paths.MAIN: apply(start, values, name)})
 
 
-def update(actor: Actor, name: str, values: Values, seen: int | None) -> Agent:
-    return editing.change_main(actor, name, lambda content: apply(content, values), seen=seen)
+def update(actor: Actor, name: str, values: Values) -> Agent:
+    taken_ids = registry.list_keys(actor.project_id, name)
+    return editing.change_main(actor, name, lambda content: apply(content, values, taken_ids=taken_ids))
 
 
 def free_name(project_id: str, words: str) -> str:
@@ -96,12 +100,14 @@ def _put_model(settings: dict[str, Any], values: Values) -> None:
     put(settings, ("provider",), provider or None)
 
 
-def _put_schedules(settings: dict[str, Any], before: list[dict[str, str]], after: list[dict[str, str]]) -> None:
+def _put_schedules(
+    settings: dict[str, Any], before: list[dict[str, str]], values: Values, taken_ids: Collection[str]
+) -> None:
     known = {schedule["id"]: schedule for schedule in before}
-    for schedule in after:
+    for schedule in values.schedules:
         old = known.pop(schedule["id"], {"id": ""} | dict.fromkeys(SCHEDULE_FIELDS, ""))
         changes = {key: schedule[key] for key in SCHEDULE_FIELDS if schedule[key] != old[key]}
         if changes and changes != ({} if old["zone"] else {"zone": "UTC"}):
-            timetable.write(settings, old["id"] or None, changes)
-    for removed in known:
+            timetable.write(settings, old["id"] or None, changes, taken_ids)
+    for removed in known.keys() & values.removed_schedules:
         timetable.write(settings, removed, None)

@@ -4,7 +4,7 @@ import contextlib
 import re
 import textwrap
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
@@ -95,10 +95,14 @@ def parse(text: str) -> list[Entry]:
     return [entry._replace(text=part) for entry, words in found for part in _split_to_fit(" ".join(words))]
 
 
-def add(actor: Actor, agent: Agent, entries: list[Entry]) -> int:
-    """Store the entries that the agent does not have yet, and return how many were added."""
+def add(actor: Actor, agent: Agent, entries: list[Entry]) -> tuple[int, int]:
+    """Store the entries that the agent does not have yet.
+
+    Returns how many were added, and how many core entries went to the archive for lack of room.
+    """
     actor.require(Right.WRITE_AGENTS)
     known, new_rows = list_entries(agent), []
+    entries, archived = _fit_core(entries, known)
     unmatched, undated = Counter(known), {entry._replace(created_at=None) for entry in known}
     for entry in entries:
         unmatched[entry] -= 1
@@ -113,7 +117,24 @@ def add(actor: Actor, agent: Agent, entries: list[Entry]) -> int:
     for start in range(0, len(new_rows), _BATCH):
         store.save(*new_rows[start : start + _BATCH])
         time.sleep(0.001)  # lets other writers take the database lock between batches
-    return len(new_rows)
+    return len(new_rows), archived
+
+
+def _fit_core(entries: list[Entry], known: list[Entry]) -> tuple[list[Entry], int]:
+    """The newest core entries that fit stay so. The result is the same when a file is imported again."""
+    core: dict[str, list[str]] = defaultdict(list)
+    for entry in known:
+        if entry.is_core:
+            core[entry.user].append(entry.text)
+    stored, fitted = {(entry.user, entry.text) for entry in known if entry.is_core}, []
+    for entry in reversed(entries):
+        is_new_core = entry.is_core and (entry.user, entry.text) not in stored
+        if is_new_core and memory.fits_core([*map(len, core[entry.user]), len(entry.text)]):
+            core[entry.user].append(entry.text)
+        elif is_new_core:
+            entry = entry._replace(is_core=False)
+        fitted.append(entry)
+    return fitted[::-1], sum(entry.is_core for entry in entries) - sum(entry.is_core for entry in fitted)
 
 
 def replace(actor: Actor, agent: Agent, entries: list[Entry]) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, func, select, update
+from sqlalchemy import Select, bindparam, func, select, update
 
 from webapp.core.accounts import access, audit, installation, members, projects, sign_ins
 from webapp.core.accounts.access import Actor, Right
@@ -16,7 +16,9 @@ from webapp.core.chats import channels
 from webapp.core.chats.tasks import FINAL, Task
 from webapp.core.usage.tables import NO_AGENT, Budget
 from webapp.core.workspaces import workspaces
+from webapp.core.workspaces.workspaces import Workspace
 from webapp.infra.db import paging, store
+from webapp.infra.db.query import Query
 from webapp.infra.errors import Conflict, Forbidden, Invalid, NotFound, Unauthorized
 from webapp.infra.text import names
 from webapp.infra.text.i18n import _
@@ -42,6 +44,32 @@ class BuildInfo(NamedTuple):
         return f"/projects/{self.build.slug}"
 
 
+class Traits(NamedTuple):
+    """What a run must know of its project."""
+
+    is_public: bool = False
+    build_workspace_id: str = ""  # empty unless the project is a build
+
+
+_TRAITS = Query(
+    lambda: (
+        select(Project.is_public, func.coalesce(Build.workspace_id, ""))
+        .outerjoin_from(Project, Build)
+        .where(Project.id == bindparam("project_id"))
+    ),
+    Traits,
+)
+
+
+def traits_of(project_id: str) -> Traits:
+    return _TRAITS.first(project_id=project_id) or Traits()
+
+
+def require_no_build(workspace: Workspace) -> None:
+    if traits_of(workspace.project_id).build_workspace_id == workspace.id:
+        raise Conflict(_("This workspace holds a build’s work. To delete it, delete the build."))
+
+
 def status_for(task_status: str | None) -> str:
     if task_status is None:
         return "idle"
@@ -56,7 +84,11 @@ def create(user: User, title: str, brief: str, template: str, *, public: bool, s
         installation.require_creator(user, "builds")
         templates.get(template)
         if store.first(select(Build.slug).where(Build.slug == slug)):
-            raise Conflict(_("This slug already has a build. Delete it, or claim another slug."), code="project_locked")
+            raise Conflict(
+                _("This slug already has a build. Delete it, or claim another slug."),
+                field="slug",
+                code="project_locked",
+            )
         if not brief.strip() or len(brief) > MAX_BRIEF:
             raise Invalid(_("Say what to build, in at most %(limit)s characters.", limit=MAX_BRIEF), field="brief")
         project = members.create_project(user, names.validate(title, "title"))

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from urllib.parse import quote
 
 from webapp.core import files
 from webapp.core.builds import privacy
@@ -28,7 +29,10 @@ SKIPPED_FOLDERS = files.DEPENDENCY_FOLDERS | {
     *("site-packages", "bower_components", ".npm", ".pnpm-store", ".yarn", ".turbo", ".astro", ".nuxt", ".svelte-kit"),
     *(".parcel-cache", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".ssh", ".gnupg", ".aws"),
 }
-PRIVATE_FOLDERS = ("uploads/", ".results/")  # attachments and long tool results belong to the workspace's chats
+ATTACHMENTS = "uploads/"
+PRIVATE_FOLDERS = (ATTACHMENTS, ".results/")  # attachments and long tool results belong to the workspace's chats
+_PAGE_SUFFIXES = (".html", ".css", ".js", ".jsx", ".tsx", ".vue", ".svelte", ".astro", ".md")
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg", ".ico")
 _PLAIN, _EXECUTABLE = 0o100644, 0o100755
 _SECRET_FILE_BYTES = 64 * 1024
 
@@ -115,10 +119,19 @@ def archive(project_id: str, tree: Tree, folder: str) -> IO[bytes]:
     )
 
 
+def check_out(scope: Scope, tree: Tree) -> None:
+    for path in tree:
+        files.write(scope, path, read(scope.project_id, tree, path))
+
+
 def _contents(scope: Scope, snapshot: Snapshot) -> Iterator[tuple[str, bytes, int]]:
-    total = 0
-    for entry in files.walk(scope, skip=SKIPPED_FOLDERS):
-        if entry.path.startswith(PRIVATE_FOLDERS) or not _is_safe_to_unpack(entry.path):
+    total, shown = 0, set[str]()
+    found = sorted(files.walk(scope, skip=SKIPPED_FOLDERS), key=lambda entry: entry.path.startswith(ATTACHMENTS))
+    pictures = [
+        path for path, *_facts in found if path.startswith(ATTACHMENTS) and path.lower().endswith(_PICTURE_SUFFIXES)
+    ]
+    for entry in found:  # attachments come last, once it is known which pictures the pages show
+        if (entry.path.startswith(PRIVATE_FOLDERS) and entry.path not in shown) or not _is_safe_to_unpack(entry.path):
             continue
         if entry.size > MAX_FILE_MB * files.MB:
             snapshot.too_large.append(entry.path)
@@ -128,12 +141,16 @@ def _contents(scope: Scope, snapshot: Snapshot) -> Iterator[tuple[str, bytes, in
                 content = file.read(MAX_FILE_MB * files.MB)
         except Problem:  # it went, or became a link, after it was listed
             continue
-        if privacy.is_secret_file(entry.path) or privacy.holds_private_key(content.decode(errors="replace")):
+        text = content.decode(errors="replace")
+        is_harmless = privacy.is_template(entry.path) and not privacy.holds_real_value(text)
+        if (privacy.is_secret_file(entry.path) and not is_harmless) or privacy.holds_private_key(text):
             snapshot.secrets.update(privacy.secrets_in(content[:_SECRET_FILE_BYTES].decode("utf-8-sig", "replace")))
             continue
         if (total := total + len(content)) > MAX_TOTAL_MB * files.MB or len(snapshot.tree) >= MAX_FILES:
             snapshot.overflows = True
             return
+        if entry.path.endswith(_PAGE_SUFFIXES):
+            shown.update(path for path in pictures if path.encode() in content or quote(path).encode() in content)
         yield entry.path, content, _EXECUTABLE if entry.executable else _PLAIN
 
 
@@ -157,7 +174,7 @@ def _for_writing(project_id: str) -> Any:
         draft = Path(tempfile.mkdtemp(dir=folder.parent))  # so that a crash leaves no half of a repository
         Repo.init_bare(draft, default_branch=b"main").close()
         draft.rename(folder)
-    for lock in folder.rglob("*.lock"):  # a build has one run at a time, so only a crash can have left it
+    for lock in folder.rglob("*.lock"):  # commits are made one at a time, so only a crash can have left it
         lock.unlink(missing_ok=True)
     repository = _open(project_id)
     repository.object_store.fsync_object_files = True

@@ -51,6 +51,8 @@ def ended(listing: catalog.BuildInfo) -> None:
         _notify_followers(listing, _("“%(title)s” has finished.", title=listing.title))
     elif listing.status == Status.FAILED:
         _notify_followers(listing, _("“%(title)s” has failed.", title=listing.title))
+    elif listing.status == Status.CANCELLED:
+        _notify_followers(listing, _("“%(title)s” was stopped.", title=listing.title))
 
 
 def _notify_followers(listing: catalog.BuildInfo, text: str) -> None:

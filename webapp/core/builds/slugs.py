@@ -2,7 +2,6 @@
 
 import re
 import secrets
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from webapp.core.builds.tables import Build, Token
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.errors import Conflict, Forbidden, Invalid
+from webapp.infra.text import names
 from webapp.infra.text.i18n import _
 
 MAX_TOKENS = 1000
@@ -26,7 +26,7 @@ def normalize(slug: str) -> str:
 def claim(user: User, slug: str) -> str:
     """Claiming one's own slug again is harmless."""
     if not _SLUG.fullmatch(slug := normalize(slug)):
-        raise Invalid(_("A slug has up to 64 Latin letters, digits and hyphens, such as my-site."), field="slug")
+        raise Invalid(_("Use up to 64 Latin letters, digits and hyphens, such as my-site."), field="slug")
     with store.transaction():
         if not _try_claim(user, slug) and not _is_claimed_by(user, slug):
             raise Conflict(_("Someone else has this slug. Choose another."), field="slug", code="slug_taken")
@@ -35,8 +35,7 @@ def claim(user: User, slug: str) -> str:
 
 def claim_for(user: User, title: str) -> str:
     """A new slug that reads like the title."""
-    words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower())
-    slug = stem = "-".join(words)[:48].rstrip("-") or "build"
+    slug = stem = names.slugify(title, "build", 48)
     while not _try_claim(user, slug):
         slug = f"{stem}-{secrets.token_hex(2)}"
     return slug

@@ -9,12 +9,13 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.files.scopes import DEFAULT_USER, Scope
 from webapp.infra.db import store
-from webapp.infra.db.columns import Base, InProject, new_id
+from webapp.infra.db.columns import Base, InProject, Json, new_id
 from webapp.infra.db.query import Query
 from webapp.infra.errors import NotFound
 from webapp.infra.text.i18n import _
 
 _LEASED = text("lease_until IS NOT NULL")
+UNERASED = text("erased_to < floor")
 
 
 class ChannelKind(StrEnum):
@@ -31,6 +32,7 @@ class Channel(Base):
     __table_args__ = (
         Index(None, "project_id", "workspace_id"),
         Index(None, "lease_until", sqlite_where=_LEASED, postgresql_where=_LEASED),
+        Index(None, "erased_to", sqlite_where=UNERASED, postgresql_where=UNERASED),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -41,9 +43,10 @@ class Channel(Base):
     last_event_id: Mapped[int] = mapped_column(server_default="0")
     previous_event_id: Mapped[int] = mapped_column(server_default="0")  # the last one before the newest commit
     floor: Mapped[int] = mapped_column(server_default="0")  # events up to here were deleted with the workspace
-    erased_to: Mapped[int] = mapped_column(server_default="0")
+    erased_to: Mapped[int] = mapped_column(server_default="0")  # how far their erasure has come
     message_count: Mapped[int] = mapped_column(server_default="0")  # questions and answers above the floor
-    summary_id: Mapped[int | None]  # the event that summarizes the oldest turns
+    # For each agent, the event that summarizes the turns which it no longer sees word for word.
+    summaries: Mapped[dict[str, int] | None] = mapped_column(Json)
     task_id: Mapped[str | None]  # the task that a worker runs here now
     claim: Mapped[str | None]
     lease_until: Mapped[int | None]
@@ -52,6 +55,7 @@ class Channel(Base):
 class ChannelRef(NamedTuple):
     """Identifies a channel, which has no row until its first task."""
 
+    id: str
     kind: ChannelKind
     key: str
     scope: Scope
@@ -62,24 +66,20 @@ class ChannelRef(NamedTuple):
     def project_id(self) -> str:
         return self.scope.project_id
 
-    @property
-    def id(self) -> str:
-        return id_of(self.project_id, self.key)
 
-
-def id_of(project_id: str, key: str) -> str:
+def id_of(project_id: str, name: str) -> str:
     """Derived, so that a stream can follow a channel that does not exist yet."""
-    return hashlib.blake2b(f"{project_id}/{key}".encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(f"{project_id}/{name}".encode(), digest_size=16).hexdigest()
 
 
 def group(project_id: str, workspace_id: str) -> ChannelRef:
-    scope = Scope.workspace(project_id, workspace_id)
-    return ChannelRef(ChannelKind.GROUP, f"workspace:{workspace_id}", scope, workspace_id, None)
+    key, scope = f"workspace:{workspace_id}", Scope.workspace(project_id, workspace_id)
+    return ChannelRef(id_of(project_id, key), ChannelKind.GROUP, key, scope, workspace_id, None)
 
 
 def with_agent(project_id: str, workspace_id: str, agent_id: str) -> ChannelRef:
-    scope = Scope.workspace(project_id, workspace_id)
-    return ChannelRef(ChannelKind.AGENT, f"agent:{agent_id}:ws:{workspace_id}", scope, workspace_id, agent_id)
+    key, scope = f"agent:{agent_id}:ws:{workspace_id}", Scope.workspace(project_id, workspace_id)
+    return ChannelRef(id_of(project_id, key), ChannelKind.AGENT, key, scope, workspace_id, agent_id)
 
 
 def session(project_id: str, agent_id: str, agent_name: str, user: str) -> ChannelRef:
@@ -90,20 +90,20 @@ def console(project_id: str, agent_id: str, agent_name: str) -> ChannelRef:
     return outside_workspaces(ChannelKind.CONSOLE, f"admin:console:{agent_name}", project_id, agent_id)
 
 
-def schedule(project_id: str, agent_id: str, agent_name: str, schedule_key: str) -> ChannelRef:
-    return outside_workspaces(ChannelKind.SCHEDULE, f"schedule:{agent_name}:{schedule_key}", project_id, agent_id)
-
-
 def invocation(project_id: str, agent_id: str) -> ChannelRef:
     """A new channel on each call."""
     return outside_workspaces(ChannelKind.INVOKE, f"invoke:{new_id()}", project_id, agent_id)
 
 
 def outside_workspaces(
-    kind: ChannelKind, key: str, project_id: str, agent_id: str, user: str = DEFAULT_USER
+    kind: ChannelKind, key: str, project_id: str, agent_id: str, user: str = DEFAULT_USER, channel_id: str | None = None
 ) -> ChannelRef:
-    """Such a channel uses its agent's memory and files, or those that the agent keeps for `user`."""
-    return ChannelRef(kind, key, Scope.agent(project_id, agent_id, user), None, agent_id)
+    """Such a channel uses its agent's memory and files, or those that the agent keeps for `user`.
+
+    A key holds the agent's name, which a later agent may take. So a new channel's id depends on the agent's id too.
+    """
+    channel_id = channel_id or id_of(project_id, f"{agent_id}/{key}")
+    return ChannelRef(channel_id, kind, key, Scope.agent(project_id, agent_id, user), None, agent_id)
 
 
 _THIS = Channel.id == bindparam("channel_id")
@@ -138,6 +138,11 @@ def get(channel_id: str) -> Any:
 def last_event_id(channel_id: str) -> int:
     channel = find(channel_id)
     return channel.last_event_id if channel else 0
+
+
+def floor_of(channel_id: str) -> int:
+    channel = find(channel_id)
+    return channel.floor if channel else 0
 
 
 def lock(channel_id: str) -> None:

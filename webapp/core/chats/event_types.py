@@ -21,18 +21,19 @@ class Question(Payload, total=False):
     zone: str
     attachments: list[str]
     reply_to: str
+    retry_of: str  # the task whose request this repeats
     metadata: dict[str, Any]
 
 
 class Answer(Payload):
     demo: bool
+    stopped: NotRequired[bool]  # it holds what the model had written when the task was stopped
 
 
 class StatusChange(Payload):
     """With a final status, the event's text is the answer, or the reason that there is none."""
 
     status: str
-    partial: NotRequired[str]  # what the model had written when the task was stopped
 
 
 class Route(Payload):
@@ -86,6 +87,7 @@ class ToolResponse(Payload):
     files: NotRequired[list[str]]
     extra: NotRequired[dict[str, Any]]
     ends_turn: NotRequired[bool]
+    skipped: NotRequired[bool]  # a person chose not to let it run
 
 
 class HandOff(Payload):
@@ -108,7 +110,7 @@ class PlanStep(TypedDict):
     title: str
     description: str
     agent: str | None
-    status: str  # pending, running, completed or failed
+    status: str  # a `plans.StepStatus`
 
 
 class PlanSnapshot(TypedDict):
@@ -137,6 +139,12 @@ class PlanSnapshot(TypedDict):
 class PlanChange(Payload):
     change: str  # the plan's new status, or `step`
     plan: PlanSnapshot
+
+
+class Reminder(Payload):
+    """The agent answered with steps still open, and the event's text tells it so."""
+
+    steps: list[str]  # their ids
 
 
 class Summary(Payload):
@@ -199,6 +207,7 @@ class Kind:
     HAND_OFF = EventKind[HandOff]("hand_off")
     HAND_BACK = EventKind[HandBack]("hand_back")
     PLAN = EventKind[PlanChange]("plan")
+    REMINDER = EventKind[Reminder]("reminder")
     SUMMARY = EventKind[Summary]("summary")
     PROGRESS = EventKind[Payload]("progress")  # a note for people
     ERROR = EventKind[ErrorReport]("error")

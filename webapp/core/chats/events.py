@@ -156,11 +156,3 @@ def search_messages(channel_id: str, keyword: str, limit: int) -> list[Event]:
     """The oldest messages that hold a keyword."""
     found = _visible().where(kind_in(MESSAGES), EventRow.text.icontains(keyword, autoescape=True))
     return [Event(*row) for row in store.rows(found.order_by(EventRow.id).limit(limit).params(channel_id=channel_id))]
-
-
-def erase_hidden() -> None:
-    """Delete the events that a workspace's deletion hid, apart from questions and answers."""
-    for channel_id, floor in store.rows(select(Channel.id, Channel.floor).where(Channel.erased_to < Channel.floor)):
-        hidden = (EventRow.channel_id == channel_id, EventRow.id <= floor, ~kind_in(MESSAGES))
-        store.delete_in_batches(EventRow, *hidden)
-        store.execute(update(Channel).where(Channel.id == channel_id).values(erased_to=floor))

@@ -13,7 +13,7 @@ from webapp.infra.db import store
 from webapp.infra.db.query import Query
 
 MOST_TASKS = 500
-_SHOWN_TO_MODEL = (*MESSAGES, Kind.LLM_RESPONSE, Kind.TOOL_RESPONSE, Kind.PLAN, Kind.HAND_BACK)
+_SHOWN_TO_MODEL = (*MESSAGES, Kind.LLM_RESPONSE, Kind.TOOL_RESPONSE, Kind.PLAN, Kind.HAND_BACK, Kind.REMINDER)
 _ENDED = (
     select(Task.id, Task.last_event_id)
     .where(Task.channel_id == bindparam("channel_id"), Task.last_event_id > bindparam("after"))
@@ -32,16 +32,19 @@ _EXCHANGES = Query(
 )
 
 
-def of_channel(channel_id: str) -> tuple[Event | None, list[list[Event]]]:
+def of_channel(channel_id: str, agent_id: str) -> tuple[Event | None, list[list[Event]]]:
     """Each exchange is one task's events, its final status last, without what teammates did inside it."""
     channel = channels.get(channel_id)
-    # Retention may have deleted the summary, and then another event comes back.
-    summary = Kind.SUMMARY.filter(events.since(channel_id, channel.summary_id - 1, 1)) if channel.summary_id else []
+    summary_id = (channel.summaries or {}).get(agent_id)
+    found = events.since(channel_id, summary_id - 1, 1) if summary_id else []
+    summary = Kind.SUMMARY.filter(event for event in found if event.id == summary_id)  # retention may have deleted it
     after = summary[0].data["through"] if summary else channel.floor
     top_level = (event for event in _EXCHANGES.all(channel_id=channel_id, after=after) if "thread" not in event.data)
     exchanges = [list(exchange) for _task_id, exchange in itertools.groupby(top_level, lambda event: event.task_id)]
     return summary[0] if summary else None, exchanges
 
 
-def set_summary(channel_id: str, event_id: int) -> None:
-    store.execute(update(Channel).where(Channel.id == channel_id).values(summary_id=event_id))
+def set_summary(channel_id: str, agent_id: str, event_id: int) -> None:
+    """Each agent has its own, since agents differ in how much history they keep. The caller holds the channel."""
+    summaries = (channels.get(channel_id).summaries or {}) | {agent_id: event_id}
+    store.execute(update(Channel).where(Channel.id == channel_id).values(summaries=summaries))

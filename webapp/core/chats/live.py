@@ -106,16 +106,12 @@ def follow(
     which is asked at each tick and whenever someone publishes on the topic `access`.
     """
     with _subscribed(events.topic(channel_id)) as subscriber:
-        follower, checked_at = _Follower(channel_id, after, with_deltas), time.monotonic()
+        follower = _Follower(channel_id, after, with_deltas)
         yield from follower.read_log()
+        checked_at = yielded_at = time.monotonic()
         while True:
-            try:
-                waiting = [
-                    subscriber.get(timeout=tick),
-                    *(subscriber.get_nowait() for _index in range(subscriber.qsize())),
-                ]
-            except queue.Empty:
-                waiting = [None]
+            # Messages that this reader skips, such as words that it did not ask for, must not put off the tick.
+            waiting = _take_all(subscriber, yielded_at + tick - time.monotonic())
             if None in waiting or time.monotonic() - checked_at > tick:
                 checked_at = time.monotonic()
                 if not allowed():
@@ -125,8 +121,17 @@ def follow(
                 if message is None or follower.missed_before(message):
                     for batch in follower.read_log():
                         yield items + batch
-                        items = []
+                        items, yielded_at = [], time.monotonic()
                 if message:
                     items += follower.read_message(message)
             if items:
                 yield items
+                yielded_at = time.monotonic()
+
+
+def _take_all(subscriber: Any, seconds: float) -> list[Any]:
+    """Every message that waits, or once the time is up, None."""
+    with contextlib.suppress(queue.Empty):
+        if seconds > 0:
+            return [subscriber.get(timeout=seconds), *(subscriber.get_nowait() for _index in range(subscriber.qsize()))]
+    return [None]

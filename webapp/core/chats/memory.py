@@ -1,6 +1,6 @@
 """What agents save. Core entries are always in the prompt; of the archive, only the newest are."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Index, and_, bindparam, delete, func, or_, select
@@ -51,11 +51,20 @@ def draft(scope: Scope, text: str, **fields: Any) -> Memory:
 
 def save(scope: Scope, text: str, *, core: bool = False, author: str | None = None) -> Memory:
     new = draft(scope, _validate(text), is_core=core, author=author)
-    lengths = store.scalars(select(func.length(Memory.text)).where(*_in_scope(scope), Memory.is_core)) if core else []
-    if len(lengths) >= MAX_CORE_ENTRIES or sum(lengths) + len(new.text) > MAX_CORE_CHARACTERS:
-        raise Invalid(_("Core memory is full. Save this in the archive, or remove an entry first."))
+    _require_room(new)
     store.save(new)
     return new
+
+
+def fits_core(lengths: Sequence[int]) -> bool:
+    return len(lengths) <= MAX_CORE_ENTRIES and sum(lengths) <= MAX_CORE_CHARACTERS
+
+
+def _require_room(entry: Memory) -> None:
+    if entry.is_core:
+        here = select(func.length(Memory.text)).filter_by(project_id=entry.project_id, scope=entry.scope, is_core=True)
+        if not fits_core([*store.scalars(here.where(Memory.id != (entry.id or 0))), len(entry.text)]):
+            raise Invalid(_("Core memory is full. Save this in the archive, or remove an entry first."), field="text")
 
 
 def entries(
@@ -70,8 +79,10 @@ def entries(
 
 def correct(actor: Actor, scope: Scope, memory_id: int, text: str) -> Memory:
     found = _get_to_change(actor, scope, memory_id)
-    found.text = _validate(text)
+    old_length, found.text = len(found.text), _validate(text)
     found.folded = found.text.casefold()
+    if len(found.text) > old_length:
+        _require_room(found)
     store.save(found)
     return found
 

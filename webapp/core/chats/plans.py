@@ -1,6 +1,6 @@
 """What an agent proposes to do, and the answer that a person gives. A tool that asks first is a plan too."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import cast
 
@@ -19,7 +19,7 @@ from webapp.infra.db.columns import Base, InProject, Json, Uuid, new_id
 from webapp.infra.db.query import Query
 from webapp.infra.errors import Conflict, Forbidden, Gone, Invalid, NotFound
 from webapp.infra.process.config import settings
-from webapp.infra.signals import Signal
+from webapp.infra.signals import IsolatedSignal
 from webapp.infra.text.i18n import _
 
 
@@ -31,6 +31,18 @@ class PlanStatus(StrEnum):
     SKIPPED = "skipped"  # a tool that the agent must do without
     EXPIRED = "expired"
     CANCELLED = "cancelled"
+
+
+class StepStatus(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    COMPLETED = "completed"  # the agent said so, or its teammate delivered
+    FAILED = "failed"
+    SKIPPED = "skipped"  # the agent left it out, or the task ended first
+
+
+OPEN = (StepStatus.PENDING, StepStatus.RUNNING)
+ASK_USER = "ask_user"  # a call of this tool in the middle of a plan waits for its answer, as a plan does
 
 
 class Plan(Base):
@@ -63,8 +75,8 @@ class Plan(Base):
     expires_at: Mapped[int]
 
 
-proposed = Signal[[Plan]]()  # it waits for a person
-answered = Signal[[Plan]]()  # it no longer waits
+proposed = IsolatedSignal[[Plan]]()  # it waits for a person
+answered = IsolatedSignal[[Plan]]()  # it no longer waits
 
 
 _DUE = Query(
@@ -176,7 +188,7 @@ def decide(actor: Actor, plan_id: str, decision: PlanStatus, feedback: str = "")
         if not is_waiting:
             raise Conflict(_("This plan has already been answered."))
         plan.feedback, plan.decided_by = feedback or None, actor.name
-        audit.record(actor, f"plan.{decision}", plan.title)
+        audit.record(actor, f"plan.{decision}", plan.title, task_id=plan.task_id)
         _close(plan, decision, _("The plan was rejected: %(reason)s", reason=feedback))
     return plan
 
@@ -196,10 +208,29 @@ def cancel_pending(task: TaskRow, _summary: str) -> None:
         events.append(plan.channel_id, [_set_status(plan, PlanStatus.CANCELLED)])
 
 
+def close_open_steps(task: TaskRow) -> list[Event]:
+    """For a task that is ended from outside its run: marks what was still to do, and returns the events to log."""
+    approved = select(Plan).filter_by(task_id=task.id, status=PlanStatus.CONFIRMED)
+    changed = [plan for plan in store.scalars(approved) if not plan.call and open_steps(plan.steps)]
+    for plan in changed:
+        plan.steps = with_statuses(plan.steps, dict.fromkeys(open_steps(plan.steps), StepStatus.SKIPPED))
+        store.save(plan)
+    return [event_for(plan, "step") for plan in changed]
+
+
+def open_steps(steps: list[PlanStep]) -> dict[int, PlanStep]:
+    """By their position."""
+    return {index: step for index, step in enumerate(steps) if step["status"] in OPEN}
+
+
+def with_statuses(steps: list[PlanStep], statuses: Mapping[int, StepStatus]) -> list[PlanStep]:
+    return [step | {"status": str(statuses.get(index, step["status"]))} for index, step in enumerate(steps)]
+
+
 def _close(plan: Plan, status: PlanStatus, reason_if_cancelled: str) -> None:
     task, drafts = tasks.reload(plan.task_id), [_set_status(plan, status)]
     if status in (PlanStatus.REJECTED, PlanStatus.EXPIRED):
-        tasks.transition(task, Status.CANCELLED, reason_if_cancelled, drafts=drafts)
+        tasks.transition(task, Status.CANCELLED, reason_if_cancelled, drafts=[*drafts, *close_open_steps(task)])
     else:
         tasks.transition(task, Status.RUNNING, drafts=drafts)
 

@@ -20,7 +20,7 @@ from webapp.infra.db.columns import Base, InProject, JsonObject
 from webapp.infra.db.query import Query
 from webapp.infra.errors import Forbidden, NotFound
 from webapp.infra.redis import job_queue
-from webapp.infra.signals import Signal
+from webapp.infra.signals import IsolatedSignal
 from webapp.infra.text.i18n import _
 
 
@@ -46,6 +46,7 @@ class Source(StrEnum):
 
 ACTIVE = (Status.PENDING, Status.RUNNING, Status.PLANNING)
 FINAL = (Status.COMPLETED, Status.FAILED, Status.CANCELLED)
+ERASED: dict[str, Any] = {"content": "", "result_summary": "", "extra": {}}
 _UNINDEXED = text("indexed_at IS NULL")
 
 
@@ -64,6 +65,7 @@ class Task(Base):
         Index(None, "channel_id", "last_event_id", "queued_at"),
         _partial("project_id", "queued_at"),
         _partial("key_id", "idempotency_key", unique=True),
+        _partial("retry_of", unique=True),
         Index(None, "indexed_at", "project_id", "created_at", sqlite_where=_UNINDEXED, postgresql_where=_UNINDEXED),
     )
 
@@ -78,6 +80,7 @@ class Task(Base):
     key_id: Mapped[str | None]
     user_id: Mapped[int | None]
     idempotency_key: Mapped[str | None]
+    retry_of: Mapped[str | None]  # the task whose request this one repeats
     agent_id: Mapped[str | None]  # the channel's own agent: none in a group chat
     assignee_id: Mapped[str | None]  # the agent that answers, once that is known
     mode: Mapped[str | None]  # plan or auto, where the caller said
@@ -113,6 +116,7 @@ class TaskRow(NamedTuple):
     key_id: str | None
     user_id: int | None
     idempotency_key: str | None
+    retry_of: str | None
     agent_id: str | None
     assignee_id: str | None
     mode: str | None
@@ -135,8 +139,8 @@ class TaskRow(NamedTuple):
 
     @property
     def channel(self) -> ChannelRef:
-        scope = Scope(self.project_id, self.scope)
-        return ChannelRef(ChannelKind(self.channel_kind), self.channel_key, scope, self.workspace_id, self.agent_id)
+        kind, scope = ChannelKind(self.channel_kind), Scope(self.project_id, self.scope)
+        return ChannelRef(self.channel_id, kind, self.channel_key, scope, self.workspace_id, self.agent_id)
 
 
 class ActiveTask(NamedTuple):
@@ -155,7 +159,7 @@ class EndedTask(NamedTuple):
     last_event_id: int
 
 
-ended = Signal[[TaskRow, str]]()  # with the summary, which unlike the stored one can be translated
+ended = IsolatedSignal[[TaskRow, str]]()  # with the summary, which unlike the stored one can be translated
 
 
 def new_id() -> str:
@@ -237,7 +241,18 @@ def get(actor: Actor, task_id: str, right: Right = Right.READ) -> TaskRow:
         raise _not_found()
     if actor.key_id and task.key_id != actor.key_id:
         raise Forbidden(_("This task does not belong to this key."))
-    return task
+    return _as_seen_by(actor, [task])[0]
+
+
+def _as_seen_by(actor: Actor, found: list[TaskRow]) -> list[TaskRow]:
+    """A task of a deleted chat keeps its text only for the key that sent it. People get it without."""
+    if actor.key_id or not found:
+        return found
+    deleted = select(Channel.id, Channel.floor).where(Channel.id.in_({task.channel_id for task in found}))
+    floors = dict(store.rows(deleted))
+    return [
+        task._replace(**ERASED) if task.first_event_id <= floors.get(task.channel_id, 0) else task for task in found
+    ]
 
 
 def _not_found() -> NotFound:
@@ -261,12 +276,17 @@ def list_page(
     if before is not None:
         statement = statement.where(Task.created_at < before)
     found = fetch(statement.order_by(Task.created_at.desc()).offset(offset).limit(limit + 1))
-    return found[:limit], len(found) > limit
+    return _as_seen_by(actor, found[:limit]), len(found) > limit
 
 
 def fetch(statement: Executable) -> list[TaskRow]:
     """Runs a statement that selects `COLUMNS`."""
     return list(map(TaskRow._make, store.rows(statement)))
+
+
+def retries_of(task_ids: Sequence[str]) -> dict[str, str]:
+    """For each of these tasks that was tried again, the id of the task that did so."""
+    return dict(store.rows(select(Task.retry_of, Task.id).where(Task.retry_of.in_(task_ids)))) if task_ids else {}
 
 
 def active_in(channel_id: str) -> list[ActiveTask]:
@@ -301,18 +321,14 @@ def transition(
     drafts: Sequence[Event] = (),
     claim: str | None = None,
     plan_id: str | None = None,
-    partial: str = "",
 ) -> TaskRow:
     """Log `drafts` and a new status together. `running` queues the task again, and any other status dequeues it.
 
     A worker passes its claim. Anyone else holds the channel's lock, and has checked the status under it.
     """
     final = status in FINAL
-    data: StatusChange = {"status": status.value}
-    if partial:
-        data["partial"] = partial
     with store.transaction():
-        change = events.draft(task.id, Kind.STATUS, summary, data)
+        change = events.draft(task.id, Kind.STATUS, summary, StatusChange(status=status.value))
         at = events.append(task.channel_id, [*drafts, change], claim)[-1].id
         moved = _TRANSITION.one(
             task_id=task.id,

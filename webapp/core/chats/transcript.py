@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, case, func, select
 
-from webapp.core.chats import deltas, events
+from webapp.core.chats import deltas, events, tasks
 from webapp.core.chats.channels import Channel
 from webapp.core.chats.event_types import Event, Kind, StatusChange
 from webapp.core.chats.events import EventRow
@@ -27,6 +27,7 @@ class Step:
 
     event: Event
     result: Event | None = None
+    is_remark: bool = False  # the model's text beside a reminder, which is not the answer
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Turn:
     words: str = ""  # of the open call, so far
     files: dict[str, int] = field(default_factory=dict)  # each path, and the event that last changed it
     demo: bool = False
+    retried_as: str | None = None  # the task that tried this one again
 
     @property
     def id(self) -> str:
@@ -51,6 +53,10 @@ class Turn:
     @property
     def state(self) -> str:
         return self.status.data["status"]
+
+    @property
+    def answer(self) -> Event | None:
+        return next((step.event for step in self.steps if Kind.ANSWER.matches(step.event)), None)
 
     @property
     def active(self) -> bool:
@@ -84,7 +90,9 @@ def turns(channel_id: str, task_ids: Sequence[str]) -> list[Turn]:
     found = (event for slots in pages for event in _SHOWN_EVENTS.all(channel_id=channel_id, **slots))
     logs = groupby(found, key=lambda event: event.task_id)
     folded = sorted((_fold(log) for _task_id, log in logs), key=lambda turn: turn.question.id)
+    retries = tasks.retries_of([turn.id for turn in folded if turn.state in (Status.FAILED, Status.CANCELLED)])
     for turn in folded:
+        turn.retried_as = retries.get(turn.id)
         if turn.open_call:
             turn.words = deltas.so_far(channel_id, turn.open_call.id)
     return folded
@@ -124,6 +132,10 @@ def _fold(log: Iterable[Event]) -> Turn:
             turn.files |= dict.fromkeys(event.data.get("files", ()), event.id)
         elif event.kind in _PLAIN_STEPS or (Kind.LLM_RESPONSE.matches(event) and "purpose" not in event.data):
             turn.steps.append(Step(event))
+    if not turn.active and any(map(Kind.REMINDER.matches, rest)):
+        for each in turn.steps:
+            is_own_reply = Kind.LLM_RESPONSE.matches(each.event) and "thread" not in each.event.data
+            each.is_remark = is_own_reply and not (turn.answer and turn.answer.text == each.event.text)
     return turn
 
 

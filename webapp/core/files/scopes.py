@@ -7,6 +7,7 @@ from typing import NamedTuple
 from webapp.infra.process.config import settings
 
 DEFAULT_USER = "default"
+LOCKS = "locks"
 _UUID_LENGTH = 36
 
 
@@ -34,3 +35,7 @@ class Scope(NamedTuple):
     def folder(self) -> Path:
         """The working folder. It exists once something has been written there."""
         return settings().files / self.project_id / self.name
+
+    def lock_file(self, purpose: str = "writes") -> Path:
+        """Tools share the `writes` lock while they change anything here, so that a deletion can wait for them."""
+        return settings().files / self.project_id / LOCKS / f"{self.name}.{purpose}"

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable
 from enum import StrEnum
 
-from sqlalchemy import Index, Select, func, select
+from sqlalchemy import Index, Select, func, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts import audit
@@ -35,7 +35,7 @@ class Status(StrEnum):
 
 class AccessRequest(Base):
     __tablename__ = "access_requests"
-    __table_args__ = (Index(None, "project_id", "status", "value"),)
+    __table_args__ = (Index(None, "project_id", "status", "value"), Index(None, "task_id"))
 
     id: Mapped[Uuid]
     project_id: Mapped[InProject]
@@ -43,6 +43,7 @@ class AccessRequest(Base):
     value: Mapped[str]
     agent_name: Mapped[str]
     call: Mapped[str | None]  # the refused call; None when the agent's instructions name the site
+    task_id: Mapped[str | None]  # in which that call was made
     status: Mapped[str] = mapped_column(default=Status.WAITING)
     created_at: Mapped[Now]
     answered_at: Mapped[int | None]
@@ -61,7 +62,11 @@ class AccessRequest(Base):
 
 
 def ask(
-    project_id: str, agent_name: str, wanted: Iterable[tuple[Category, str]], call: str | None = None
+    project_id: str,
+    agent_name: str,
+    wanted: Iterable[tuple[Category, str]],
+    call: str | None = None,
+    task_id: str | None = None,
 ) -> list[AccessRequest]:
     """One request for each thing, however often it is refused."""
     requests = []
@@ -71,7 +76,10 @@ def ask(
             if value in (hosts.ANY, "/"):  # everything is never one click away
                 continue
             if request := _find_existing(project_id, category, value) or _add(
-                project_id, category, value, agent_name, call
+                AccessRequest(
+                    project_id=project_id, category=category, value=value, agent_name=agent_name, task_id=task_id
+                ),
+                call,
             ):
                 requests.append(request)
     return requests
@@ -127,15 +135,15 @@ def _find_existing(project_id: str, category: Category, value: str) -> AccessReq
     )
 
 
-def _add(project_id: str, category: Category, value: str, agent_name: str, call: str | None) -> AccessRequest | None:
+def _add(request: AccessRequest, call: str | None) -> AccessRequest | None:
+    project_id = request.project_id
     count = select(func.count()).select_from(_select_with_status(project_id, Status.WAITING).subquery())
     if store.scalars(count)[0] >= MAX_WAITING:
         return None
-    request = AccessRequest(project_id=project_id, category=category, value=value, agent_name=agent_name)
     request.call = call and texts.truncate(call, MAX_CALL)
     store.save(request)
     link = f"/p/{project_id}/requests/{request.id}"
-    title = request.title(roster.title_of(project_id, agent_name))
+    title = request.title(roster.title_of(project_id, request.agent_name))
     inbox.add(project_id, "access", title, link, ref=request.id, admins_only=True)
     return request
 
@@ -150,6 +158,10 @@ def allow_matching(entry: whitelist.WhitelistEntry) -> None:
     met = select(AccessRequest).filter_by(status=Status.WAITING, category=entry.category, value=entry.value)
     for request in store.scalars(met.filter_by(project_id=entry.project_id) if entry.project_id else met):
         _close(request, Status.ALLOWED)
+
+
+def forget_calls(task_ids: list[str]) -> None:
+    store.execute(update(AccessRequest).where(AccessRequest.task_id.in_(task_ids)).values(call=""))
 
 
 def ask_for_agent(agent: Agent) -> None:

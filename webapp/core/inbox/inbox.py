@@ -3,17 +3,18 @@
 from collections import Counter
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, Select, case, delete, func, select
+from sqlalchemy import ForeignKey, Index, Select, case, delete, func, select, true
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
-from webapp.core.chats.plans import Plan
+from webapp.core.chats import tasks
+from webapp.core.chats.plans import ASK_USER, Plan, PlanStatus
 from webapp.core.chats.tasks import Task, TaskRow
 from webapp.core.tools import tool_list
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base, InProject, Json, Now, Serial
-from webapp.infra.signals import Signal
+from webapp.infra.signals import IsolatedSignal
 from webapp.infra.text import i18n
 from webapp.infra.text.i18n import _
 
@@ -28,6 +29,7 @@ class InboxItem(Base):
     __table_args__ = (
         Index(None, "project_id", "id"),
         Index(None, "project_id", "kind"),
+        Index(None, "admins_only"),
         Index(None, "user_id"),
         Index(None, "ref"),
         {"sqlite_autoincrement": True},
@@ -48,7 +50,7 @@ class InboxItem(Base):
         return i18n.unpack(self.wording)
 
 
-item_added = Signal[[InboxItem]]()
+item_added = IsolatedSignal[[InboxItem]]()
 
 
 def add(
@@ -79,9 +81,9 @@ def resolve_all(refs: Select[Any]) -> None:
 
 def _visible_to(actor: Actor, *kinds: str) -> Any:
     """The project's items, and the person's own from any project. Without `kinds`, those of every kind."""
-    shared = (InboxItem.project_id == actor.project_id) & InboxItem.user_id.is_(None)
-    if not actor.can(Right.WRITE_SYSTEM):
-        shared &= ~InboxItem.admins_only
+    shared = (InboxItem.project_id == actor.project_id) & InboxItem.user_id.is_(None) & ~InboxItem.admins_only
+    if actor.can(Right.WRITE_SYSTEM):  # requests for access wait for an administrator, wherever that person works
+        shared |= InboxItem.admins_only == true()
     seen = shared | (InboxItem.user_id == actor.user_id) if actor.user_id else shared
     return seen & InboxItem.kind.in_(kinds) if kinds else seen
 
@@ -134,18 +136,37 @@ def _clear(actor: Actor, *conditions: Any) -> None:
 
 
 def add_plan(plan: Plan) -> None:
-    what = tool_list.labels().get(plan.title, plan.title) if plan.call else plan.title
-    title = _(
-        "%(agent)s asks for approval: %(title)s", agent=roster.title_of(plan.project_id, plan.agent_name), title=what
-    )
+    names = {"agent": roster.title_of(plan.project_id, plan.agent_name), "title": _subject_of(plan)}
+    if plan.call and plan.call["name"] == ASK_USER:
+        title = _("%(agent)s has a question, and waits for the answer.", agent=names["agent"])
+    else:
+        title = _("%(agent)s asks for approval: %(title)s", **names)
     add(plan.project_id, "plan", title, f"/p/{plan.project_id}/plans/{plan.id}", ref=plan.id)
 
 
 def resolve_plan(plan: Plan) -> None:
     resolve(plan.id)
+    if plan.status == PlanStatus.EXPIRED:
+        names = {"agent": roster.title_of(plan.project_id, plan.agent_name), "title": _subject_of(plan)}
+        title = _("Nobody answered %(agent)s in time, so it stopped: %(title)s", **names)
+        add_for_task(tasks.reload(plan.task_id), title)
+
+
+def _subject_of(plan: Plan) -> str:
+    return tool_list.labels().get(plan.title, plan.title) if plan.call else plan.title
 
 
 def add_failure(task: TaskRow, summary: str) -> None:
-    if task.status == "failed":
-        title = _("A task failed: %(reason)s", reason=summary)
-        add(task.project_id, "failure", title, f"/p/{task.project_id}/tasks/{task.id}", ref=task.id)
+    """A schedule reports its own failures, under its name."""
+    if task.status == tasks.Status.FAILED and task.source != tasks.Source.SCHEDULE:
+        agent = roster.get(task.project_id, task.assignee_id) if task.assignee_id else None
+        if agent:
+            title = _("A task of %(agent)s failed: %(reason)s", agent=agent.title or agent.name, reason=summary)
+        else:
+            title = _("A task failed: %(reason)s", reason=summary)
+        add_for_task(task, title)
+
+
+def add_for_task(task: TaskRow, title: str) -> None:
+    """For a task that ended unfinished. The item offers to try it again."""
+    add(task.project_id, "failure", title, f"/p/{task.project_id}/tasks/{task.id}", ref=task.id)

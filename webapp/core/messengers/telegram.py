@@ -19,6 +19,7 @@ from webapp.infra.text import catalogues
 from webapp.infra.text.i18n import _
 
 OPTION = "telegram_bot"
+REFUSED_OPTION = "telegram_token_refused"
 LINK_MINUTES = 15
 
 
@@ -34,6 +35,15 @@ class Bot(NamedTuple):
 def find_bot() -> Bot | None:
     stored = options.get(OPTION)
     return Bot(*stored) if stored else None
+
+
+def is_token_refused() -> bool:
+    return bool(options.get(REFUSED_OPTION))
+
+
+def report_token(bot: Bot, *, refused: bool) -> None:
+    if refused != is_token_refused() and bot == find_bot():
+        options.put(REFUSED_OPTION, refused)
 
 
 def set_bot(actor: Actor, token: str, server: str = "") -> Bot:
@@ -57,6 +67,7 @@ def _replace_bot(actor: Actor, chosen: Bot | None) -> None:
         if (old := find_bot()) and not (chosen and chosen.username == old.username):
             store.execute(delete(TelegramLink))
             outbox.discard(Destination.TELEGRAM)
+        options.put(REFUSED_OPTION, None)
         options.put(OPTION, list(chosen) if chosen else None)
         audit.record(actor, "telegram.changed", f"@{chosen.username}" if chosen else "off")
 

@@ -1,9 +1,10 @@
+from collections.abc import Iterable
 from dataclasses import replace
 
 from sqlalchemy import Index, bindparam, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core.accounts import audit, projects
+from webapp.core.accounts import audit, keys, projects
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.notify import targets
 from webapp.core.notify.base import Target
@@ -80,26 +81,42 @@ def get_by_name(project_id: str, name: str) -> NotifyChannel:
 
 def create(actor: Actor, name: str, target: Target, description: str = "", gets_inbox: bool = False) -> NotifyChannel:
     _require_manager(actor)
-    name = names.validate(name)
-    if "/" in name or not name.strip(".") or not name.isprintable():
-        raise Invalid(_("A name needs a letter or a digit, and cannot hold a slash."), field="name")
     with store.transaction():
-        taken = [row.name.casefold() for row in summaries(actor.project_id)]
-        if name.casefold() in taken:
-            raise Invalid(_("There is already a notify channel named “%(name)s”.", name=name), field="name")
-        if len(taken) >= MAX_CHANNELS:
+        name = _validate_name(actor.project_id, name)
+        if len(summaries(actor.project_id)) >= MAX_CHANNELS:
             raise Invalid(_("A project can have %(limit)s notify channels at most.", limit=MAX_CHANNELS))
         channel = NotifyChannel(project_id=actor.project_id, name=name, gets_inbox=gets_inbox)
         channel.tried_at = channel.failure = None
-        return _save(actor, channel, target, description, "notify_channel.created")
+        return _save(actor, channel, _validate_target(target), description, "notify_channel.created")
 
 
-def change(actor: Actor, name: str, target: Target, description: str, gets_inbox: bool) -> NotifyChannel:
+def change(
+    actor: Actor, name: str, target: Target, description: str, gets_inbox: bool, new_name: str | None = None
+) -> NotifyChannel:
     _require_manager(actor)
     with store.transaction():
         channel = get_by_name(actor.project_id, name)
-        channel.gets_inbox = gets_inbox
-        return _save(actor, channel, _restore_masked(target, channel), description, "notify_channel.changed")
+        before, target = channel.target, _validate_target(_restore_masked(target, channel))
+        new_name = _validate_name(actor.project_id, new_name or name, channel.id)
+        changes = audit.differences(
+            (_("Name"), name, new_name),
+            (_("Description"), channel.description, description.strip()),
+            (_("Gets the Inbox"), channel.gets_inbox, gets_inbox),
+        )
+        if target != before:  # how the last delivery went says nothing about the new address
+            channel.tried_at = channel.failure = channel.refused_site = None
+            changes.append(_("The connection was changed."))
+        channel.name, channel.gets_inbox = new_name, gets_inbox
+        return _save(actor, channel, target, description, "notify_channel.changed", changes)
+
+
+def _validate_name(project_id: str, name: str, own_id: str | None = None) -> str:
+    name = names.validate(name)
+    if "/" in name or not name.strip(".") or not name.isprintable():
+        raise Invalid(_("A name needs a letter or a digit, and cannot hold a slash."), field="name")
+    if any(row.name.casefold() == name.casefold() and row.id != own_id for row in summaries(project_id)):
+        raise Invalid(_("There is already a notify channel named “%(name)s”.", name=name), field="name")
+    return name
 
 
 def remove(actor: Actor, name: str) -> None:
@@ -128,18 +145,22 @@ def record_delivery(channel_id: str, problem: Problem | None) -> None:
     store.execute(update(NotifyChannel).filter_by(id=channel_id).values(values))
 
 
-def _save(actor: Actor, channel: NotifyChannel, target: Target, description: str, action: str) -> NotifyChannel:
+def _validate_target(target: Target) -> Target:
+    if MASK in target.url or target.secret == MASK:
+        field = "url" if MASK in target.url else "secret"
+        raise Invalid(_("Enter this again in full: part of it is hidden."), field=field)
+    return targets.validate(target)
+
+
+def _save(
+    actor: Actor, channel: NotifyChannel, target: Target, description: str, action: str, changes: Iterable[str] = ()
+) -> NotifyChannel:
     if len(description) > MAX_DESCRIPTION:
         raise Invalid(_("Use at most %(limit)s characters.", limit=MAX_DESCRIPTION), field="description")
-    if MASK in target.url or target.secret == MASK:
-        raise Invalid(
-            _("Enter this again in full: part of it is hidden."), field="url" if MASK in target.url else "secret"
-        )
-    target = targets.validate(target)
     channel.type, channel.masked_url, channel.description = target.type, target.masked_url, description.strip()
     channel.sealed = crypto.seal(target)
     store.save(channel)
-    audit.record(actor, action, channel.name)
+    audit.record(actor, action, channel.name, changes)
     return channel
 
 
@@ -157,3 +178,5 @@ def _restore_masked(target: Target, channel: NotifyChannel) -> Target:
 
 def _require_manager(actor: Actor) -> None:
     actor.require(Right.WRITE_AGENTS if actor.key_id else Right.MANAGE)
+    if actor.key_id:
+        keys.require_issuer_manages(actor)

@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from webapp.core.accounts import installation
+from webapp.core.accounts import installation, projects
 from webapp.core.accounts.access import Role
 from webapp.core.accounts.members import Member
 from webapp.core.accounts.users import User
@@ -24,7 +24,7 @@ def forward_inbox_item(item: InboxItem) -> None:
     if not subscribed or (item.kind == "failure" and _is_a_repeat(item)):
         return
     title = catalogues.translate_to(item.title, _language_of(item.project_id))
-    text = f"{title[:MAX_TITLE]}\n{installation.public_url()}{item.link}"
+    text = f"{projects.get(item.project_id).name}: {title[:MAX_TITLE]}\n{installation.public_url()}{item.link}"
     for channel_id in subscribed:
         outbox.add_notice(channel_id, text)
 

@@ -17,6 +17,17 @@ from webapp.infra.text.i18n import _
 MOCK = "mock"
 _VISION_MODELS = re.compile(
     r"(?i)gpt-(4o|4\.1|[5-9])|claude|gemini|gemma-?[3-9]|vision|llava|pixtral|llama-?4|vl\b|omni"
+    r"|deepseek-flash|qwen3\.[5-9]-(plus|flash)|kimi-(k2\.[5-9]|k[3-9])"
+)
+# The first pattern that fits a model's name gives its window. A request that is still too long is shortened.
+_WINDOWS = (
+    (
+        r"claude-(sonnet|opus)-([5-9]|4[.-][6-9])|gpt-([6-9]|5\.[5-9]|4\.1)|gemini|deepseek-(flash|v[4-9])"
+        r"|qwen3\.[5-9]-(plus|flash)",
+        1_000_000,
+    ),
+    (r"kimi-(k2\.[5-9]|k[3-9])", 256_000),
+    (r"claude", 200_000),
 )
 
 
@@ -48,6 +59,7 @@ class Endpoint:
     default_model: str = ""
     context_window: int | None = None
     images: str = "auto"
+    is_on_trial: bool = False  # its settings come from a form, to be tested
 
     @property
     def preset(self) -> presets.Preset:
@@ -55,7 +67,9 @@ class Endpoint:
 
     def window(self, model: str) -> int:
         """How many tokens a prompt and its answer may have together."""
-        return self.context_window or (presets.for_name("anthropic") if "claude" in model else self.preset).window
+        if self.context_window or self.preset.name == "ollama":  # whose window follows the machine, not the model
+            return self.context_window or self.preset.window
+        return next((tokens for pattern, tokens in _WINDOWS if re.search(pattern, model)), self.preset.window)
 
     def sees_images(self, model: str) -> bool:
         return bool(_VISION_MODELS.search(model)) if self.images == "auto" else self.images == "yes"

@@ -2,7 +2,8 @@
 
 import dataclasses
 import re
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, StringConstraints
@@ -11,25 +12,37 @@ from sqlalchemy.exc import IntegrityError
 
 from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
-from webapp.core.providers import FIELDS, MOCK, Provider, kinds, pasted, presets
+from webapp.core.providers import FIELDS, MOCK, Provider, Registry, kinds, pasted, presets
 from webapp.infra import crypto
 from webapp.infra.crypto import MASK
 from webapp.infra.db import store
 from webapp.infra.db.columns import storable
-from webapp.infra.errors import Invalid, NotFound
+from webapp.infra.errors import Invalid, NotFound, Upstream
 from webapp.infra.redis import job_queue
 from webapp.infra.signals import Signal
+from webapp.infra.text import i18n
 from webapp.infra.text.i18n import _
-from webapp.infra.text.names import first_unused
+from webapp.infra.text.names import first_unused, slugify
 
 CHECK_SECONDS = 55
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 _MIN_KEY_LENGTH_FOR_HINT = 8
+_LABELS = {
+    "base_url": _("Address"),
+    "kind": _("API format"),
+    "default_model": _("Default model"),
+    "description": _("Description"),
+    "context_window": _("Context length, in tokens"),
+    "images": _("Its models can see images"),
+}
 
 ModelName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 
 
 removing = Signal[[str]]()  # with its name; a receiver refuses by raising
+
+
+renamed = Signal[[str, str]]()
 
 
 class Changes(BaseModel):
@@ -61,6 +74,13 @@ def get(name: str) -> Provider:
     raise NotFound(_("There is no provider named “%(name)s”.", name=name[:100]))
 
 
+def name_for(address: str) -> str:
+    """An unused name for a provider at this address: its preset's, or else its host's."""
+    url = pasted.parse_address(address)[0]
+    preset = presets.for_url(url)
+    return free_name(slugify(urlsplit(url).netloc, "service") if preset is presets.GENERIC else preset.name)
+
+
 def free_name(wanted: str) -> str:
     taken = {provider.name for provider in list_all()}
     return first_unused(wanted, taken.__contains__)
@@ -69,22 +89,17 @@ def free_name(wanted: str) -> str:
 def create(actor: Actor, name: str, changes: Changes, *, tested: bool = False) -> Provider:
     """The first provider becomes the default. A `tested` one is saved only once a model there has answered."""
     actor.require(Right.WRITE_SYSTEM)
-    name, existing = name.strip(), [provider.name for provider in list_all()]
-    if not _NAME.fullmatch(name):
-        message = _("Give the provider a name of up to 64 letters, digits, spaces, dots and hyphens.")
-        raise Invalid(message, field="name")
-    duplicate_error = Invalid(_("There is already a provider named “%(name)s”.", name=name), field="name")
-    if name in existing:
-        raise duplicate_error
+    is_first = len(list_all()) == 1
+    name = _validate_name(name)
     provider = Provider(name=name, base_url="", description="", images="auto", is_default=False, models=[])
     _apply(provider, changes.model_copy(update={"base_url": changes.base_url or ""}))
     if tested:
-        _check(provider)
+        _raise_failure(_check(provider))
     provider.default_model = provider.default_model or next(iter(presets.for_url(provider.base_url).models), None)
     try:
-        _save(actor, provider, "added", existing == [MOCK] if changes.is_default is None else changes.is_default)
+        _save(actor, provider, "added", is_first if changes.is_default is None else changes.is_default)
     except IntegrityError:
-        raise duplicate_error from None
+        raise _duplicate_error(name) from None
     return get(name)
 
 
@@ -95,21 +110,43 @@ def change(actor: Actor, name: str, changes: Changes) -> Provider:
         raise Invalid(_("One provider is always the default. Make another one the default instead."))
     if name == MOCK and (changes.base_url or changes.api_key):
         raise Invalid(_("The demo is built in, and has no address or key."))
+    before = _audited_values(provider)
     if name != MOCK:
         _apply(provider, changes)
-    _save(actor, provider, "changed", bool(changes.is_default))
+    _save(actor, provider, "changed", bool(changes.is_default), before)
     return get(name)
 
 
-def test(actor: Actor, name: str) -> Provider:
-    """Send a test request to the default model, and refresh the list of models. A failure is raised."""
+def rename(actor: Actor, name: str, new_name: str) -> Provider:
+    """Refused while agents name it. Past usage stays under the old name."""
+    actor.require(Right.WRITE_SYSTEM)
+    with store.transaction():
+        provider, new_name = get(name), _validate_name(new_name)
+        removing.send(name)
+        store.execute(update(Provider).filter_by(name=provider.name).values(name=new_name))
+        renamed.send(name, new_name)
+        record_audit(actor, "provider.changed", new_name, audit.differences((_("Name"), name, new_name)))
+    return get(new_name)
+
+
+def test(actor: Actor, name: str, unsaved: Changes | None = None) -> Provider:
+    """Send a test request to the default model, and refresh the list of models. A failure is raised.
+
+    `unsaved` settings are tested in place of the stored ones, and not saved.
+    """
     actor.require(Right.WRITE_SYSTEM)
     provider = get(name)
-    if name != MOCK:
-        _check(provider)
-        stored = update(Provider).where(Provider.name == name)
+    if name == MOCK:
+        return provider
+    stored = update(Provider).filter_by(name=name, base_url=provider.base_url)
+    _apply(provider, unsaved or Changes())
+    found, stored = _check(provider), stored.filter_by(base_url=provider.base_url)
+    if provider.models:
         store.execute(stored.values(models=provider.models))
-        store.execute(stored.where(Provider.default_model.is_(None)).values(default_model=provider.default_model))
+    _raise_failure(found)
+    store.execute(stored.filter_by(default_model=None).values(default_model=provider.default_model))
+    if found["window"]:
+        store.execute(stored.filter_by(context_window=None).values(context_window=found["window"]))
     return provider
 
 
@@ -127,9 +164,9 @@ def remove(actor: Actor, name: str) -> None:
         record_audit(actor, "provider.deleted", name)
 
 
-def record_audit(actor: Actor, action: str, subject: str) -> None:
+def record_audit(actor: Actor, action: str, subject: str, changes: Iterable[str] = ()) -> None:
     """Providers and prices belong to the installation, whichever project's key changes them."""
-    audit.record(dataclasses.replace(actor, project_id=""), action, subject)
+    audit.record(dataclasses.replace(actor, project_id=""), action, subject, changes)
 
 
 def _apply(provider: Provider, changes: Changes) -> None:
@@ -159,20 +196,49 @@ def _apply(provider: Provider, changes: Changes) -> None:
     provider.images = changes.images or provider.images
 
 
-def _check(provider: Provider) -> None:
-    found = job_queue.call(
-        "providers.check", seconds=CHECK_SECONDS, fields=[getattr(provider, name) for name in FIELDS]
-    )
-    provider.default_model, provider.models = found["model"], found["models"]
+def _check(provider: Provider) -> dict[str, Any]:
+    fields = [getattr(provider, name) for name in FIELDS]
+    found: dict[str, Any] = job_queue.call("providers.check", seconds=CHECK_SECONDS, fields=fields)
+    provider.default_model, provider.models = found.get("model", provider.default_model), found["models"]
+    provider.context_window = provider.context_window or found.get("window")
+    return found
 
 
-def _save(actor: Actor, provider: Provider, verb: str, as_default: bool) -> None:
+def _raise_failure(found: dict[str, Any]) -> None:
+    if "failure" in found:
+        raise Upstream(i18n.unpack(found["failure"]), field=found["field"])
+
+
+def _validate_name(name: str) -> str:
+    if not _NAME.fullmatch(name := name.strip()):
+        message = _("Give the provider a name of up to 64 letters, digits, spaces, dots and hyphens.")
+        raise Invalid(message, field="name")
+    if any(provider.name == name for provider in list_all()):
+        raise _duplicate_error(name)
+    return name
+
+
+def _duplicate_error(name: str) -> Invalid:
+    return Invalid(_("There is already a provider named “%(name)s”.", name=name), field="name")
+
+
+def _audited_values(provider: Provider) -> dict[str, Any]:
+    return {name: getattr(provider, name) for name in (*_LABELS, "encrypted_key")}
+
+
+def _save(actor: Actor, provider: Provider, verb: str, as_default: bool, before: dict[str, Any] | None = None) -> None:
+    after, before = _audited_values(provider), before or {}
+    changes = audit.differences(*((label, before.get(name), after[name]) for name, label in _LABELS.items() if before))
+    if before and before["encrypted_key"] != after["encrypted_key"]:
+        changes.append(_("The key was replaced.") if provider.encrypted_key else _("The key was removed."))
     with store.transaction():
+        if as_default:
+            changes += audit.differences((_("Default"), Registry().default, provider.name))
         if provider.name != MOCK:
             store.save(provider)
         if as_default:
             _make_default(provider.name)
-        record_audit(actor, f"provider.{verb}", provider.name)
+        record_audit(actor, f"provider.{verb}", provider.name, changes)
 
 
 def _make_default(name: str) -> None:

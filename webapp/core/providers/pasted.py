@@ -13,6 +13,7 @@ _QUOTES = "\"'`“”‘’<>"
 _ASSIGNMENT = re.compile(r"(?i)^(export\s+)?[a-z_-]*(key|token|url|base|authorization)\s*[=:]\s*")
 _ROUTE = re.compile(r"/(chat/completions|completions|responses|messages|models)$")
 _OLLAMA_ROUTE = re.compile(r"^/api(/chat|/generate|/tags)?$")
+_AZURE_HOSTS = (".openai.azure.com", ".services.ai.azure.com", ".cognitiveservices.azure.com")
 _KIND_OF_ROUTE = {"chat/completions": "openai", "responses": "openai-responses", "messages": "anthropic"}
 
 
@@ -48,6 +49,8 @@ def parse_address(text: str, kind: str | None = None) -> tuple[str, str]:
     kind = kind or ("anthropic" if path.endswith(("/anthropic", "/anthropic/v1")) else preset.kind)
     if preset.name == "ollama":
         path = _OLLAMA_ROUTE.sub("", path)
+    if host.endswith(_AZURE_HOSTS) and kind != "anthropic" and "/openai/v1/".startswith(f"{path.replace('/v1', '')}/"):
+        path = "/openai/v1"
     default_path = urlsplit(preset.base_url).path if preset.base_url else "/v1"
     if default_path.startswith(f"{path}/") or (preset.base_url and default_path and path == "/v1"):
         path = default_path

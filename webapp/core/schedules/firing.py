@@ -9,11 +9,11 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
+from webapp.core.agents import roster
 from webapp.core.chats import channels, tasks
-from webapp.core.chats.channels import ChannelRef
-from webapp.core.chats.tasks import Source, TaskRow
+from webapp.core.chats.tasks import Source, Task, TaskRow
 from webapp.core.inbox import inbox
-from webapp.core.schedules.tables import Execution, Outcome, Schedule
+from webapp.core.schedules.tables import Execution, Outcome, Schedule, own_channel, title_of
 from webapp.core.workspaces import intake, sessions, workspaces
 from webapp.core.workspaces.workspaces import Workspace
 from webapp.infra import clock, cron
@@ -43,8 +43,14 @@ _CLAIM = Query(
 )
 _COUNT = Query(lambda: update(Schedule).where(_THIS).values(run_count=Schedule.run_count + 1))
 _RUNNING = Query(
-    lambda: select(Execution.id).filter_by(schedule_id=bindparam("schedule"), outcome=Outcome.RUNNING.value).limit(1)
+    lambda: (
+        select(Execution.id)
+        .filter_by(schedule_id=bindparam("schedule"), outcome=Outcome.RUNNING.value)
+        .join(Task, (Task.id == Execution.task_id) & Task.last_event_id.is_(None))
+        .limit(1)
+    )
 )
+_OUTCOMES: dict[str, Outcome] = {tasks.Status.COMPLETED: Outcome.SUCCESS, tasks.Status.CANCELLED: Outcome.STOPPED}
 _FIELDS = ("schedule_id", "task_id", "outcome", "due_at", "started_at", "ended_at", "failure")
 _RECORD = Query(lambda: insert(Execution).values({name: bindparam(name) for name in _FIELDS}))
 _END = Query(
@@ -88,16 +94,16 @@ def run_now(actor: Actor, schedule: Schedule, *, attended: bool) -> TaskRow:
         return _start(actor, schedule, None, attended=attended)
 
 
-def own_channel(schedule: Any) -> ChannelRef:
-    """Where it runs unless it names a workspace."""
-    return channels.schedule(schedule.project_id, schedule.agent_id, schedule.agent_name, schedule.key)
+def find_workspace(project_id: str, wanted: str, *, deleted_too: bool = False) -> Workspace | None:
+    """By its id, or else by its name."""
+    here = select(Workspace).filter_by(project_id=project_id)
+    here = here if deleted_too else here.where(Workspace.status != workspaces.DELETED)
+    by_name = here.filter_by(name=wanted).order_by(Workspace.created_at)
+    return store.first(here.filter_by(id=wanted.lower())) or store.first(by_name)
 
 
 def workspace_of(project_id: str, wanted: str) -> Workspace:
-    """By its id, or else by its name."""
-    here = select(Workspace).where(Workspace.project_id == project_id, Workspace.status != workspaces.DELETED)
-    by_name = here.filter_by(name=wanted).order_by(Workspace.created_at)
-    if found := store.first(here.filter_by(id=wanted.lower())) or store.first(by_name):
+    if found := find_workspace(project_id, wanted):
         return found
     message = _("The workspace “%(name)s” does not exist. Choose another for this schedule.", name=wanted[:100])
     raise Invalid(message, field="workspace")
@@ -110,10 +116,21 @@ def purge_history() -> None:
 
 
 def record_end(task: TaskRow, summary: str) -> None:
-    if task.source == Source.SCHEDULE:
-        succeeded = task.status == tasks.Status.COMPLETED
-        outcome, failure = (Outcome.SUCCESS, None) if succeeded else (Outcome.FAILED, i18n.pack(summary))
-        _END.run(task=task.id, outcome=outcome.value, ended_at=task.completed_at, failure=failure)
+    if task.source != Source.SCHEDULE:
+        return
+    outcome = _OUTCOMES.get(task.status, Outcome.FAILED)
+    failure = None if outcome == Outcome.SUCCESS else i18n.pack(summary)
+    _END.run(task=task.id, outcome=outcome.value, ended_at=task.completed_at, failure=failure)
+    if outcome == Outcome.FAILED and (
+        schedule := store.first(select(Schedule).join(Execution).where(Execution.task_id == task.id))
+    ):
+        names = {"name": schedule.title, "agent": roster.title_of(task.project_id, schedule.agent_name)}
+        inbox.add_for_task(task, _("The schedule “%(name)s” of %(agent)s failed: %(reason)s", **names, reason=summary))
+
+
+def forget_failures(task_ids: list[str]) -> None:
+    """A reason may quote the chat."""
+    store.execute(update(Execution).where(Execution.task_id.in_(task_ids)).values(failure=None))
 
 
 def _start(actor: Actor, schedule: Any, slot: int | None, *, attended: bool) -> TaskRow:
@@ -148,6 +165,6 @@ def _record(
 def _report_failure(schedule: Any, why: str) -> None:
     """One Inbox item at a time, however often the schedule fails to start."""
     if not store.first(select(inbox.InboxItem.id).filter_by(ref=schedule.id)):
-        title = _("The schedule “%(name)s” could not start. %(why)s", name=schedule.name, why=why)
+        title = _("The schedule “%(name)s” could not start. %(why)s", name=title_of(schedule), why=why)
         link = f"/p/{schedule.project_id}/schedules/{schedule.id}"
         inbox.add(schedule.project_id, "failure", title, link, ref=schedule.id)

@@ -1,5 +1,6 @@
 """Finding schedules, turning them on and off, and keeping them in step with their agents."""
 
+import itertools
 from typing import Any
 
 from sqlalchemy import Select, func, select
@@ -8,9 +9,12 @@ from sqlalchemy.orm import aliased
 from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents.tables import Agent
-from webapp.core.schedules.tables import Execution, Outcome, Schedule
+from webapp.core.chats.tasks import Task
+from webapp.core.schedules.tables import Execution, Outcome, Schedule, own_channel
+from webapp.core.workspaces import sessions
 from webapp.infra import clock, cron
 from webapp.infra.db import store
+from webapp.infra.db.columns import new_id
 from webapp.infra.errors import Conflict, NotFound
 from webapp.infra.text.i18n import _
 
@@ -23,7 +27,7 @@ def select_all(project_id: str) -> Select[Any, Any]:
     """Each schedule, with the last of its runs that has ended, or None."""
     run = aliased(Execution)
     last = select(func.max(run.id)).where(
-        run.schedule_id == Schedule.id, run.outcome.in_((Outcome.SUCCESS, Outcome.FAILED))
+        run.schedule_id == Schedule.id, run.outcome.in_((Outcome.SUCCESS, Outcome.FAILED, Outcome.STOPPED))
     )
     return _live(project_id).add_columns(Execution).outerjoin(Execution, Execution.id == last.scalar_subquery())
 
@@ -51,6 +55,22 @@ def select_history(schedule: Schedule) -> Select[Execution]:
     return select(Execution).filter_by(schedule_id=schedule.id).order_by(Execution.id.desc())
 
 
+def select_history_with_status(schedule: Schedule) -> Select[Execution, str]:
+    """With each task's status, which tells whether a run that has not ended is waiting."""
+    return select_history(schedule).add_columns(Task.status).outerjoin(Task, Task.id == Execution.task_id)
+
+
+def list_keys(project_id: str, agent_name: str) -> list[str]:
+    """Also those of schedules that a restored version would bring back."""
+    return store.scalars(select(Schedule.key).filter_by(project_id=project_id, agent_name=agent_name))
+
+
+def list_left_out(agent: Agent, entries: list[dict[str, Any]]) -> list[Schedule]:
+    """The schedules that would stop if AGENT.md listed only these."""
+    kept = [entry["id"] for entry in entries]
+    return store.scalars(_live(agent.project_id).where(Schedule.agent_id == agent.id, Schedule.key.not_in(kept)))
+
+
 def list_finished(schedule: Schedule, limit: int, *, newest_task: str | None = None) -> list[Execution]:
     found = select_history(schedule).where(Execution.outcome != Outcome.RUNNING).limit(limit)
     if newest_task:
@@ -70,11 +90,25 @@ def set_enabled(actor: Actor, schedule: Schedule, on: bool) -> None:
 
 
 def sync_with_agent(agent: Agent) -> None:
-    stored = {each.key: each for each in store.scalars(select(Schedule).filter_by(agent_id=agent.id).with_for_update())}
-    kept = [_synced(stored.pop(entry["id"], Schedule()), agent, entry) for entry in agent.profile["schedules"]]
-    for gone in stored.values():
-        store.remove(gone)
-    store.save(*kept)
+    """A schedule that AGENT.md no longer lists keeps its history and its switch, in case it comes back."""
+    stored = store.scalars(select(Schedule).filter_by(agent_id=agent.id).order_by(Schedule.archived).with_for_update())
+    listed = []
+    for entry in agent.profile["schedules"]:
+        schedule = _match(stored, entry) or Schedule(channel_id=new_id(), archived=True)
+        was_archived = schedule.archived
+        listed.append(_synced(schedule, agent, entry))
+        if was_archived and not schedule.archived:
+            sessions.hand_over_key(own_channel(schedule), agent.name, schedule.key)
+    for schedule in set(stored).difference(listed):
+        schedule.archived, schedule.next_run_at = True, None
+    store.save(*stored, *listed)
+
+
+def _match(stored: list[Schedule], entry: dict[str, Any]) -> Schedule | None:
+    """An id that returns with another message belongs to a new schedule, which must not get the old conversation."""
+    namesakes = [each for each in stored if each.key == entry["id"]]
+    same = (each for each in namesakes if each.message == entry["message"])
+    return next(itertools.chain(same, (each for each in namesakes if not each.archived)), None)
 
 
 def _synced(schedule: Schedule, agent: Agent, entry: dict[str, Any]) -> Schedule:

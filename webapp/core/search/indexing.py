@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import exists, func, select, update
+from sqlalchemy import delete, exists, func, select, update
 
 from webapp.core.chats import events
 from webapp.core.chats.event_types import MESSAGES
@@ -50,6 +50,10 @@ def index_batch(project_id: str) -> bool:
     return len(due) > BATCH
 
 
+def forget(task_ids: list[str]) -> None:
+    store.execute(delete(Entry).where(Entry.task_id.in_(task_ids)))
+
+
 def _entries(project_id: str, messages: Sequence[Any]) -> Entries:
     entries, project = defaultdict(list), project_term(project_id)
     for task_id, event_id, content in messages:
@@ -72,8 +76,9 @@ def _split_by_size(due: Sequence[Any], entries: Entries) -> Iterator[dict[str, b
 
 def _write(has_ended: dict[str, bool], entries: Entries) -> None:
     """Store the entries. Locking the tasks prevents their deletion; those already locked are left for a later batch."""
+    due = select(Task.id).where(Task.id.in_(has_ended), Task.indexed_at.is_(None))  # erasing a task marks it too
     with store.transaction(durable=False) as opened:
-        locked = store.scalars(select(Task.id).where(Task.id.in_(has_ended)).with_for_update(skip_locked=True))
+        locked = store.scalars(due.with_for_update(skip_locked=True))
         if rows := sorted((row for task_id in locked for row in entries[task_id]), key=lambda row: row["event_id"]):
             opened.connection.execute(store.upsert(Entry).on_conflict_do_nothing(), rows)
         complete = Task.id.in_([task_id for task_id in locked if has_ended[task_id]])

@@ -1,7 +1,6 @@
 """A project's secrets. An agent writes `${NAME}`; the value is sent only to allowed sites, and masked in responses."""
 
-import base64
-import json
+import contextlib
 import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, urlsplit
@@ -18,11 +17,12 @@ from webapp.infra.db import store
 from webapp.infra.db.columns import Base, InProject, Now, storable
 from webapp.infra.db.query import Query
 from webapp.infra.errors import Forbidden, Invalid, NotFound, Unavailable
+from webapp.infra.text import masking, texts
 from webapp.infra.text.i18n import _
 
 MAX_SECRETS = 200
 MAX_SITES = 20
-MIN_LENGTH, MAX_LENGTH = 4, 8000  # hiding a shorter value would garble ordinary text
+MAX_LENGTH = 8000
 
 
 class Secret(Base):
@@ -71,11 +71,13 @@ def save(actor: Actor, name: str, value: str, sites: str, *, replace: bool = Fal
             if count >= MAX_SECRETS:
                 raise Invalid(_("A project holds at most %(count)s secrets.", count=MAX_SECRETS))
             secret = Secret(project_id=actor.project_id, name=name)
+        changes = audit.differences((_("Sites"), secret.sites, patterns))
+        changes += [_("The value was replaced.")] if value and secret.encrypted else []
         if value or not secret.encrypted:
             secret.encrypted = crypto.encrypt(_validate_value(value))
         secret.sites, secret.updated_at = patterns, clock.now()
         store.save(secret)
-        audit.record(actor, "secret.saved", name)
+        audit.record(actor, "secret.saved", name, changes)
 
 
 def remove(actor: Actor, name: str) -> None:
@@ -87,9 +89,10 @@ def remove(actor: Actor, name: str) -> None:
 
 
 class Vault:
-    """A project's secrets, read once."""
+    """A project's secrets, read once. `sent` collects the names of those that are filled into a request."""
 
-    def __init__(self, project_id: str) -> None:
+    def __init__(self, project_id: str, sent: list[str] | None = None) -> None:
+        self.sent = [] if sent is None else sent
         self._rows = {row.name: row for row in _OF_PROJECT.all(project_id=project_id)}
 
     def fill_url(self, url: str) -> str:
@@ -110,34 +113,19 @@ class Vault:
         return PLACEHOLDER.sub(lambda found: self._value(found[1]), text)
 
     def mask(self, text: str) -> str:
-        for form, placeholder in self._encodings():
-            text = text.replace(form, placeholder)
-        return text
+        labels = self._placeholders(self._rows)
+        return masking.Masker(labels, self._placeholders(self.sent)).text(text) if labels else text
 
-    def mask_stream(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        forms = [(form.encode(), placeholder.encode()) for form, placeholder in self._encodings()]
-        buffer, longest = b"", max((len(form) for form, _placeholder in forms), default=0)
-        for chunk in chunks:
-            buffer += chunk
-            for form, placeholder in forms:
-                buffer = buffer.replace(form, placeholder)
-            cut = max(len(buffer) - longest, 0)  # the rest may be the start of a secret
-            yield buffer[:cut]
-            buffer = buffer[cut:]
-        yield buffer
+    def mask_download(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """A file stays byte for byte as it was, unless it holds a distinctive secret."""
+        return masking.Masker(self._placeholders(self._rows)).stream(chunks)
 
-    def _encodings(self) -> list[tuple[str, str]]:
-        """Return (encoded value, placeholder) for each encoding in which a server may echo a secret, longest first."""
-        found: dict[str, str] = {}
-        for name in self._rows:
-            try:
-                value = self._value(name)
-            except Unavailable:  # a secret that cannot be decrypted cannot have been sent
-                continue
-            escaped, encoded = json.dumps(value)[1:-1], base64.b64encode(value.encode()).decode().rstrip("=")
-            forms = (value, escaped, escaped.replace("/", r"\/"), encoded, quote(value, ""), quote(value, ":/"))
-            found |= dict.fromkeys(forms, f"${{{name}}}")
-        return sorted(found.items(), key=lambda pair: -len(pair[0]))
+    def _placeholders(self, names: Iterable[str]) -> dict[str, str]:
+        found = {}
+        for name in names:
+            with contextlib.suppress(Unavailable):  # a secret that cannot be decrypted cannot have been sent
+                found[self._value(name)] = f"${{{name}}}"
+        return found
 
     def _value(self, name: str) -> str:
         if name not in self._rows:
@@ -150,6 +138,7 @@ class Vault:
             raise Forbidden(
                 _("The secret %(name)s may go only to %(sites)s, over https.", name=name, sites=", ".join(sites))
             )
+        self.sent.append(name)
 
 
 def _may_receive(sites: list[str], url: str) -> bool:
@@ -172,16 +161,17 @@ def _validate_name(name: str) -> str:
 
 
 def _validate_value(value: str) -> str:
-    if not MIN_LENGTH <= len(value) <= MAX_LENGTH or storable(value) != value or len(value.splitlines()) > 1:
+    if not masking.MIN_LENGTH <= len(value) <= MAX_LENGTH or storable(value) != value or len(value.splitlines()) > 1:
         raise Invalid(
-            _("Enter one line of %(least)s to %(most)s characters.", least=MIN_LENGTH, most=MAX_LENGTH), field="value"
+            _("Enter one line of %(least)s to %(most)s characters.", least=masking.MIN_LENGTH, most=MAX_LENGTH),
+            field="value",
         )
     return value
 
 
 def _validate_sites(text: str) -> list[str]:
     try:
-        patterns = list(dict.fromkeys(map(hosts.parse_pattern, re.findall(r"[^\s,;，、]+", text))))
+        patterns = list(dict.fromkeys(map(hosts.parse_pattern, texts.split_list(text))))
     except Invalid as error:
         raise Invalid(error.message, field="sites") from None
     if not 0 < len(patterns) <= MAX_SITES or any(found.partition(":")[0] == hosts.ANY for found in patterns):

@@ -1,6 +1,7 @@
 """The folders, commands and sites that a project's agents may use."""
 
 import os
+import re
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -9,7 +10,7 @@ import platformdirs
 from sqlalchemy import ForeignKey, Index, bindparam, delete, or_, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core.accounts import audit
+from webapp.core.accounts import audit, installation
 from webapp.core.accounts.access import Actor, Right
 from webapp.infra import hosts
 from webapp.infra.db import database, store
@@ -18,6 +19,7 @@ from webapp.infra.db.query import Query
 from webapp.infra.errors import Forbidden, Invalid
 from webapp.infra.process.config import ROOT, settings
 from webapp.infra.signals import Signal
+from webapp.infra.text import texts
 from webapp.infra.text.i18n import _
 
 MAX_ENTRIES = 1000
@@ -107,6 +109,30 @@ def add(actor: Actor, category: Category, value: str, *, shared: bool = False) -
         entry_added.send(entry)
         audit.record(actor, "whitelist.shared" if shared else "whitelist.added", f"{category}: {value}")
     return True
+
+
+def add_typed(actor: Actor, category: Category, text: str, *, shared: bool = False) -> bool:
+    """For what a person typed, which may be a list. Refuses it all if an entry could have no effect."""
+    values = [
+        normalize(category, each) for each in (texts.split_list(text) if category == Category.HTTP else []) or [text]
+    ]
+    for value in values:
+        if len(values) > 1 and not re.search("[.:*]|localhost", value):  # words of a sentence, not a list of sites
+            raise hosts.not_a_site(value)
+        if category == Category.FILE and not (value == hosts.ANY or is_protected(path := Path(value)) or path.exists()):
+            raise Invalid(_("There is no file or folder named %(path)s.", path=value), field="value")
+        if category == Category.HTTP and _is_own_address(*hosts.split(value)):
+            raise Invalid(_("%(site)s is Crewhall's own address, which is never allowed.", site=value), field="value")
+    with store.transaction():
+        return any([add(actor, category, value, shared=shared) for value in values])  # noqa: C419
+
+
+def _is_own_address(host: str, port: int | None) -> bool:
+    return any(
+        own_port in ((port,) if port else (80, 443))
+        and (host == own_host or (hosts.is_this_machine(host) and hosts.is_this_machine(own_host)))
+        for own_host, own_port in installation.own_services()
+    )
 
 
 def remove(actor: Actor, category: Category, value: str) -> bool:

@@ -14,7 +14,7 @@ from webapp.infra.db.query import Query
 
 TOTALS = (DayTotal, AgentDayTotal)
 _KEY = ("project_id", "day", "agent_id", "provider", "model")
-_TOKENS = ("input", "output", "cached")
+_TOKENS = ("input", "output", "cached", "written")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,10 +63,11 @@ def record(
     input: int,
     output: int,
     cached: int,
+    written: int = 0,
 ) -> None:
     now = clock.now()
     values = {"project_id": project_id, "agent_id": agent_id or NO_AGENT, "provider": provider, "model": model}
-    counts = {"day": now // clock.DAY, "input": input, "output": output, "cached": cached}
+    counts = {"day": now // clock.DAY, "input": input, "output": output, "cached": cached, "written": written}
     with store.transaction():
         _ADD_CALL.run(**values, **counts, task_id=task_id, created_at=now)
         for increment in _ADD_TO_TOTALS:

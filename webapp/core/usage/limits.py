@@ -18,6 +18,7 @@ from webapp.core.usage.tables import (
 from webapp.infra import clock
 from webapp.infra.db.query import Query
 from webapp.infra.errors import TooMany
+from webapp.infra.text import amounts
 from webapp.infra.text.i18n import _
 
 DEFAULT_TASK_TOKENS = 1_000_000
@@ -74,7 +75,7 @@ def check(project_id: str, agent_id: str | None, task_tokens: int) -> None:
 
 
 def _exhausted_message(budget: Any) -> str:
-    amount = f"${budget.monthly:,.2f}"
+    amount = amounts.dollars(budget.monthly)
     if budget.agent_id == NO_AGENT:
         return _(
             "This project has used its monthly budget of %(amount)s. An administrator can raise it on the Usage page.",

@@ -2,18 +2,22 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy import delete, select, update
 
+from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.providers import MOCK, manage
 from webapp.core.usage.tables import NO_END_DAY, DayTotal, Price
 from webapp.infra import clock
 from webapp.infra.db import store
+from webapp.infra.text import amounts
+from webapp.infra.text.i18n import _
 
 RECENT_DAYS = 62
 
-Dollars = Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False)]
+Dollars = Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False), BeforeValidator(amounts.parse)]
+_LABELS = {"input": _("Input"), "output": _("Output"), "cached": _("Cached input"), "written": _("Cache writes")}
 
 
 class Rates(BaseModel):
@@ -22,6 +26,7 @@ class Rates(BaseModel):
     input: Dollars
     output: Dollars
     cached: Dollars | None = None  # None means the same price as uncached input
+    written: Dollars | None = None
     backdated: bool = False  # it also replaces the prices of earlier days
 
 
@@ -46,15 +51,36 @@ def put(actor: Actor, provider: str, model: str, rates: Rates) -> None:
     actor.require(Right.WRITE_SYSTEM)
     same = (Price.provider == provider) & (Price.model == model)
     start = 0 if rates.backdated else clock.now() // clock.DAY
-    cached = rates.input if rates.cached is None else rates.cached
+    new_rates = rates.model_dump(include=set(_LABELS))
     with store.transaction():
+        old = find_current(provider, model)
+        changes = audit.differences(
+            *(
+                (label, amounts.dollars(getattr(old, name, None)), amounts.dollars(new_rates[name]))
+                for name, label in _LABELS.items()
+            )
+        )
         store.execute(delete(Price).where(same, Price.from_day >= start))
         store.execute(update(Price).where(same, Price.until_day > start).values(until_day=start))
         start = start if store.first(select(Price).where(same)) else 0
-        amounts = {"input": rates.input, "output": rates.output, "cached": cached}
-        new = store.upsert(Price).values(provider=provider, model=model, from_day=start, **amounts)
-        store.execute(new.on_conflict_do_update(index_elements=["provider", "model", "from_day"], set_=amounts))
-        manage.record_audit(actor, "price.changed", f"{provider} {model}")
+        new = store.upsert(Price).values(provider=provider, model=model, from_day=start, **new_rates)
+        store.execute(new.on_conflict_do_update(index_elements=["provider", "model", "from_day"], set_=new_rates))
+        manage.record_audit(actor, "price.changed", f"{provider} {model}", changes)
+
+
+def remove(actor: Actor, provider: str, model: str) -> None:
+    """With all of its earlier prices, so that the model's calls have no cost again."""
+    actor.require(Right.WRITE_SYSTEM)
+    with store.transaction():
+        if store.execute(delete(Price).filter_by(provider=provider, model=model)):
+            manage.record_audit(actor, "price.deleted", f"{provider} {model}")
+
+
+def copy_to_new_name(provider: str, new_name: str) -> None:
+    """The old name keeps its prices, for the calls that were made under it."""
+    for price in store.scalars(select(Price).filter_by(provider=provider)):
+        row = {column.name: getattr(price, column.name) for column in Price.__table__.columns}
+        store.execute(store.upsert(Price).values(row | {"provider": new_name}).on_conflict_do_nothing())
 
 
 def providers() -> list[str]:

@@ -48,7 +48,9 @@ def _select_by_agent(project_id: str, days: range) -> Any:
     rows = AgentDayTotal
     new_prices = store.scalars(select(Price.from_day).where(Price.from_day.between(days[1], days[-1])).distinct())
     key = (rows.agent_id, rows.provider, rows.model)
-    counts = (func.sum(count).label(count.key) for count in (rows.calls, rows.input, rows.output, rows.cached))
+    counts = (
+        func.sum(count).label(count.key) for count in (rows.calls, rows.input, rows.output, rows.cached, rows.written)
+    )
     periods = (
         select(*key, func.min(rows.day).label("day"), *counts)
         .where(rows.project_id == project_id, rows.day.between(days[0], days[-1]))

@@ -2,19 +2,21 @@
 
 from typing import Any
 
-from sqlalchemy import Double, Index, PrimaryKeyConstraint, and_
+from sqlalchemy import Double, Index, PrimaryKeyConstraint, and_, func
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.infra.db.columns import Base, InProject, Now, Serial
 
 NO_AGENT = ""  # a call that no agent made, or a budget for the whole project
 NO_END_DAY = 2**31
+WRITE_FACTOR = 1.25  # what Anthropic and OpenAI charge for input that goes into the cache
 
 
 class _Tokens:
     input: Mapped[int]  # with the cached part
     output: Mapped[int]
     cached: Mapped[int]
+    written: Mapped[int] = mapped_column(server_default="0")  # the part of the input that went into the cache
 
 
 class ModelCall(_Tokens, Base):
@@ -69,7 +71,8 @@ class Price(Base):
     until_day: Mapped[int] = mapped_column(default=NO_END_DAY)
     input: Mapped[float] = mapped_column(Double)
     output: Mapped[float] = mapped_column(Double)
-    cached: Mapped[float] = mapped_column(Double)
+    cached: Mapped[float | None] = mapped_column(Double)  # None is the price of other input
+    written: Mapped[float | None] = mapped_column(Double)  # None is `WRITE_FACTOR` times that
 
 
 class Budget(Base):
@@ -91,4 +94,7 @@ def price_join_condition(rows: UsageTable) -> Any:
 
 
 def cost_of(rows: UsageTable) -> Any:
-    return ((rows.input - rows.cached) * Price.input + rows.cached * Price.cached + rows.output * Price.output) / 1e6
+    plain = (rows.input - rows.cached - rows.written) * Price.input
+    cached = rows.cached * func.coalesce(Price.cached, Price.input)
+    written = rows.written * func.coalesce(Price.written, Price.input * WRITE_FACTOR)
+    return (plain + cached + written + rows.output * Price.output) / 1e6

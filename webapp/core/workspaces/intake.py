@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, func, select
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
-from webapp.core.chats import channels, events, plans, tasks
+from webapp.core.chats import channels, events, mentions, plans, tasks
 from webapp.core.chats.channels import ChannelRef
 from webapp.core.chats.event_types import Kind, Question, StatusChange
 from webapp.core.chats.tasks import Source, Status, Task, TaskRow
@@ -57,6 +57,7 @@ def accept(
     metadata: dict[str, Any] | None = None,
     idempotency_key: str | None = None,
     zone: str | None = None,
+    retry_of: str | None = None,
 ) -> TaskRow:
     """Check the actor's rights, and put a request in its channel's queue. Every way in ends here.
 
@@ -68,17 +69,21 @@ def accept(
         raise NotFound(_("There is no such chat."))
     _check_content(content)
     content = secrets.Vault(channel.project_id).mask(content)
-    assignee_id = channel.agent_id or assignee_id or (reply_to and _agent_of_message(channel, reply_to))
+    assignee_id = channel.agent_id or assignee_id or (reply_to and _agent_of_reply(channel, reply_to, content))
     agent = roster.get_teammate(channel.project_id, assignee_id) if assignee_id else None
     with store.transaction():
         if idempotency_key and (earlier := _find_duplicate(actor, channel, content, idempotency_key)):
             return earlier
+        if retry_of and (earlier := find_retry(actor, retry_of)):
+            return earlier
         if _QUEUED.one(project_id=channel.project_id)[0] >= (limit := settings().max_queued_tasks):
             raise TooMany(_("This project already has %(count)s tasks in line. Wait for some to end.", count=limit))
         if channel.workspace_id:
-            workspaces.record_task(actor, channel.workspace_id)
+            workspaces.record_task(actor, channel.workspace_id, revive=source != Source.PAGE)
         channels.ensure(channel)
-        details = _details(actor, zone, attachments, reply_to, metadata)
+        details = _details(
+            actor, zone=zone, attachments=[*attachments], reply_to=reply_to, metadata=metadata, retry_of=retry_of
+        )
         question = events.draft(tasks.new_id(), Kind.QUESTION, content, details)._replace(author=actor.name)
         pending = events.draft(question.task_id, Kind.STATUS, "", StatusChange(status=Status.PENDING.value))
         at = events.append(channel.id, [question, pending])[0].id
@@ -94,6 +99,7 @@ def accept(
             key_id=actor.key_id,
             user_id=actor.user_id,
             idempotency_key=idempotency_key,
+            retry_of=retry_of,
             agent_id=channel.agent_id,
             assignee_id=assignee_id,
             mode=mode,
@@ -120,8 +126,8 @@ def accept(
     return task
 
 
-def retry(actor: Actor, task_id: str, source: Source) -> TaskRow:
-    """Send a failed or stopped task's request again, as a new task."""
+def retry(actor: Actor, task_id: str, source: Source, idempotency_key: str | None = None) -> TaskRow:
+    """Send a failed or stopped task's request again, as a new task. Doing so twice gives that same task."""
     require_retryable(task := tasks.get(actor, task_id, Right.WRITE))
     logged = events.visible_of_task(task.channel_id, task.id)
     if not (questions := Kind.QUESTION.filter(logged)):
@@ -139,7 +145,18 @@ def retry(actor: Actor, task_id: str, source: Source) -> TaskRow:
         attachments=asked.get("attachments", ()),
         metadata=task.extra,
         zone=asked.get("zone"),
+        idempotency_key=idempotency_key,
+        retry_of=task.id,
     )
+
+
+def find_retry(actor: Actor, task_id: str) -> TaskRow | None:
+    """The task that has tried this one again. Inside a transaction, no other can do so until it ends."""
+    store.advisory_lock(f"retry/{task_id}")
+    earlier = next(iter(tasks.fetch(select(*tasks.COLUMNS).filter_by(retry_of=task_id))), None)
+    if earlier and actor.key_id not in (None, earlier.key_id):
+        raise Conflict(_("Somebody else has already tried this task again."))
+    return earlier
 
 
 def require_retryable(task: TaskRow) -> None:
@@ -147,10 +164,7 @@ def require_retryable(task: TaskRow) -> None:
         raise Conflict(_("Only a task that failed or was stopped can be tried again."))
 
 
-def _details(
-    actor: Actor, zone: str | None, attachments: Sequence[str], reply_to: str | None, metadata: dict[str, Any] | None
-) -> Question:
-    given = {"zone": zone, "attachments": [*attachments], "reply_to": reply_to, "metadata": metadata}
+def _details(actor: Actor, **given: Any) -> Question:
     return cast(Question, {"user_id": actor.user_id} | {name: value for name, value in given.items() if value})
 
 
@@ -161,12 +175,13 @@ def _check_content(content: str) -> None:
         raise TooLarge(_("content: a message may hold 1 MB at most. Send long text as a file."), field="content")
 
 
-def _agent_of_message(channel: ChannelRef, message_id: str) -> str | None:
-    """The agent of the exchange that a reply continues. A task's messages go by the task's id."""
+def _agent_of_reply(channel: ChannelRef, message_id: str, content: str) -> str | None:
+    """The agent that the reply names, or else the one that it replies to. A task's messages go by the task's id."""
     earlier = tasks.find(message_id.lower())
     if not earlier or earlier.channel_id != channel.id:
         raise Invalid(_("reply_to: this chat has no such message."), field="reply_to")
-    return earlier.assignee_id
+    named = mentions.has_any(content) and mentions.find_first(roster.list_summaries(channel.project_id), content)
+    return named.id if named else earlier.assignee_id
 
 
 def find_by_idempotency_key(actor: Actor, idempotency_key: str) -> TaskRow | None:

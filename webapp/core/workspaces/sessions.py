@@ -1,13 +1,18 @@
-"""Sessions: conversations with one agent outside any workspace. A session's id is its channel's key."""
+"""Sessions: conversations with one agent outside any workspace.
+
+A session's id is its channel's key, which holds names. When another agent or schedule takes those names, the older
+session gives way: its id gets a suffix, and its history stays its own.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Index, Select, bindparam, select, update
+from sqlalchemy import Index, Select, bindparam, func, literal, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
+from webapp.core.agents.tables import Agent
 from webapp.core.chats import channels, events, long_polling, tasks
 from webapp.core.chats.channels import ChannelKind, ChannelRef
 from webapp.core.chats.event_types import Event, Kind
@@ -39,6 +44,8 @@ class Session(Base):
 
     project_id: Mapped[InProject] = mapped_column(primary_key=True)
     id: Mapped[str] = mapped_column(primary_key=True)
+    channel_id: Mapped[str]
+    agent_id: Mapped[str]
     agent_name: Mapped[str]
     channel: Mapped[str]  # its kind, under the API's name for it
     user: Mapped[str]
@@ -49,8 +56,9 @@ class Session(Base):
     active_at: Mapped[int]  # the end of its last turn, or before that, its creation
 
     @property
-    def channel_id(self) -> str:
-        return channels.id_of(self.project_id, self.id)
+    def ref(self) -> ChannelRef:
+        user = self.user if self.kind == ChannelKind.SESSION else DEFAULT_USER
+        return channels.outside_workspaces(self.kind, self.id, self.project_id, self.agent_id, user, self.channel_id)
 
     @property
     def kind(self) -> ChannelKind:
@@ -62,12 +70,14 @@ _UPSERT = Query(
     lambda: (new := store.upsert(Session).values({name: bindparam(name) for name in _COLUMNS})).on_conflict_do_update(
         index_elements=["project_id", "id"],
         set_={"is_archived": False, "message_count": Session.message_count + new.excluded.message_count},
+        where=Session.agent_id == new.excluded.agent_id,
     )
 )
 _COUNT = Query(
     lambda: (
         update(Session)
         .where(Session.project_id == bindparam("project"), Session.id == bindparam("session"))
+        .where(Session.channel_id == bindparam("held"))
         .values(is_archived=False, message_count=Session.message_count + bindparam("added"), active_at=bindparam("now"))
     )
 )
@@ -129,16 +139,40 @@ def set_archived(actor: Actor, session_id: str, archived: bool) -> None:
     store.execute(update(Session).filter_by(project_id=actor.project_id, id=session.id).values(is_archived=archived))
 
 
-def channel_of(session: Session, agent_id: str) -> ChannelRef:
-    user = session.user if session.kind == ChannelKind.SESSION else DEFAULT_USER
-    return channels.outside_workspaces(session.kind, session.id, session.project_id, agent_id, user)
+def console_of(agent: Agent) -> ChannelRef:
+    """Its page opens no session until there is a message."""
+    new = channels.console(agent.project_id, agent.id, agent.name)
+    session = store.find(Session, (agent.project_id, new.key))
+    return session.ref if session else new
+
+
+def hand_over_name(agent: Agent) -> None:
+    """The ids that hold this name go to the agent that has it now, which may be one that was restored."""
+    if agent.archived_at is None:
+        namesakes = (Session.project_id == agent.project_id, Session.agent_name == agent.name)
+        own = (Session.agent_id == agent.id) & Session.schedule_key.is_(None)
+        _hand_over(namesakes, losers=Session.agent_id != agent.id, heirs=own)
+
+
+def hand_over_key(channel: ChannelRef, agent_name: str, schedule_key: str) -> None:
+    """Likewise for a schedule's id, which a deleted schedule may have had."""
+    names = (Session.agent_name == agent_name, Session.schedule_key == schedule_key)
+    own = Session.channel_id == channel.id
+    _hand_over((Session.project_id == channel.project_id, *names), losers=~own, heirs=own)
+
+
+def _hand_over(among: tuple[Any, ...], *, losers: Any, heirs: Any) -> None:
+    suffix = literal("~") + func.substr(Session.channel_id, 1, 8)
+    has_suffix, without = Session.id.endswith(suffix), func.replace(Session.id, suffix, "")
+    store.execute(update(Session).where(*among, losers, ~has_suffix).values(id=Session.id + suffix))
+    store.execute(update(Session).where(*among, heirs, has_suffix).values(id=without))
 
 
 def send(actor: Actor, session: Session, content: str) -> str:
     """Waits for the agent's answer."""
-    if not (agent := roster.find_by_name(session.project_id, session.agent_name)):
+    if roster.get(session.project_id, session.agent_id).archived_at:
         raise Unavailable(_("This session's agent, “%(name)s”, has been archived.", name=session.agent_name))
-    return _answer(actor, channel_of(session, agent.id), content, Source.SESSION)
+    return _answer(actor, session.ref, content, Source.SESSION)
 
 
 def invoke(actor: Actor, agent_name: str, content: str) -> str:
@@ -162,7 +196,9 @@ def count_turn(task: TaskRow, _summary: str) -> None:
     if task.channel_kind not in _API_NAMES:
         return
     added = len(_messages_among(events.all_of_task(task.id)))
-    counted = _COUNT.run(project=task.project_id, session=task.channel_key, added=added, now=clock.now())
+    counted = _COUNT.run(
+        project=task.project_id, session=task.channel_key, held=task.channel_id, added=added, now=clock.now()
+    )
     if not counted and task.channel_kind == ChannelKind.CONSOLE and task.agent_id:  # its page opens no session
         _upsert(task.channel, roster.get(task.project_id, task.agent_id).name, _CONSOLE_USER, message_count=added)
 
@@ -193,6 +229,8 @@ def _upsert(
     _UPSERT.run(
         project_id=channel.project_id,
         id=channel.key,
+        channel_id=channel.id,
+        agent_id=channel.agent_id,
         agent_name=agent_name,
         channel=_API_NAMES[channel.kind],
         user=user,

@@ -1,35 +1,28 @@
 """Workspaces, the unit of isolation: each has its own history, memory and files."""
 
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Executable, ForeignKey, Index, bindparam, func, select, update
-from sqlalchemy import delete as delete_rows
+from sqlalchemy import Boolean, Executable, ForeignKey, Index, bindparam, func, select
 from sqlalchemy.orm import Mapped, mapped_column, validates
 
-from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.projects import Project
-from webapp.core.chats import cancellation, events, memory
+from webapp.core.agents import roster
+from webapp.core.agents.tables import Agent
 from webapp.core.chats.channels import Channel, ChannelRef
-from webapp.core.chats.plans import Plan
 from webapp.core.chats.tasks import Task
 from webapp.core.files.scopes import Scope
-from webapp.core.inbox import inbox
 from webapp.infra import clock
 from webapp.infra.db import store
-from webapp.infra.db.columns import Base, Now, Uuid
+from webapp.infra.db.columns import Base, Now, Uuid, new_id
 from webapp.infra.db.query import Query
 from webapp.infra.errors import NotFound
-from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
 from webapp.infra.text.tokenize import fold
 
 ACTIVE, ARCHIVED, DELETED = "active", "archived", "deleted"
-BIN = "bin"
-BIN_DAYS = 30
 _MAX_IDS = 30_000  # in one statement
 
 
@@ -68,7 +61,8 @@ def _record_task() -> Executable:
     given: dict[str, Any] = {name: bindparam(name) for name in ("project_id", "id", "created_by")}
     insert = store.upsert(Workspace).values(**given, status=ACTIVE, task_count=1, created_at=now, updated_at=now)
     changes = {"status": insert.excluded.status, "updated_at": now, "task_count": Workspace.task_count + 1}
-    return insert.on_conflict_do_update(index_elements=["project_id", "id"], set_=changes)
+    allowed = (Workspace.status != DELETED) | bindparam("revive", type_=Boolean)
+    return insert.on_conflict_do_update(index_elements=["project_id", "id"], set_=changes, where=allowed)
 
 
 _RECORD_TASK = Query(_record_task)
@@ -81,9 +75,11 @@ _PLANS_BY_DEFAULT = Query(
 )
 
 
-def record_task(actor: Actor, workspace_id: str) -> None:
-    """A step of `intake.accept`, which checks the rights. A new task creates or revives its workspace."""
-    _RECORD_TASK.run(project_id=actor.project_id, id=workspace_id, created_by=actor.user_id, now=clock.now())
+def record_task(actor: Actor, workspace_id: str, *, revive: bool) -> None:
+    """A step of `intake.accept`, which checks the rights. A new task creates its workspace, or makes it active."""
+    values = {"project_id": actor.project_id, "id": workspace_id, "created_by": actor.user_id}
+    if not _RECORD_TASK.run(**values, now=clock.now(), revive=revive):
+        raise NotFound(_("This workspace has been deleted."))
 
 
 def plans_by_default(channel: ChannelRef) -> bool:
@@ -93,13 +89,16 @@ def plans_by_default(channel: ChannelRef) -> bool:
 
 
 def lock(project_id: str, workspace_id: str) -> None:
-    """`record_task` and `delete` lock a workspace before its channels, so whoever needs both must do the same."""
+    """`record_task` and a deletion lock a workspace before its channels, so whoever needs both must do the same."""
     store.scalars(select(Workspace.id).filter_by(project_id=project_id, id=workspace_id).with_for_update())
 
 
-def create(actor: Actor, name: str | None = None, description: str | None = None) -> Workspace:
+def create(
+    actor: Actor, name: str | None = None, description: str | None = None, *, workspace_id: str | None = None
+) -> Workspace:
     actor.require(Right.WRITE)
     workspace = Workspace(project_id=actor.project_id, name=name, description=description, created_by=actor.user_id)
+    workspace.id = workspace_id or new_id()
     store.save(workspace)
     return get(actor, workspace.id, Right.WRITE)
 
@@ -107,8 +106,10 @@ def create(actor: Actor, name: str | None = None, description: str | None = None
 def get(actor: Actor, workspace_id: str, right: Right = Right.READ, *, deleted_too: bool = False) -> Workspace:
     actor.require(right)
     workspace = store.find(Workspace, (actor.project_id, workspace_id.lower()))
-    if not workspace or (workspace.status == DELETED and not deleted_too):
+    if not workspace:
         raise NotFound(_("There is no such workspace."))
+    if workspace.status == DELETED and not deleted_too:
+        raise NotFound(_("This workspace has been deleted."))
     return workspace
 
 
@@ -139,6 +140,14 @@ def active_task_counts(project_id: str, workspace_ids: Sequence[str]) -> Counter
     return counts
 
 
+def list_archived_agents(workspace: Workspace) -> list[Agent]:
+    """Those whose chat in this workspace has messages to read."""
+    here = (Channel.project_id == workspace.project_id, Channel.workspace_id == workspace.id, Channel.message_count > 0)
+    agent_of_chat = select(Task.agent_id).where(Task.channel_id == Channel.id).limit(1).scalar_subquery()
+    archived = roster.select_all(workspace.project_id, archived=True)
+    return store.scalars(archived.where(Agent.id.in_(select(agent_of_chat).select_from(Channel).where(*here))))
+
+
 def change(actor: Actor, workspace_id: str, **changes: Any) -> Workspace:
     return _update(get(actor, workspace_id, Right.WRITE), **changes)
 
@@ -153,36 +162,3 @@ def _update(workspace: Workspace, **changes: Any) -> Workspace:
         setattr(workspace, name, value)
     store.save(workspace)
     return workspace
-
-
-def delete(actor: Actor, workspace_id: str) -> int:
-    """Stop its tasks, hide its messages, erase the rest, and move its files to the bin. Says how many it stopped."""
-    workspace = get(actor, workspace_id, Right.WRITE)
-    here = (Channel.project_id == workspace.project_id, Channel.workspace_id == workspace.id)
-    its_tasks = (Task.project_id == workspace.project_id, Task.workspace_id == workspace.id)
-    reason = _("The workspace was deleted.")
-    # Outside the transaction, so that a long queue holds up no other writer. Those that arrive meanwhile follow.
-    stopped = cancellation.cancel_all(*its_tasks, reason=reason)
-    with store.transaction():
-        _update(workspace, status=DELETED)
-        channel_ids = select(Channel.id).where(*here)
-        store.scalars(channel_ids.order_by(Channel.id).with_for_update())
-        stopped += cancellation.cancel_all(*its_tasks, reason=reason)
-        store.execute(
-            update(Channel).where(*here).values(floor=Channel.last_event_id, summary_id=None, message_count=0)
-        )
-        store.execute(delete_rows(Plan).where(Plan.channel_id.in_(channel_ids)))
-        inbox.resolve_all(select(Task.id).where(*its_tasks))
-        memory.erase(workspace.scope)
-        audit.record(actor, "workspace.deleted", workspace.name or workspace.id)
-        if (folder := workspace.scope.folder).exists():
-            (folder.parent / BIN).mkdir(exist_ok=True)
-            folder.rename(folder.parent / BIN / f"{folder.name}.{clock.now()}")
-    events.erase_hidden()
-    return stopped
-
-
-def empty_bin() -> None:
-    for folder in settings().files.glob(f"*/{BIN}/workspace-*.*"):
-        if int(folder.suffix[1:]) < clock.now() - BIN_DAYS * clock.DAY:
-            shutil.rmtree(folder, ignore_errors=True)

@@ -40,6 +40,7 @@ db = SQLAlchemy(metadata=Base.metadata)
 class Transaction:
     connection: Connection
     after_commit: list[Callable[[], object]] = field(default_factory=list)
+    savepoints: int = 0
 
 
 current: ContextVar[Transaction | None] = ContextVar("transaction", default=None)
@@ -84,6 +85,7 @@ class _Sqlite:
     @staticmethod
     def _set_pragmas(connection: sqlite3.Connection, _record: object) -> None:
         connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON; PRAGMA synchronous=FULL")
+        connection.execute("PRAGMA secure_delete=ON")  # or deleted text would stay readable in the file
 
     @contextlib.contextmanager
     def begin(self, durable: bool) -> Iterator[Connection]:
@@ -174,6 +176,23 @@ def transaction(*, durable: bool = True) -> Iterator[Transaction]:
         action()
     if durable:
         _backend.sync_to_disk()
+
+
+@contextlib.contextmanager
+def savepoint() -> Iterator[None]:
+    """If the block raises, undo its writes and let the transaction around it go on."""
+    with transaction() as opened:
+        connection, actions = driver(opened.connection), len(opened.after_commit)
+        opened.savepoints += 1
+        name = f"savepoint_{opened.savepoints}"  # the commit releases it
+        connection.execute(f"SAVEPOINT {name}")
+        try:
+            yield
+        except Exception:
+            with contextlib.suppress(Exception):  # the connection is lost, which the first error tells better
+                connection.execute(f"ROLLBACK TO {name}")
+            del opened.after_commit[actions:]
+            raise
 
 
 def after_commit(action: Callable[[], object]) -> None:

@@ -15,10 +15,12 @@ from webapp.core.authoring import drafts, form, gallery
 from webapp.core.authoring.warnings import ProjectResources
 from webapp.core.tools import sites
 from webapp.infra.errors import Invalid
+from webapp.infra.text import texts
 from webapp.infra.text.i18n import _, translate
-from webapp.views.agents.base import bp, changes_since_posted, destinations, get_agent, posted_version
+from webapp.views.agents.base import bp, destinations, get_agent
 from webapp.views.common.flashes import redirect_success
 from webapp.views.common.forms import read_form, redisplay
+from webapp.web import form_state
 from webapp.web.guards import needs
 from webapp.web.htmx import redirect_page
 from webapp.web.middleware import locale
@@ -74,19 +76,14 @@ def create() -> Any:
 @needs(Right.READ_AGENTS)
 def edit(name: str) -> str:
     agent = get_agent(name)
-    return _form_page(
-        "agents/edit.html",
-        folders.get_file(agent.id, paths.MAIN, agent.version),
-        agent,
-        missed=changes_since_posted(agent),
-    )
+    return _form_page("agents/edit.html", folders.get_file(agent.id, paths.MAIN, agent.version), agent)
 
 
 @bp.post("/agents/<name>/settings")
 @needs(Right.WRITE_AGENTS)
 @redisplay(edit)
 def save(name: str) -> Any:
-    form.update(g.actor, name, _values(), posted_version())
+    form.update(g.actor, name, _values())
     return redirect_success(_("The agent is saved."), url_for(".overview", name=name))
 
 
@@ -111,6 +108,7 @@ def _start() -> bytes | None:
 def _form_page(template: str, content: bytes, agent: Agent | None = None, **more: Any) -> str:
     name, values, known = form.declared_name(content), form.values_of(content), ProjectResources(g.project.id)
     profile = parse.parse_folder(name, {paths.MAIN: content}).profile
+    edited = filter(_is_edited, filter(None, request.form.getlist("schedule_id")))  # someone may have removed it since
     if content == form.BLANK:
         values.tools = list(form.DEFAULT_TOOLS)
     return render_template(
@@ -121,8 +119,7 @@ def _form_page(template: str, content: bytes, agent: Agent | None = None, **more
         profile=profile,
         known=known,
         tool_groups=_tool_groups(known, values),
-        # After a refusal the rows are those that were sent, even if someone else has since added or removed one.
-        schedule_ids=request.form.getlist("schedule_id") or [each["id"] for each in values.schedules] + [""],
+        schedule_rows={each: _row_prefix(each) for each in (*(entry["id"] for entry in values.schedules), *edited, "")},
         sites=_sites(profile),
         destinations=destinations(profile),
         **more,
@@ -152,11 +149,22 @@ def _values() -> form.Values:
     sent: dict[str, Any] = {
         name: value.strip() if isinstance(value, str) else value for name, value in read_form(AgentForm)
     }
-    schedules = []
-    for row, schedule_id in enumerate(request.form.getlist("schedule_id")[: timetable.MAX_SCHEDULES + 1]):
-        if f"s{row}_kept" in request.form:
-            fields = {
-                key: request.form.get(f"s{row}_{key}", "").replace("\r\n", "\n").strip() for key in form.SCHEDULE_FIELDS
-            }
-            schedules.append(fields | {"id": schedule_id})
-    return form.Values(**sent, schedules=schedules)
+    values = form.Values(**sent)
+    for schedule_id in request.form.getlist("schedule_id")[: timetable.MAX_SCHEDULES + 1]:
+        prefix = _row_prefix(schedule_id)
+        if f"{prefix}kept" not in request.form:
+            values.removed_schedules.append(schedule_id)
+        elif not schedule_id or _is_edited(schedule_id):
+            typed = {key: texts.normalize_newlines(request.form.get(prefix + key, "")) for key in form.SCHEDULE_FIELDS}
+            values.schedules.append({key: text.strip() for key, text in typed.items()} | {"id": schedule_id})
+    return values
+
+
+def _row_prefix(schedule_id: str) -> str:
+    """A schedule's fields are named by its id, since its position changes when somebody adds or removes another."""
+    return f"s{form_state.digest(schedule_id)}_" if schedule_id else "new_"
+
+
+def _is_edited(schedule_id: str) -> bool:
+    opened, names = form_state.posted(), (_row_prefix(schedule_id) + key for key in form.SCHEDULE_FIELDS)
+    return any(form_state.digest(request.form.get(name, "")) != opened.digests.get(name) for name in names)

@@ -67,8 +67,13 @@ def add(name: str) -> Any:
     def edit(files: folders.Files) -> folders.Files:
         return files | {path: files.get(path, skills.initial_content(path)) if content is None else content}
 
+    agent = get_agent(name)
+    replaces = content is not None and path in folders.get_version(agent.id, agent.version).digests
     folders.change(g.actor, name, edit, lenient=path != paths.MAIN)
-    return redirect_success(_("%(path)s is saved.", path=path), url_for(".index", name=name, path=path))
+    replaced = _("%(path)s replaced a file of the same name. That one is kept under Versions.", path=path)
+    return redirect_success(
+        replaced if replaces else _("%(path)s is saved.", path=path), url_for(".index", name=name, path=path)
+    )
 
 
 @bp.post("/agents/<name>/files/delete")

@@ -7,10 +7,11 @@ from flask import g, render_template, request, url_for
 from webapp.core.accounts.access import Right
 from webapp.core.agents import folders, roster
 from webapp.core.authoring.warnings import ProjectResources
-from webapp.core.chats import channels, tasks
+from webapp.core.chats import tasks
 from webapp.core.notify import kinds
 from webapp.core.schedules import registry
 from webapp.core.schedules.tables import Schedule
+from webapp.core.workspaces import sessions
 from webapp.infra.db import paging, store
 from webapp.infra.text.i18n import _
 from webapp.views import chats
@@ -61,9 +62,7 @@ def overview(name: str) -> str:
 @needs(Right.READ_AGENTS)
 def console(name: str) -> str:
     agent = get_agent(name)
-    return render_template(
-        "agents/console.html", agent=agent, chat=chats.show(channels.console(g.project.id, agent.id, agent.name))
-    )
+    return render_template("agents/console.html", agent=agent, chat=chats.show(sessions.console_of(agent)))
 
 
 @bp.post("/agents/<name>/archive")

@@ -8,7 +8,10 @@ from pydantic import BaseModel
 from webapp.core.accounts.access import Right
 from webapp.core.admin import project_deletion
 from webapp.core.builds import catalog, milestones, needs, runs
+from webapp.core.chats import tasks
+from webapp.core.inbox import inbox
 from webapp.core.messengers import telegram
+from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
 from webapp.views.builds import watch
 from webapp.views.builds.base import build_blueprint, render_page
@@ -33,7 +36,22 @@ class Sharing(BaseModel):
 @signed_in
 @redisplay(watch.show)
 def start() -> Any:
-    runs.start(g.viewer.member(), g.viewer.build, read_form(FollowUp).message)
+    member, message = g.viewer.member(), read_form(FollowUp).message
+    member.require(Right.MANAGE)
+    if not message and g.viewer.listing.status not in ("idle", "running"):  # the brief would undo later changes
+        raise Invalid(_("Say what should change."), field="message")
+    runs.start(member, g.viewer.build, message)
+    return redirect_page(g.viewer.listing.path)
+
+
+@bp.post("/again/<task_id>")
+@signed_in
+@redisplay(lambda task_id: watch.show())
+def retry(task_id: str) -> Any:
+    member = g.viewer.member()
+    member.require(Right.MANAGE)
+    runs.retry(member, tasks.get(member, task_id))
+    inbox.resolve(task_id)
     return redirect_page(g.viewer.listing.path)
 
 
@@ -97,4 +115,7 @@ def save() -> Any:
 @signed_in
 def delete() -> Any:
     project_deletion.delete_project(g.viewer.member())
-    return redirect_success(_("The build is deleted."), url_for("builds.index"))
+    return redirect_success(
+        _("%(name)s is deleted. Its data is being erased from the server.", name=g.viewer.listing.title),
+        url_for("builds.index"),
+    )

@@ -2,12 +2,13 @@
 
 from typing import Any, Literal
 
-from flask import render_template
+from flask import g, render_template
 from flask_login import current_user
 from pydantic import BaseModel
 
 from webapp.core.accounts import installation
-from webapp.core.builds import catalog, commits, templates
+from webapp.core.builds import catalog, commits, slugs, templates
+from webapp.infra.db import store
 from webapp.views.common.blueprints import page_blueprint
 from webapp.views.common.forms import page_number, read_form, redisplay
 from webapp.web.guards import public, require_user, signed_in
@@ -20,6 +21,7 @@ class NewBuild(BaseModel):
     title: str
     brief: str
     template: str
+    slug: str | None = None
     visibility: Literal["public", "private"]
 
 
@@ -50,12 +52,20 @@ def new() -> str:
 def create() -> Any:
     installation.require_creator(user := require_user(), "builds")
     form = read_form(NewBuild)
-    return redirect_page(
-        catalog.create(user, form.title, form.brief, form.template, public=form.visibility == "public").path
-    )
+    with store.transaction():  # a refused form claims no address
+        slug = form.slug and slugs.claim(user, form.slug)
+        made = catalog.create(
+            user, form.title, form.brief, form.template, public=form.visibility == "public", slug=slug
+        )
+    return redirect_page(made.path)
 
 
 def _directory(page: Any, *, own: bool) -> str:
     may_create = current_user.is_authenticated and installation.may_create(require_user(), "builds")
     values = {"templates": templates.TEMPLATES, "scrubber": commits.scrubber}
     return render_template("builds/index.html", page=page, own=own, may_create=may_create, **values)
+
+
+@bp.app_template_global()
+def is_build_workspace(workspace_id: str) -> bool:
+    return catalog.traits_of(g.project.id).build_workspace_id == workspace_id

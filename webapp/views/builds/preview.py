@@ -14,6 +14,7 @@ from webapp.core.accounts import installation, sign_ins
 from webapp.core.accounts.users import User
 from webapp.core.builds import catalog, commits, site
 from webapp.core.builds.privacy import Scrubber
+from webapp.core.builds.tables import Build
 from webapp.infra import crypto
 from webapp.infra.errors import NotFound, Problem
 from webapp.infra.text.i18n import _, translate
@@ -32,7 +33,7 @@ _SANDBOX = "sandbox allow-scripts allow-forms allow-modals; form-action 'none'; 
 def enter(slug: str) -> Any:
     viewer = visit(slug)
     sign_in = None if viewer.listing.is_public else viewer.member().sign_in
-    key = _signer(viewer.build.slug).sign(sign_in).decode() if sign_in else PUBLIC_PASS
+    key = _signer(viewer.build).sign(sign_in).decode() if sign_in else PUBLIC_PASS
     return redirect(url_for(".serve", slug=viewer.build.slug, key=key, path=""))
 
 
@@ -83,12 +84,13 @@ def _rewritten(found: site.Site, name: str, prefix: str, scrubber: Scrubber) -> 
     return text.encode(errors="surrogateescape")
 
 
-def _signer(slug: str) -> Signer:
-    return Signer(crypto.key_for("preview"), salt=slug)
+def _signer(build: Build) -> Signer:
+    """Not salted with the slug, which another build may take later."""
+    return Signer(crypto.key_for("preview"), salt=build.project_id)
 
 
 def _user_of_pass(slug: str, key: str) -> User | None:
     try:
-        return sign_ins.find_user(_signer(slug).unsign(key).decode())
+        return sign_ins.find_user(_signer(catalog.get(slug).build).unsign(key).decode())
     except BadSignature:
         return None

@@ -21,7 +21,7 @@ class BotForm(BaseModel):
 
 @bp.get("/telegram")
 def index() -> str:
-    return render_template("builds/telegram_bot.html", bot=telegram.find_bot())
+    return render_template("builds/telegram_bot.html", bot=telegram.find_bot(), refused=telegram.is_token_refused())
 
 
 @bp.post("/telegram")

@@ -20,6 +20,7 @@ def index() -> str:
     return render_template(
         "builds/telegram_link.html",
         bot=telegram.find_bot(),
+        refused=telegram.is_token_refused(),
         linked=telegram.is_linked(require_user()),
         link=once.pop(),
         minutes=telegram.LINK_MINUTES,

@@ -7,10 +7,11 @@ from flask import g, get_template_attribute, request, stream_with_context
 from flask_babel import get_locale
 
 from webapp.core.accounts.access import Right
-from webapp.core.builds import catalog, commits, feed, history, site
+from webapp.core.builds import catalog, commits, feed, history, runs, site
 from webapp.core.builds.feed import Entry
 from webapp.core.builds.public_events import PublicEvent
-from webapp.core.chats import channels, plans
+from webapp.core.chats import channels, events, plans
+from webapp.core.chats.event_types import Event, Kind
 from webapp.views.builds.base import authenticate_viewer, build_blueprint, render_page
 from webapp.web import streams
 from webapp.web.build_visits import wants_page
@@ -97,6 +98,17 @@ def _result(sha: str | None) -> Any:
 def _waiting_plan() -> plans.Plan | None:
     waiting = plans.list_waiting(g.viewer.actor, g.viewer.build.channel.id) if g.viewer.can(Right.READ) else []
     return next((plan for plan in waiting if plan.task_id == g.viewer.build.run_id), None)
+
+
+@bp.app_template_global()
+def unfinished_run() -> Event | None:
+    """For the build's people: the last event of a run that failed or was stopped. The feed omits its details."""
+    run = runs.find_newest(g.viewer.build) if g.viewer.listing.status in ("failed", "cancelled") else None
+    return (
+        next(iter(Kind.STATUS.filter(events.since(run.channel_id, (run.last_event_id or 0) - 1, 1))), None)
+        if run
+        else None
+    )
 
 
 def _reloaded_viewer() -> catalog.Viewer:

@@ -40,16 +40,16 @@ class Chat:
     def from_token(cls, token: str) -> "Chat":
         """A token says which channel is meant. It grants nothing: each route checks the reader's rights."""
         try:
-            kind, key, scope, workspace_id, agent_id, composer, task_id = _signer().loads(token)
-        except BadData:
+            channel_id, kind, key, scope, workspace_id, agent_id, composer, task_id = _signer().loads(token)
+        except (BadData, ValueError):
             raise NotFound(_("There is no such chat.")) from None
-        channel = ChannelRef(ChannelKind(kind), key, Scope(g.project.id, scope), workspace_id, agent_id)
+        channel = ChannelRef(channel_id, ChannelKind(kind), key, Scope(g.project.id, scope), workspace_id, agent_id)
         return cls(channel, composer, task_id)
 
     @cached_property
     def token(self) -> str:
         channel = self.channel
-        names = (channel.kind, channel.key, channel.scope.name, channel.workspace_id, channel.agent_id)
+        names = (channel.id, channel.kind, channel.key, channel.scope.name, channel.workspace_id, channel.agent_id)
         return _signer().dumps([*names, self.composer, self.task_id])
 
     @property
@@ -67,12 +67,14 @@ class Chat:
 def show(channel: ChannelRef, *, composer: bool = True, task: TaskRow | None = None) -> dict[str, Any]:
     """With `task`, that task alone, live, and no box to write in."""
     chat = Chat(channel, composer and not task, task.id if task else None)
+    floor = channels.floor_of(channel.id)
     cursor = channels.last_event_id(channel.id)  # read first, so that the stream repeats rather than misses
     turns, more = (transcript.turns(channel.id, [task.id]), False) if task else transcript.page(channel.id, cursor + 1)
     agent = _agent_of(channel)
     return {
         "chat": chat,
         "cursor": cursor,
+        "floor": floor,
         "turns": turns,
         "more": more,
         "agent": agent,

@@ -11,7 +11,7 @@ from webapp.core.accounts import projects, sign_ins
 from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
-from webapp.core.chats import live, transcript
+from webapp.core.chats import channels, live, transcript
 from webapp.core.chats.deltas import Delta
 from webapp.core.chats.event_types import Event, Kind
 from webapp.core.chats.tasks import FINAL, Status
@@ -33,7 +33,9 @@ BURST_SECONDS = 5.0  # short turns in a row never wait
 def stream(token: str) -> Response:
     after = streams.last_event_id() or streams.cursor("after")
     polls = request.headers.get("X-Poll") == "1"
-    return streams.respond(_frames(Chat.from_token(token), _LazyRequestContext(), after, polls))
+    return streams.respond(
+        _frames(Chat.from_token(token), _LazyRequestContext(), after, streams.cursor("floor"), polls)
+    )
 
 
 @bp.get("/chats/<token>/older")
@@ -80,11 +82,15 @@ class _LazyRequestContext(contextlib.ExitStack):
         self.is_open = needed
 
 
-def _frames(chat: Chat, context: _LazyRequestContext, after: int, polls: bool) -> Iterator[bytes]:
+def _frames(chat: Chat, context: _LazyRequestContext, after: int, floor: int, polls: bool) -> Iterator[bytes]:
     actor, next_send_at = context.actor, 0.0
     batches = live.follow(chat.channel.id, after, with_deltas=True, allowed=lambda: sign_ins.still_allowed(actor))
     with contextlib.closing(batches), context, contextlib.suppress(NotFound):  # the project may be deleted
         for batch in batches:
+            if channels.floor_of(chat.channel.id) > floor:  # deleted since the page was loaded
+                context.set_open(True)
+                yield streams.html_lines(render_template("chat/_deleted.html")) + b"\n"
+                return
             context.set_open(bool(batch))
             frames = _update(chat, batch) if batch else b""
             yield frames or streams.COMMENT
@@ -99,7 +105,10 @@ def _frames(chat: Chat, context: _LazyRequestContext, after: int, polls: bool) -
 def _update(chat: Chat, batch: list[live.Item]) -> bytes:
     stored = [item for item in batch if isinstance(item, Event)]
     shown = [event for event in stored if chat.task_id in (None, event.task_id)]
-    changed = list({event.task_id for event in shown})
+    retried = (event.data.get("retry_of") for event in Kind.QUESTION.filter(stored))
+    changed = list(
+        {event.task_id for event in shown} | {each for each in retried if each and chat.task_id in (None, each)}
+    )
     latest_deltas = {item.call.task_id: item for item in batch if isinstance(item, Delta)}
     html = get_template_attribute("chat/_update.html", "draw_update")(
         chat=chat,

@@ -25,7 +25,8 @@ def merge(
     for name, ticked in now.state.ticked.items():
         before, mine = opened.ticked.get(name, []), sent.getlist(name)
         kept = [value for value in mine if value in ticked or value not in before]
-        merged.setlist(name, kept + [value for value in ticked if value not in before and value not in mine])
+        merged.poplist(name)
+        merged.update((name, value) for value in (*kept, *(new for new in ticked if new not in (*before, *mine))))
     return merged, conflicts
 
 

@@ -5,16 +5,16 @@ from typing import Any
 
 from flask import g
 
-from webapp.actions.base import UUID
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
 from webapp.core.files.scopes import Scope
 from webapp.core.workspaces import workspaces
 from webapp.infra.db import store
+from webapp.infra.db.columns import UUID_PATTERN
 from webapp.infra.errors import NotFound
 from webapp.infra.text.i18n import _
 
-_NAME = re.compile(f"workspace-({UUID})|agent-({UUID})(?:-[0-9a-f]{{24}})?")
+_NAME = re.compile(f"workspace-({UUID_PATTERN})|agent-({UUID_PATTERN})(?:-[0-9a-f]{{24}})?")
 
 
 def resolve(name: str) -> tuple[Scope, dict[str, Any]]:

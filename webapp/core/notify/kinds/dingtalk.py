@@ -6,7 +6,7 @@ from webapp.core.notify import base
 from webapp.infra import clock
 from webapp.infra.text.i18n import _
 
-BUSY, THROTTLED = -1, 130101
+BUSY, THROTTLED = -1, (130101, 410100)
 
 
 def compose(target: base.Target, notice: base.Notice) -> base.Post:
@@ -27,5 +27,5 @@ KIND = base.Kind(
     ),
     compose=compose,
     limit=19_500,  # the whole body may have 20,000 bytes
-    fault=lambda body: base.coded_fault(body, "errcode", "errmsg", (BUSY, THROTTLED)),
+    fault=lambda body: base.coded_fault(body, "errcode", "errmsg", (BUSY, *THROTTLED)),
 )

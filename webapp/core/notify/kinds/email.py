@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from webapp.core.notify import base
 from webapp.infra import hosts
 from webapp.infra.errors import Invalid
+from webapp.infra.text import texts
 from webapp.infra.text.i18n import _
 
 MAX_RECIPIENTS = 20
@@ -21,7 +22,7 @@ _ADDRESS = re.compile(r"[\w+'-]+(\.[\w+'-]+)*@[\w-]+(\.[\w-]+)*", re.ASCII)
 
 def normalize(target: base.Target) -> base.Target:
     target = _with_server(target)
-    recipients = re.findall(r"[^\s,;，；]+", target.to)
+    recipients = texts.split_list(target.to)
     if not 0 < len(recipients) <= MAX_RECIPIENTS or not all(map(_ADDRESS.fullmatch, recipients)):
         message = _("Enter up to %(limit)s e-mail addresses, with commas between them.", limit=MAX_RECIPIENTS)
         raise Invalid(message, field="to")

@@ -1,6 +1,7 @@
 """Any address that takes JSON. With a secret, requests are signed as Standard Webhooks describes."""
 
 import base64
+import secrets
 
 import orjson
 
@@ -10,6 +11,15 @@ from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
 
 _BASE64_SECRET_PREFIX = "whsec_"
+
+
+def new_secret() -> str:
+    return _BASE64_SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode()
+
+
+def for_libraries(secret: str) -> str:
+    """The same key as Standard Webhooks libraries take it: they decode every secret from base64."""
+    return _BASE64_SECRET_PREFIX + base64.b64encode(_signing_key(secret)).decode()
 
 
 def sign(secret: str, notice_id: str, timestamp: int, body: bytes) -> str:
@@ -51,7 +61,12 @@ KIND = base.Kind(
     guide=_("Crewhall posts each notice to this address as JSON, with the text in the field “content”."),
     inputs=(
         base.WEBHOOK_ADDRESS,
-        base.Input("secret", _("Signing secret"), _("Lets the receiver check that a notice is yours."), required=False),
+        base.Input(
+            "secret",
+            _("Signing secret"),
+            _("Lets the receiver check that a notice is yours. Leave it empty, and one is made for you."),
+            required=False,
+        ),
     ),
     compose=compose,
     limit=256_000,

@@ -18,12 +18,13 @@ class Preset:
     kind: str = "openai"
     models: tuple[str, ...] = ()  # good defaults, best first
     model_prefix: str = ""  # a prefix to strip from the names in the service's model list
-    window: int = 128_000
+    window: int = 128_000  # for a model whose name tells nothing
     limit_field: str = "max_tokens"
     call_id: str = ""  # a pattern for the ids of tool calls, where the service has a rule
     needs_reasoning: bool = False  # on every assistant turn, also on those that had none
     needs_signature: bool = False  # on tool calls, also on those that another model made
     needs_answer_after_tools: bool = False  # it refuses a user's turn straight after a tool's result
+    marks_claude_cache: bool = False  # it passes `cache_control` on to Claude, which caches nothing without it
     offered: bool = True  # on the Providers page; any other is only recognised by its address
     rank: int = 100  # its place on that page
 

@@ -9,7 +9,7 @@ PRESET = Preset(
     base_url="https://api.deepseek.com",
     hint=_("DeepSeek's own models."),
     key_page="https://platform.deepseek.com/api_keys",
-    models=("deepseek-chat",),
+    models=("deepseek-flash",),
     needs_reasoning=True,
     rank=1,
 )

@@ -8,6 +8,6 @@ PRESET = Preset(
     title="Ollama",
     base_url="http://localhost:11434/v1",
     hint=_("Models on your own computer. Needs no key."),
-    window=4096,
+    window=4096,  # its smallest; Test connection asks for the real one
     rank=8,
 )

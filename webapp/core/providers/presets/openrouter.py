@@ -10,5 +10,6 @@ PRESET = Preset(
     hint=_("Models of many makers, with one key."),
     key_page="https://openrouter.ai/keys",
     models=("openrouter/auto",),
+    marks_claude_cache=True,
     rank=7,
 )

@@ -9,6 +9,6 @@ PRESET = Preset(
     base_url="https://dashscope.aliyuncs.com/compatible-mode/v1",
     hint=_("Alibaba Cloud, with an account in mainland China."),
     key_page="https://bailian.console.aliyun.com/",
-    models=("qwen-plus",),
+    models=("qwen3.7-plus",),
     rank=2,
 )

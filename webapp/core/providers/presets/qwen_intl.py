@@ -9,6 +9,6 @@ PRESET = Preset(
     base_url="https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
     hint=_("Alibaba Cloud, with an account outside mainland China."),
     key_page="https://modelstudio.console.alibabacloud.com/",
-    models=("qwen-plus",),
+    models=("qwen3.7-plus",),
     rank=3,
 )

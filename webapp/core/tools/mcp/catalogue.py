@@ -14,10 +14,10 @@ from webapp.infra.db.query import Query
 SEPARATOR = "__"
 MAX_NAME = 64
 
-_ENABLED_SERVERS = Query(
+_SERVERS = Query(
     lambda: (
         select(McpServer.__table__)
-        .where(visible_in(bindparam("project_id")), McpServer.status != "off")
+        .where(visible_in(bindparam("project_id")))
         .order_by(McpServer.project_id.is_not(None), McpServer.name)
     )
 )
@@ -63,8 +63,9 @@ def tools_of(server: Any) -> list[McpTool]:
 
 
 def list_enabled_servers(project_id: str) -> list[Any]:
-    """Return the enabled servers. A project's own server overrides a shared one with the same name."""
-    return list({server.name.casefold(): server for server in _ENABLED_SERVERS.all(project_id=project_id)}.values())
+    """A project's own server hides a shared one of the same name, also while it is turned off."""
+    by_name = {server.name.casefold(): server for server in _SERVERS.all(project_id=project_id)}
+    return [server for server in by_name.values() if server.status != "off"]
 
 
 def available(project_id: str) -> list[McpTool]:

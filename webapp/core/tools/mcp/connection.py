@@ -9,11 +9,11 @@ from webapp.infra import urls
 from webapp.infra.crypto import MASK
 from webapp.infra.db.columns import storable
 from webapp.infra.errors import Invalid
+from webapp.infra.text import masking
 from webapp.infra.text.i18n import _
 
 MAX_CHARACTERS = 32_000
 _PLACEHOLDER = re.compile(r"\$\{([\w:.-]+?)(?::-([^}]*))?\}")
-_SECRET_NAME = re.compile("key|token|secret|pass|auth|credential|cookie", re.IGNORECASE)
 _VARIABLE = re.compile(r"[\w.-]+", re.ASCII)
 
 
@@ -81,14 +81,12 @@ class Connection:
         return replace(self, env=env, headers=headers, url=url, sse=self.sse or (same_url and before.sse))
 
     def hide(self, text: str) -> str:
-        """The text without this server's keys and passwords."""
-        values = [value for name, value in (self.env | self.headers).items() if _SECRET_NAME.search(name)]
+        """For what this server sends: the text without its keys and passwords."""
+        values = [value for name, value in (self.env | self.headers).items() if masking.names_secret(name)]
         values += [value.partition(" ")[2] for value in values]  # the token that follows `Bearer`
         values += re.findall(r"://[^/:@\s]*:([^/@\s]+)@", " ".join(self._texts()))
         values += re.findall(r"[\w%.~+-]{16,}", self.url and self.url.removeprefix(urls.origin(self.url)))
-        for secret in sorted({*values, *map(unquote, values)}, key=len, reverse=True):
-            text = text.replace(secret, MASK) if len(secret) >= 6 else text
-        return text
+        return masking.mask_echo(text, [*values, *map(unquote, values)], MASK)
 
     def _texts(self) -> list[str]:
         return [*self.command, self.folder, self.url, *self.env.values(), *self.headers.values()]

@@ -1,5 +1,6 @@
 """The servers of a project, and those shared with every project. Only administrators change them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import ForeignKey, Index, or_, select, update
@@ -27,6 +28,7 @@ class McpServer(Base):
 
     id: Mapped[Uuid]
     project_id: Mapped[str | None] = mapped_column(ForeignKey("projects.id", ondelete="CASCADE"))  # None is shared
+    added_in: Mapped[str | None]  # the project that it returns to when it is no longer shared
     name: Mapped[str]
     sealed: Mapped[str]  # the connection, encrypted
     seconds: Mapped[int]  # to connect, and for each call
@@ -73,7 +75,13 @@ def add(
     with store.transaction():
         if len(list_all(actor.project_id)) >= MAX_SERVERS:
             raise Invalid(_("A project can have %(limit)s MCP servers at most.", limit=MAX_SERVERS))
-        server = McpServer(name=names.validate(name), tools=[], trusted=[], status="checking" if on else "off")
+        server = McpServer(
+            name=names.validate(name),
+            added_in=actor.project_id,
+            tools=[],
+            trusted=[],
+            status="checking" if on else "off",
+        )
         return _validate_and_store(actor, server, connection, shared, seconds, "mcp_server.added")
 
 
@@ -136,19 +144,29 @@ def _validate_and_store(
         raise Invalid(_("Enter a number of seconds from 1 to %(limit)s.", limit=MAX_SECONDS), field="seconds")
     others = (other.name.casefold() for other in list_all(actor.project_id) if other.id != server.id)
     changes_scope = not server.id or shared != (server.project_id is None)  # it is new, or newly shared or unshared
+    if changes_scope and not shared and server.added_in != actor.project_id:
+        message = _(
+            "Another project added this server. Stop sharing it there, so that its keys stay with that project."
+        )
+        raise Invalid(message, field="shared")
     if changes_scope and server.name.casefold() in others:
         raise Invalid(_("There is already a server named “%(name)s”.", name=server.name), field="name")
+    connection, changes = connection.checked(), []
+    if server.id:
+        was_shared = server.project_id is None
+        changes = audit.differences((_("Shared"), was_shared, shared), (_("Seconds"), server.seconds, seconds))
+        changes += [_("The connection was changed.")] if connection != connection_of(server) else []
     server.project_id, server.seconds = None if shared else actor.project_id, seconds
     server.status = "off" if server.status == "off" else "checking"
-    _store(actor, server, connection.checked(), action)
+    _store(actor, server, connection, action, changes)
     return server
 
 
-def _store(actor: Actor, server: McpServer, connection: Connection, action: str) -> None:
+def _store(actor: Actor, server: McpServer, connection: Connection, action: str, changes: Iterable[str] = ()) -> None:
     # The ciphertext changes on every save, which tells each worker to drop its cached connection.
     server.sealed = crypto.seal(connection)
     server.failure, server.checked_at = None, clock.now()
     store.save(server)
-    audit.record(actor, action, server.name)
+    audit.record(actor, action, server.name, changes)
     if server.status != "off":
         job_queue.enqueue("mcp.check", server_id=server.id)

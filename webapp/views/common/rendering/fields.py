@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 from flask import Flask, g, request
 
+from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import translate
 from webapp.web import form_state
 
@@ -44,4 +45,6 @@ def _record(name: str, kind: FieldKind, stored: list[str], shown: str) -> None:
 
 
 def init_app(app: Flask) -> None:
-    app.jinja_env.globals.update(field_state=field_state, begin_form=form_state.begin)
+    app.jinja_env.globals.update(
+        field_state=field_state, begin_form=form_state.begin, max_upload_mb=lambda: settings().max_upload_mb
+    )
