@@ -25,7 +25,7 @@ def test_other_requests_are_served_while_a_refused_upload_keeps_coming(hall):
         client.sendall(f"{head}\r\n\r\n".encode())
         (sender := threading.Thread(target=upload)).start()
         answer = b"".join(iter(lambda: client.recv(65_536), b"")).decode()
-        assert answer.startswith("HTTP/1.1 413") and "MB at most" in answer
+        assert answer.startswith("HTTP/1.1 413") and "MB at most" in answer and "Connection: close" in answer
         until(lambda: len(sent) > 20)
         assert hall.http.get("/api/v1/health").status_code == 200 and sender.is_alive()
         client.shutdown(socket.SHUT_RDWR)

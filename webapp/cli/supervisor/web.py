@@ -85,6 +85,7 @@ def pre_request(_process: Any, request: Any) -> None:
         return bytes(type(unreader).chunk(unreader))
 
     request.unreader.chunk = read_in_turns
+    request.force_close()  # now, so that the answer's headers tell the client
 
 
 def post_request(_process: Any, request: Any, environ: dict[str, Any], response: Any) -> None:
@@ -93,7 +94,6 @@ def post_request(_process: Any, request: Any, environ: dict[str, Any], response:
         return
     import gevent
 
-    request.force_close()
     client = environ["gunicorn.socket"]
     with contextlib.suppress(OSError), gevent.Timeout(DRAIN_SECONDS, False):
         client.shutdown(socket.SHUT_WR)
