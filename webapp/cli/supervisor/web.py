@@ -80,9 +80,11 @@ def pre_request(_process: Any, request: Any) -> None:
         return
     import gevent
 
-    def read_in_turns(unreader: Any = request.unreader) -> bytes:
+    read = request.unreader.chunk
+
+    def read_in_turns(size_hint: int | None = None) -> bytes:
         gevent.sleep(0)
-        return bytes(type(unreader).chunk(unreader))
+        return bytes(read(size_hint))
 
     request.unreader.chunk = read_in_turns
     request.force_close()  # now, so that the answer's headers tell the client
