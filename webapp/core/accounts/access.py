@@ -11,6 +11,7 @@ from webapp.infra.text.i18n import _
 class Right(StrEnum):
     READ = "tasks:read"
     WRITE = "tasks:write"
+    CHAT = "tasks:chat"  # the part of WRITE that changes nothing shared: sending, and acting on one's own tasks
     READ_AGENTS = "employees:read"
     WRITE_AGENTS = "employees:write"
     READ_SYSTEM = "system:read"
@@ -20,15 +21,17 @@ class Right(StrEnum):
 
 class Role(StrEnum):
     VIEWER = "viewer"
+    CHATTER = "chatter"
     MEMBER = "member"
     OWNER = "owner"
 
 
 SYSTEM_RIGHTS = frozenset({Right.READ_SYSTEM, Right.WRITE_SYSTEM})
-KEY_RIGHTS = frozenset(Right) - {Right.MANAGE}
+KEY_RIGHTS = frozenset(Right) - {Right.MANAGE, Right.CHAT}
 ROLE_RIGHTS = {
     Role.VIEWER: frozenset({Right.READ, Right.READ_AGENTS}),
-    Role.MEMBER: KEY_RIGHTS - SYSTEM_RIGHTS,
+    Role.CHATTER: frozenset({Right.READ, Right.READ_AGENTS, Right.CHAT}),
+    Role.MEMBER: frozenset(Right) - SYSTEM_RIGHTS - {Right.MANAGE},
     Role.OWNER: frozenset(Right) - SYSTEM_RIGHTS,
 }
 
@@ -55,13 +58,14 @@ class Actor:
         return cls(project_id, "Command line", frozenset(Right), role=Role.OWNER)
 
     def can(self, right: str) -> bool:
-        return right in self.rights
+        return right in self.rights or (right == Right.CHAT and Right.WRITE in self.rights)
 
     def require(self, right: Right) -> None:
-        if right in self.rights:
+        if self.can(right):
             return
         if self.key_id:
-            raise Forbidden(_("This key lacks the permission %(permission)s.", permission=right.value))
+            permission = Right.WRITE if right == Right.CHAT else right
+            raise Forbidden(_("This key lacks the permission %(permission)s.", permission=permission.value))
         if right in SYSTEM_RIGHTS:
             raise Forbidden(_("Only an administrator can do this."))
         raise Forbidden(_("Your role in this project does not allow this. Ask an owner of the project."))
