@@ -1,6 +1,7 @@
 """Picking the agent that answers in a group chat."""
 
 import contextlib
+import dataclasses
 import re
 
 import orjson
@@ -28,6 +29,14 @@ _ASSIGN = Query(lambda: update(Task).where(BY_ID).values(assignee_id=bindparam("
 
 
 def assignee(journal: Journal) -> Teammate:
+    """The agent that answers, with the settings that the sender chose for this task."""
+    agent = _stored_assignee(journal)
+    if changes := Kind.QUESTION.filter(journal.events[:1])[0].data.get("profile"):
+        return dataclasses.replace(agent, profile=dataclasses.replace(agent.profile, **changes))
+    return agent
+
+
+def _stored_assignee(journal: Journal) -> Teammate:
     task = journal.task
     if task.assignee_id:
         return roster.get_teammate(task.project_id, task.assignee_id)

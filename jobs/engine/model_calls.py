@@ -15,6 +15,7 @@ from jobs.providers.base import ModelError, Reply, Request, ToolSpec, Turn
 from webapp.core import providers, usage
 from webapp.core.agents.profile import Teammate
 from webapp.core.chats import events
+from webapp.core.chats.channels import ChannelKind
 from webapp.core.chats.event_types import (
     Data,
     Event,
@@ -154,11 +155,10 @@ class _Attempts:
             try:
                 reply = client.complete(model.endpoint, request, publisher.add)
             except BaseException:
-                if (
-                    publisher.text
-                ):  # the provider bills an answer that was cut or stopped; a Stop must not wait for this
+                # The provider bills an answer that was cut or stopped. A Stop must not wait for this.
+                if publisher.text:
                     estimate = dataclasses.astuple(client.estimate_usage(request, len(publisher.text)))
-                    gevent.spawn(usage.record, task.project_id, self.agent_id, task.id, provider, model.name, *estimate)
+                    gevent.spawn(self._bill, model, estimate)
                 raise
         billed = (reply.usage.input, reply.usage.output, reply.usage.cached, reply.usage.written)
         used: TokenCounts = {"input": reply.usage.input, "output": reply.usage.output, "cached": reply.usage.cached}
@@ -179,5 +179,11 @@ class _Attempts:
         if reply.private:
             response["private"] = reply.private
         self.log(Kind.LLM_RESPONSE, reply.text, response)
-        journal.on_commit(lambda: usage.record(task.project_id, self.agent_id, task.id, provider, model.name, *billed))
+        journal.on_commit(lambda: self._bill(model, billed))
         return reply
+
+    def _bill(self, model: Model, tokens: tuple[int, ...]) -> None:
+        task = self.journal.task
+        chat_id = task.channel_id if task.channel_kind == ChannelKind.PERSONAL else None
+        call = (task.project_id, self.agent_id, task.id, model.endpoint.name, model.name)
+        usage.record(*call, *tokens, personal_chat_id=chat_id)

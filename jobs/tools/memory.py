@@ -1,4 +1,4 @@
-"""Tools that save and recall memories across conversations, within one workspace or agent."""
+"""Tools that save and recall memories across conversations, within one workspace, agent or person."""
 
 from typing import Annotated
 
@@ -23,7 +23,7 @@ def save_memory(
     section = (scope or "").strip().lower() or "archival"
     if section not in ("core", "archival"):
         raise Invalid("scope must be core or archival.")
-    memory.save(context.scope, content, core=section == "core", author=context.agent.name)
+    memory.save(context.scope.memory, content, core=section == "core", author=context.agent.name)
     return f"Saved to {section} memory."
 
 

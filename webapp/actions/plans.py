@@ -167,7 +167,7 @@ def _outcome(decided: Decided) -> str:
     return _("The plan was confirmed.") if decided["status"] == PlanStatus.CONFIRMED else _("The plan was turned down.")
 
 
-@action("POST", "/plans/<plan_id>/confirm", Right.WRITE, _outcome)
+@action("POST", "/plans/<plan_id>/confirm", Right.CHAT, _outcome)
 def confirm_plan(actor: Actor, form: Decision, plan_id: str) -> Decided:
     """Approve or reject a plan
 
@@ -175,7 +175,7 @@ def confirm_plan(actor: Actor, form: Decision, plan_id: str) -> Decided:
     """
     if actor.key_id and not form.workspace_id:
         raise Invalid(_("workspace_id: name the plan's workspace."), field="workspace_id")
-    plan = plans.get(actor, plan_id, Right.WRITE)
+    plan = plans.get(actor, plan_id, Right.CHAT)
     if form.workspace_id not in (None, plan.workspace_id):
         raise Forbidden(_("This plan does not belong to this workspace."))
     plan = plans.decide(actor, plan.id, form.status, form.feedback or "")

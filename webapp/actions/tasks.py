@@ -84,7 +84,7 @@ class Accepted(ChannelNames):
     created_at: str | None
 
 
-@action("POST", "/tasks", Right.WRITE, _("The task was dispatched."))
+@action("POST", "/tasks", Right.CHAT, _("The task was dispatched."))
 def create_task(actor: Actor, form: NewTask, idempotency_key: str | None = None) -> Accepted:
     """Send a task
 
@@ -192,7 +192,7 @@ def get_task(actor: Actor, form: WaitQuery, task_id: str) -> TaskDetail:
     return {**view_of(task), "active_run": run}
 
 
-@action("POST", "/tasks/<task_id>/cancel", Right.WRITE, _("The task was stopped."))
+@action("POST", "/tasks/<task_id>/cancel", Right.CHAT, _("The task was stopped."))
 def cancel_task(actor: Actor, task_id: str) -> TaskView:
     """Stop a task
 
@@ -201,14 +201,14 @@ def cancel_task(actor: Actor, task_id: str) -> TaskView:
     return view_of(cancellation.cancel(actor, task_id))
 
 
-@action("POST", "/tasks/<task_id>/retry", Right.WRITE, _("The task was dispatched."))
+@action("POST", "/tasks/<task_id>/retry", Right.CHAT, _("The task was dispatched."))
 def retry_task(actor: Actor, task_id: str, idempotency_key: str | None = None) -> TaskView:
     """Retry a task
 
     Sends the request of a failed or stopped task again, and answers with the new task. A task is retried
     only once: asking again gives the same answer.
     """
-    failed = tasks.get(actor, task_id, Right.WRITE)
+    failed = tasks.get_to_steer(actor, task_id)
     again = (
         runs.retry(actor, failed)
         if failed.source == Source.BUILD

@@ -43,7 +43,13 @@ def _routes() -> Iterator[_Route]:
         result = inspect.signature(action.function).return_annotation
         header = idempotency.HEADER if action.takes_idempotency_key else None
         yield _Route(
-            action.function, action.method, f"{project}{action.path}", action.right, action.schema, result, header
+            action.function,
+            action.method,
+            f"{project}{action.path}",
+            action.right.for_keys,
+            action.schema,
+            result,
+            header,
         )
     yield _Route(
         stream.channel_stream,

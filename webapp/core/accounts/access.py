@@ -18,6 +18,11 @@ class Right(StrEnum):
     WRITE_SYSTEM = "system:write"
     MANAGE = "project:manage"  # members, keys, secrets, notify channels and publishing; no key has it
 
+    @property
+    def for_keys(self) -> "Right":
+        """The permission that gives a key this right."""
+        return Right.WRITE if self == Right.CHAT else self
+
 
 class Role(StrEnum):
     VIEWER = "viewer"
@@ -64,8 +69,7 @@ class Actor:
         if self.can(right):
             return
         if self.key_id:
-            permission = Right.WRITE if right == Right.CHAT else right
-            raise Forbidden(_("This key lacks the permission %(permission)s.", permission=permission.value))
+            raise Forbidden(_("This key lacks the permission %(permission)s.", permission=right.for_keys.value))
         if right in SYSTEM_RIGHTS:
             raise Forbidden(_("Only an administrator can do this."))
         raise Forbidden(_("Your role in this project does not allow this. Ask an owner of the project."))

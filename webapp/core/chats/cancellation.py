@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, select
 
-from webapp.core.accounts.access import Actor, Right
+from webapp.core.accounts.access import Actor
 from webapp.core.agents.tables import Agent
 from webapp.core.chats import channels, deltas, plans, tasks
 from webapp.core.chats.event_types import Answer, Event, Kind
@@ -23,7 +23,7 @@ TOPIC = "stop"
 
 def cancel(actor: Actor, task_id: str) -> TaskRow:
     """Stop a task wherever it is. The answer so far is kept. Stopping it twice is harmless."""
-    task = tasks.get(actor, task_id, Right.WRITE)
+    task = tasks.get_to_steer(actor, task_id)
     return _cancel(task, _("Stopped by %(name)s.", name=actor.name), _answer_so_far(task))
 
 

@@ -21,6 +21,7 @@ UNERASED = text("erased_to < floor")
 class ChannelKind(StrEnum):
     GROUP = "group"  # a workspace's chat with all agents
     AGENT = "agent"  # a workspace's chat with one agent
+    PERSONAL = "personal"  # one person's chat, with one agent or with all
     SESSION = "session"  # an outside user's conversation with an agent
     CONSOLE = "console"  # the chat on an agent's own page
     SCHEDULE = "schedule"  # the runs of a schedule that names no workspace
@@ -42,7 +43,7 @@ class Channel(Base):
     workspace_id: Mapped[str | None]
     last_event_id: Mapped[int] = mapped_column(server_default="0")
     previous_event_id: Mapped[int] = mapped_column(server_default="0")  # the last one before the newest commit
-    floor: Mapped[int] = mapped_column(server_default="0")  # events up to here were deleted with the workspace
+    floor: Mapped[int] = mapped_column(server_default="0")  # events up to here were deleted with the chat
     erased_to: Mapped[int] = mapped_column(server_default="0")  # how far their erasure has come
     message_count: Mapped[int] = mapped_column(server_default="0")  # questions and answers above the floor
     # For each agent, the event that summarizes the turns which it no longer sees word for word.
@@ -60,7 +61,7 @@ class ChannelRef(NamedTuple):
     key: str
     scope: Scope
     workspace_id: str | None
-    agent_id: str | None  # None in a group chat
+    agent_id: str | None  # None in a chat with all agents
 
     @property
     def project_id(self) -> str:
@@ -80,6 +81,11 @@ def group(project_id: str, workspace_id: str) -> ChannelRef:
 def with_agent(project_id: str, workspace_id: str, agent_id: str) -> ChannelRef:
     key, scope = f"agent:{agent_id}:ws:{workspace_id}", Scope.workspace(project_id, workspace_id)
     return ChannelRef(id_of(project_id, key), ChannelKind.AGENT, key, scope, workspace_id, agent_id)
+
+
+def personal(project_id: str, user_id: int, chat_id: str, agent_id: str | None, *, is_trial: bool) -> ChannelRef:
+    scope = Scope.personal_chat(project_id, user_id, chat_id, is_trial=is_trial)
+    return ChannelRef(chat_id, ChannelKind.PERSONAL, f"personal:{chat_id}", scope, None, agent_id)
 
 
 def session(project_id: str, agent_id: str, agent_name: str, user: str) -> ChannelRef:

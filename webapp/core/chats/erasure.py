@@ -7,7 +7,7 @@ from sqlalchemy import Select, delete, select, update
 
 from webapp.core.accounts import access, audit
 from webapp.core.chats import channels, tasks
-from webapp.core.chats.channels import Channel
+from webapp.core.chats.channels import Channel, ChannelKind
 from webapp.core.chats.events import EventRow
 from webapp.core.chats.plans import Plan
 from webapp.core.chats.tasks import Task
@@ -51,4 +51,6 @@ def _erase_batch(channel_id: str) -> None:
         store.execute(delete(EventRow).where(EventRow.channel_id == channel_id, EventRow.id <= through))
         audit.forget_subjects(task_ids)
         erasing.send(task_ids)
+        if channel.kind == ChannelKind.PERSONAL:  # no program can ask for these tasks later
+            store.execute(delete(Task).where(Task.id.in_(task_ids)))
         store.execute(update(Channel).where(Channel.id == channel_id).values(erased_to=through))

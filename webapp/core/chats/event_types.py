@@ -16,6 +16,11 @@ class Payload(TypedDict, total=False):
     wording: Any  # where Crewhall wrote the text: the packed message, which can be translated
 
 
+class Replacement(TypedDict):
+    task_ids: list[str]  # the turns that were set aside
+    side_effects: list[str]  # the tools with which they, or their earlier versions, changed something
+
+
 class Question(Payload, total=False):
     user_id: int | None
     zone: str
@@ -23,6 +28,8 @@ class Question(Payload, total=False):
     reply_to: str
     retry_of: str  # the task whose request this repeats
     metadata: dict[str, Any]
+    profile: dict[str, Any]  # the fields of the agent's profile that differ for this task
+    replaces: Replacement
 
 
 class Answer(Payload):

@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import Index, and_, bindparam, delete, func, or_, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core.accounts.access import Actor, Right
+from webapp.core.accounts.access import Actor
+from webapp.core.chats import audience
 from webapp.core.files.scopes import Scope
 from webapp.infra import clock
 from webapp.infra.db import store
@@ -132,9 +133,9 @@ def as_lines(shown: Iterable[Any]) -> str:
 
 
 def _get_to_change(actor: Actor, scope: Scope, memory_id: int) -> Memory:
-    actor.require(Right.WRITE)
+    actor.require(audience.right_to_change(scope))
     found = store.first(select(Memory).where(*_in_scope(scope, all_users=True), Memory.id == memory_id))
-    if not found or found.project_id != actor.project_id:
+    if not found or not audience.may_see(actor, Scope(found.project_id, found.scope)):
         raise NotFound(_("This memory has been removed."))
     return found
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import cast
 
-from sqlalchemy import ForeignKey, Index, bindparam, select
+from sqlalchemy import ForeignKey, Index, Select, bindparam, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts import audit
@@ -12,7 +12,7 @@ from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents.profile import Teammate
 from webapp.core.chats import channels, events, tasks
 from webapp.core.chats.event_types import Event, Kind, PlanChange, PlanSnapshot, PlanStep, RequestedCall
-from webapp.core.chats.tasks import Status, TaskRow
+from webapp.core.chats.tasks import Status, Task, TaskRow
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base, InProject, Json, Uuid, new_id
@@ -144,15 +144,21 @@ def propose(task: TaskRow, plan: Plan, drafts: Sequence[Event], claim: str) -> N
 
 def get(actor: Actor, plan_id: str, right: Right = Right.READ) -> Plan:
     actor.require(right)
-    plan = store.find(Plan, plan_id.lower())
+    plan = store.first(_select_visible(actor).where(Plan.id == plan_id.lower()))
     if not plan or plan.project_id != actor.project_id:
         raise NotFound(_("There is no such plan."))
     return plan
 
 
+def _select_visible(actor: Actor) -> Select[Plan]:
+    return select(Plan).where(select(Task.id).where(Task.id == Plan.task_id, tasks.visible_to(actor)).exists())
+
+
 def list_waiting(actor: Actor, channel_id: str) -> list[Plan]:
     actor.require(Right.READ)
-    waiting = select(Plan).filter_by(channel_id=channel_id, status=PlanStatus.PROPOSED).order_by(Plan.created_at)
+    waiting = (
+        _select_visible(actor).filter_by(channel_id=channel_id, status=PlanStatus.PROPOSED).order_by(Plan.created_at)
+    )
     # Filtered here, so that the database cannot prefer the project's index to the channel's.
     return [plan for plan in store.scalars(waiting) if plan.project_id == actor.project_id]
 
@@ -162,7 +168,7 @@ def list_page(actor: Actor, *, waiting: bool, before: int | None = None, limit: 
     actor.require(Right.READ)
     state = Plan.status == PlanStatus.PROPOSED if waiting else Plan.status != PlanStatus.PROPOSED
     older = Plan.created_at < (before or events.LATEST)
-    wanted = select(Plan).where(Plan.project_id == actor.project_id, state, older)
+    wanted = _select_visible(actor).where(Plan.project_id == actor.project_id, state, older)
     found = store.scalars(wanted.order_by(Plan.created_at.desc()).limit(limit + 1))
     return found[:limit], len(found) > limit
 
@@ -172,23 +178,27 @@ def decide(actor: Actor, plan_id: str, decision: PlanStatus, feedback: str = "")
 
     A key may not answer for a task that another key sent.
     """
-    plan, feedback = get(actor, plan_id, Right.WRITE), feedback.strip()
-    if actor.key_id and tasks.reload(plan.task_id).key_id not in (None, actor.key_id):
+    plan, feedback = get(actor, plan_id, Right.CHAT), feedback.strip()
+    task = tasks.reload(plan.task_id)
+    if actor.key_id and task.key_id not in (None, actor.key_id):
         raise Forbidden(_("This plan does not belong to this key."))
+    if not tasks.may_steer(actor, task.user_id):
+        raise Forbidden(_("Your role lets you act only on what you sent yourself."))
     if decision in (PlanStatus.REJECTED, PlanStatus.REVISED) and not feedback:
         raise Invalid(_("feedback: say why, or what should change."), field="feedback")
     if decision == PlanStatus.SKIPPED and not plan.call:
         raise Invalid(_("Only a tool that asks first can be skipped."), field="decision")
     with store.transaction():
         channels.lock(plan.channel_id)
-        plan = get(actor, plan.id, Right.WRITE)
+        plan = get(actor, plan.id, Right.CHAT)
         is_waiting = plan.status == PlanStatus.PROPOSED
         if plan.status == PlanStatus.EXPIRED or (is_waiting and plan.expires_at <= clock.now()):
             raise Gone(_("Nobody answered this plan in time. Send the request again."))
         if not is_waiting:
             raise Conflict(_("This plan has already been answered."))
         plan.feedback, plan.decided_by = feedback or None, actor.name
-        audit.record(actor, f"plan.{decision}", plan.title, task_id=plan.task_id)
+        is_shared = task.channel.scope.owner_id is None
+        audit.record(actor, f"plan.{decision}", plan.title if is_shared else "", task_id=plan.task_id)
         _close(plan, decision, _("The plan was rejected: %(reason)s", reason=feedback))
     return plan
 

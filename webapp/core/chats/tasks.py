@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, Index, bindparam, func, select, text, update
+from sqlalchemy import ColumnElement, Executable, Index, bindparam, func, select, text, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts.access import Actor, Right
-from webapp.core.chats import events
+from webapp.core.chats import audience, events
 from webapp.core.chats.channels import Channel, ChannelKind, ChannelRef
 from webapp.core.chats.event_types import Event, Kind, StatusChange
 from webapp.core.files.scopes import Scope
@@ -66,6 +66,7 @@ class Task(Base):
         _partial("project_id", "queued_at"),
         _partial("key_id", "idempotency_key", unique=True),
         _partial("retry_of", unique=True),
+        _partial("replaced_by"),
         Index(None, "indexed_at", "project_id", "created_at", sqlite_where=_UNINDEXED, postgresql_where=_UNINDEXED),
     )
 
@@ -81,6 +82,7 @@ class Task(Base):
     user_id: Mapped[int | None]
     idempotency_key: Mapped[str | None]
     retry_of: Mapped[str | None]  # the task whose request this one repeats
+    replaced_by: Mapped[str | None]  # its newest version, once it has been edited or regenerated
     agent_id: Mapped[str | None]  # the channel's own agent: none in a group chat
     assignee_id: Mapped[str | None]  # the agent that answers, once that is known
     mode: Mapped[str | None]  # plan or auto, where the caller said
@@ -117,6 +119,7 @@ class TaskRow(NamedTuple):
     user_id: int | None
     idempotency_key: str | None
     retry_of: str | None
+    replaced_by: str | None
     agent_id: str | None
     assignee_id: str | None
     mode: str | None
@@ -234,14 +237,30 @@ def reload(task_id: str) -> TaskRow:
 
 
 def get(actor: Actor, task_id: str, right: Right = Right.READ) -> TaskRow:
-    """People reach all of their project's tasks, and a key only those that it sent."""
+    """People reach the tasks of the chats that they see, and a key only those that it sent."""
     actor.require(right)
     task = find(task_id.lower())
-    if not task or task.project_id != actor.project_id:
+    if not task or not audience.may_see(actor, task.channel.scope, task.channel_kind):
         raise _not_found()
     if actor.key_id and task.key_id != actor.key_id:
         raise Forbidden(_("This task does not belong to this key."))
     return _as_seen_by(actor, [task])[0]
+
+
+def get_to_steer(actor: Actor, task_id: str) -> TaskRow:
+    """For stopping or retrying."""
+    task = get(actor, task_id, Right.CHAT)
+    if not may_steer(actor, task.user_id):
+        raise Forbidden(_("Your role lets you act only on what you sent yourself."))
+    return task
+
+
+def may_steer(actor: Actor, sender_id: int | None) -> bool:
+    return actor.can(Right.WRITE) or (actor.can(Right.CHAT) and sender_id == actor.user_id)
+
+
+def visible_to(actor: Actor) -> ColumnElement[bool]:
+    return audience.condition(actor, Task.channel_kind, Task.user_id)
 
 
 def _as_seen_by(actor: Actor, found: list[TaskRow]) -> list[TaskRow]:
@@ -272,7 +291,7 @@ def list_page(
     actor.require(Right.READ)
     optional = {"key_id": actor.key_id, "workspace_id": workspace_id, "status": status}
     filters = {name: value for name, value in optional.items() if value}
-    statement = select(*COLUMNS).filter_by(project_id=actor.project_id, **filters)
+    statement = select(*COLUMNS).filter_by(project_id=actor.project_id, **filters).where(visible_to(actor))
     if before is not None:
         statement = statement.where(Task.created_at < before)
     found = fetch(statement.order_by(Task.created_at.desc()).offset(offset).limit(limit + 1))

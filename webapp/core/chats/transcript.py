@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, case, func, select
 
 from webapp.core.chats import deltas, events, tasks
 from webapp.core.chats.channels import Channel
-from webapp.core.chats.event_types import Event, Kind, StatusChange
+from webapp.core.chats.event_types import Event, Kind, Question, StatusChange
 from webapp.core.chats.events import EventRow
 from webapp.core.chats.tasks import ACTIVE, Status
 from webapp.infra.db.query import Query
@@ -32,7 +32,7 @@ class Step:
 
 @dataclass
 class Turn:
-    question: Event
+    question: Event[Question]
     status: Event[StatusChange]
     steps: list[Step] = field(default_factory=list)
     speaker: Event | None = None  # an event of the agent that answers
@@ -45,6 +45,10 @@ class Turn:
     @property
     def id(self) -> str:
         return self.question.task_id
+
+    @property
+    def sender_id(self) -> int | None:
+        return self.question.data.get("user_id")
 
     @property
     def question_is_cut(self) -> bool:
@@ -112,7 +116,10 @@ def _event(channel_id: str, event_id: int) -> Event:
 
 def _fold(log: Iterable[Event]) -> Turn:
     question, *rest = log
-    turn = Turn(question, events.draft(question.task_id, Kind.STATUS, "", StatusChange(status=Status.PENDING.value)))
+    turn = Turn(
+        Kind.QUESTION.filter([question])[0],
+        events.draft(question.task_id, Kind.STATUS, "", StatusChange(status=Status.PENDING.value)),
+    )
     open_steps: dict[str, Step] = {}  # tool calls and plans, which later events complete
     for event in rest:
         if Kind.LLM_RESPONSE.matches(event) or Kind.ANSWER.matches(event):

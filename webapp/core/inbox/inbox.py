@@ -6,9 +6,9 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, Select, case, delete, func, select, true
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core.accounts.access import Actor, Right
+from webapp.core.accounts.access import Actor, Right, Role
 from webapp.core.agents import roster
-from webapp.core.chats import tasks
+from webapp.core.chats import audience, tasks
 from webapp.core.chats.plans import ASK_USER, Plan, PlanStatus
 from webapp.core.chats.tasks import Task, TaskRow
 from webapp.core.tools import tool_list
@@ -82,6 +82,12 @@ def resolve_all(refs: Select[Any]) -> None:
 def _visible_to(actor: Actor, *kinds: str) -> Any:
     """The project's items, and the person's own from any project. Without `kinds`, those of every kind."""
     shared = (InboxItem.project_id == actor.project_id) & InboxItem.user_id.is_(None) & ~InboxItem.admins_only
+    if not audience.sees_outsiders(actor):
+        shared &= (
+            ~select(Task.id).where(Task.id == InboxItem.ref, ~tasks.visible_to(actor)).correlate(InboxItem).exists()
+        )
+    if actor.role == Role.CHATTER:  # who does not look after the project's runs
+        shared &= InboxItem.kind == "plan"
     if actor.can(Right.WRITE_SYSTEM):  # requests for access wait for an administrator, wherever that person works
         shared |= InboxItem.admins_only == true()
     seen = shared | (InboxItem.user_id == actor.user_id) if actor.user_id else shared
@@ -141,7 +147,8 @@ def add_plan(plan: Plan) -> None:
         title = _("%(agent)s has a question, and waits for the answer.", agent=names["agent"])
     else:
         title = _("%(agent)s asks for approval: %(title)s", **names)
-    add(plan.project_id, "plan", title, f"/p/{plan.project_id}/plans/{plan.id}", ref=plan.id)
+    owner_id = tasks.reload(plan.task_id).channel.scope.owner_id
+    add(plan.project_id, "plan", title, f"/p/{plan.project_id}/plans/{plan.id}", ref=plan.id, user_id=owner_id)
 
 
 def resolve_plan(plan: Plan) -> None:
@@ -169,4 +176,5 @@ def add_failure(task: TaskRow, summary: str) -> None:
 
 def add_for_task(task: TaskRow, title: str) -> None:
     """For a task that ended unfinished. The item offers to try it again."""
-    add(task.project_id, "failure", title, f"/p/{task.project_id}/tasks/{task.id}", ref=task.id)
+    link = f"/p/{task.project_id}/tasks/{task.id}"
+    add(task.project_id, "failure", title, link, ref=task.id, user_id=task.channel.scope.owner_id)

@@ -50,7 +50,11 @@ def _increment_statement(totals: Any) -> Any:
     return new.on_conflict_do_update(index_elements=key, set_=sums)
 
 
-_ADD_CALL = Query(lambda: insert(ModelCall).values(_bind_params(*_KEY, *_TOKENS, "task_id", "created_at")).inline())
+_ADD_CALL = Query(
+    lambda: (
+        insert(ModelCall).values(_bind_params(*_KEY, *_TOKENS, "task_id", "personal_chat_id", "created_at")).inline()
+    )
+)
 _ADD_TO_TOTALS = [Query(partial(_increment_statement, totals)) for totals in TOTALS]
 
 
@@ -64,12 +68,14 @@ def record(
     output: int,
     cached: int,
     written: int = 0,
+    *,
+    personal_chat_id: str | None = None,
 ) -> None:
     now = clock.now()
     values = {"project_id": project_id, "agent_id": agent_id or NO_AGENT, "provider": provider, "model": model}
     counts = {"day": now // clock.DAY, "input": input, "output": output, "cached": cached, "written": written}
     with store.transaction():
-        _ADD_CALL.run(**values, **counts, task_id=task_id, created_at=now)
+        _ADD_CALL.run(**values, **counts, task_id=task_id, personal_chat_id=personal_chat_id, created_at=now)
         for increment in _ADD_TO_TOTALS:
             increment.run(**values, **counts)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Double, Index, PrimaryKeyConstraint, and_, func
+from sqlalchemy import Double, Index, PrimaryKeyConstraint, and_, func, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.infra.db.columns import Base, InProject, Now, Serial
@@ -10,6 +10,7 @@ from webapp.infra.db.columns import Base, InProject, Now, Serial
 NO_AGENT = ""  # a call that no agent made, or a budget for the whole project
 NO_END_DAY = 2**31
 WRITE_FACTOR = 1.25  # what Anthropic and OpenAI charge for input that goes into the cache
+_PERSONAL = text("personal_chat_id IS NOT NULL")
 
 
 class _Tokens:
@@ -21,12 +22,16 @@ class _Tokens:
 
 class ModelCall(_Tokens, Base):
     __tablename__ = "usage"
-    __table_args__ = (Index(None, "project_id", "created_at"),)
+    __table_args__ = (
+        Index(None, "project_id", "created_at"),
+        Index(None, "project_id", "day", "personal_chat_id", sqlite_where=_PERSONAL, postgresql_where=_PERSONAL),
+    )
 
     id: Mapped[Serial]
     project_id: Mapped[InProject]
     agent_id: Mapped[str]
     task_id: Mapped[str | None] = mapped_column(index=True)
+    personal_chat_id: Mapped[str | None]
     provider: Mapped[str]
     model: Mapped[str]
     day: Mapped[int]  # days since 1970, in UTC

@@ -7,16 +7,16 @@ from sqlalchemy import bindparam, func, select
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
-from webapp.core.chats import channels, events, mentions, plans, tasks
-from webapp.core.chats.channels import ChannelRef
-from webapp.core.chats.event_types import Kind, Question, StatusChange
+from webapp.core.chats import audience, channels, events, mentions, personal, plans, tasks
+from webapp.core.chats.channels import ChannelKind, ChannelRef
+from webapp.core.chats.event_types import Kind, Question, Replacement, StatusChange
 from webapp.core.chats.tasks import Source, Status, Task, TaskRow
 from webapp.core.tools import secrets
 from webapp.core.workspaces import workspaces
 from webapp.infra.db import store
 from webapp.infra.db.columns import storable
 from webapp.infra.db.query import Query
-from webapp.infra.errors import Conflict, Invalid, NotFound, TooLarge, TooMany
+from webapp.infra.errors import Conflict, Invalid, TooLarge, TooMany
 from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
 
@@ -24,7 +24,7 @@ MAX_CONTENT_BYTES = 1_000_000
 
 # A source that is missing here can start no task.
 _RIGHT_OF = {
-    Source.PAGE: Right.WRITE,
+    Source.PAGE: Right.CHAT,
     Source.API: Right.WRITE,
     Source.INVOKE: Right.WRITE_AGENTS,
     Source.SESSION: Right.WRITE_AGENTS,
@@ -58,15 +58,17 @@ def accept(
     idempotency_key: str | None = None,
     zone: str | None = None,
     retry_of: str | None = None,
+    profile: dict[str, Any] | None = None,
+    replaces: Replacement | None = None,
 ) -> TaskRow:
     """Check the actor's rights, and put a request in its channel's queue. Every way in ends here.
 
     `mode` is `plan`, `auto`, or None to follow the agent, the workspace and the project. A task that is not
-    `attended` never waits for approval. `attachments` are paths in the channel's working folder.
+    `attended` never waits for approval. `attachments` are paths in the channel's working folder. `profile` holds the
+    fields of the agent's `Profile` that differ for this task.
     """
     actor.require(_RIGHT_OF[source])
-    if channel.project_id != actor.project_id:
-        raise NotFound(_("There is no such chat."))
+    audience.require(actor, channel)
     _check_content(content)
     content = secrets.Vault(channel.project_id).mask(content)
     assignee_id = channel.agent_id or assignee_id or (reply_to and _agent_of_reply(channel, reply_to, content))
@@ -80,9 +82,18 @@ def accept(
             raise TooMany(_("This project already has %(count)s tasks in line. Wait for some to end.", count=limit))
         if channel.workspace_id:
             workspaces.record_task(actor, channel.workspace_id, revive=source != Source.PAGE)
+        elif channel.kind == ChannelKind.PERSONAL:
+            personal.record_task(channel, content)
         channels.ensure(channel)
         details = _details(
-            actor, zone=zone, attachments=[*attachments], reply_to=reply_to, metadata=metadata, retry_of=retry_of
+            actor,
+            zone=zone,
+            attachments=[*attachments],
+            reply_to=reply_to,
+            metadata=metadata,
+            retry_of=retry_of,
+            profile=profile,
+            replaces=replaces,
         )
         question = events.draft(tasks.new_id(), Kind.QUESTION, content, details)._replace(author=actor.name)
         pending = events.draft(question.task_id, Kind.STATUS, "", StatusChange(status=Status.PENDING.value))
@@ -100,6 +111,7 @@ def accept(
             user_id=actor.user_id,
             idempotency_key=idempotency_key,
             retry_of=retry_of,
+            replaced_by=None,
             agent_id=channel.agent_id,
             assignee_id=assignee_id,
             mode=mode,
@@ -120,34 +132,41 @@ def accept(
             content=question.text,
             result_summary=None,
         )
-        while not _INSERT.run(**task._asdict()):  # a task of another channel has this very microsecond
-            task = task._replace(created_at=task.created_at + 1)
+        task = insert(task)
         tasks.enqueue(task.project_id, task.channel_id, task.id)
+    return task
+
+
+def insert(task: TaskRow) -> TaskRow:
+    while not _INSERT.run(**task._asdict()):  # a task of another channel has this very microsecond
+        task = task._replace(created_at=task.created_at + 1)
     return task
 
 
 def retry(actor: Actor, task_id: str, source: Source, idempotency_key: str | None = None) -> TaskRow:
     """Send a failed or stopped task's request again, as a new task. Doing so twice gives that same task."""
-    require_retryable(task := tasks.get(actor, task_id, Right.WRITE))
+    require_retryable(task := tasks.get_to_steer(actor, task_id))
+    return resend(actor, task, source=source, idempotency_key=idempotency_key, retry_of=task.id)
+
+
+def resend(actor: Actor, task: TaskRow, **changes: Any) -> TaskRow:
+    """Accept a task's request as it was sent, but for these arguments of `accept`."""
     logged = events.visible_of_task(task.channel_id, task.id)
     if not (questions := Kind.QUESTION.filter(logged)):
         raise Conflict(_("This task's chat was deleted, so it cannot be tried again."))
     asked = questions[0].data
-    return accept(
-        actor,
-        task.channel,
-        task.content,
-        source=source,
-        mode=task.mode,
+    as_sent: dict[str, Any] = {
+        "content": task.content,
+        "mode": task.mode,
         # An agent that the coordinator picked is picked afresh. One that the sender named stays.
-        assignee_id=None if Kind.ROUTE.filter(logged) else task.assignee_id,
-        reply_to=asked.get("reply_to"),
-        attachments=asked.get("attachments", ()),
-        metadata=task.extra,
-        zone=asked.get("zone"),
-        idempotency_key=idempotency_key,
-        retry_of=task.id,
-    )
+        "assignee_id": None if Kind.ROUTE.filter(logged) else task.assignee_id,
+        "reply_to": asked.get("reply_to"),
+        "attachments": asked.get("attachments", ()),
+        "metadata": task.extra,
+        "zone": asked.get("zone"),
+        "profile": asked.get("profile"),
+    }
+    return accept(actor, task.channel, **(as_sent | changes))
 
 
 def find_retry(actor: Actor, task_id: str) -> TaskRow | None:
@@ -162,6 +181,8 @@ def find_retry(actor: Actor, task_id: str) -> TaskRow | None:
 def require_retryable(task: TaskRow) -> None:
     if task.status not in (Status.FAILED, Status.CANCELLED):
         raise Conflict(_("Only a task that failed or was stopped can be tried again."))
+    if task.replaced_by:
+        raise Conflict(_("This message already has a newer version."))
 
 
 def _details(actor: Actor, **given: Any) -> Question:

@@ -12,7 +12,7 @@ from webapp.core import providers
 from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
-from webapp.core.chats import channels, plans, transcript
+from webapp.core.chats import audience, channels, plans, tasks, transcript
 from webapp.core.chats.channels import ChannelKind, ChannelRef
 from webapp.core.chats.tasks import TaskRow
 from webapp.core.files.scopes import Scope
@@ -38,12 +38,13 @@ class Chat:
 
     @classmethod
     def from_token(cls, token: str) -> "Chat":
-        """A token says which channel is meant. It grants nothing: each route checks the reader's rights."""
+        """A token says which channel is meant. It grants nothing: whoever brings it must be of the chat's audience."""
         try:
             channel_id, kind, key, scope, workspace_id, agent_id, composer, task_id = _signer().loads(token)
         except (BadData, ValueError):
             raise NotFound(_("There is no such chat.")) from None
         channel = ChannelRef(channel_id, ChannelKind(kind), key, Scope(g.project.id, scope), workspace_id, agent_id)
+        audience.require(g.actor, channel)
         return cls(channel, composer, task_id)
 
     @cached_property
@@ -54,7 +55,10 @@ class Chat:
 
     @property
     def may_act(self) -> bool:
-        return bool(g.actor.can(Right.WRITE))
+        return bool(g.actor.can(Right.CHAT))
+
+    def may_steer(self, turn: transcript.Turn) -> bool:
+        return tasks.may_steer(g.actor, turn.sender_id)
 
     @property
     def is_group(self) -> bool:
@@ -66,6 +70,7 @@ class Chat:
 
 def show(channel: ChannelRef, *, composer: bool = True, task: TaskRow | None = None) -> dict[str, Any]:
     """With `task`, that task alone, live, and no box to write in."""
+    audience.require(g.actor, channel)
     chat = Chat(channel, composer and not task, task.id if task else None)
     floor = channels.floor_of(channel.id)
     cursor = channels.last_event_id(channel.id)  # read first, so that the stream repeats rather than misses

@@ -34,7 +34,7 @@ class Draft(BaseModel):
 
 
 @bp.post("/chats/<token>/messages")
-@needs(Right.WRITE)
+@needs(Right.CHAT)
 @takes_uploads
 def send(token: str) -> Response:
     channel, draft = Chat.from_token(token).channel, read_form(Draft)
