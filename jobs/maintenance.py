@@ -3,6 +3,7 @@
 from jobs.registry import every
 from webapp.core.admin import project_deletion, retention
 from webapp.core.chats import erasure
+from webapp.core.personal import deletion as personal_deletion
 from webapp.core.workspaces import deletion
 from webapp.infra.process import heartbeat, threads
 
@@ -20,6 +21,7 @@ def purge_history() -> None:
 
 @every(5)
 def erase_deleted_chats() -> None:
+    personal_deletion.erase_closed()
     erasure.erase_hidden()
 
 

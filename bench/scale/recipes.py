@@ -71,7 +71,7 @@ READS = {
     **for_endpoints("usage.export", Call(at={"month": LAST_MONTH}, grows="model calls")),
     **for_endpoints("usage.index", Call(), Call("a whole month", {"month": LAST_MONTH})),
     **for_endpoints("workspaces.chat workspaces.settings tasks_api.get_workspace", Call(), Call("long chat", LONG)),
-    **for_endpoints("workspaces.private", Call(at=LONG)),
+    **for_endpoints("workspaces.agent_chat", Call(at=LONG)),
     **for_endpoints("tasks_api.channel_logs tasks_stream.channel_stream tasks_api.pending_plans", Call(at=LONG_CHAT)),
     **for_endpoints(
         "tasks.index tasks_api.list_tasks", Call(), Call("failed", {"status": "failed"}), Call("long chat", LONG)

@@ -5,11 +5,11 @@ from typing import Annotated
 from pydantic import Field
 
 from jobs.builds import bundler, capture, devtools
-from jobs.engine.tool_calls import RESULTS_FOLDER
 from jobs.net.guard import Rules
 from jobs.tools.base import Context, Result, Tool, tool
 from webapp.core import files
 from webapp.core.builds import catalog, commits, screenshots, site
+from webapp.core.files import RESULTS_FOLDER
 from webapp.core.tools.tool_list import Group
 from webapp.infra.errors import NotFound, Unavailable
 from webapp.infra.text.i18n import _

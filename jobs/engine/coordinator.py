@@ -13,8 +13,8 @@ from jobs.providers.base import Reply, Request, ToolSpec, Turn
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
 from webapp.core.agents.roster import AgentSummary
-from webapp.core.chats import events, mentions
-from webapp.core.chats.event_types import MESSAGES, Kind, Route
+from webapp.core.chats import events, history, mentions
+from webapp.core.chats.event_types import Kind, Route
 from webapp.core.chats.tasks import BY_ID, Task
 from webapp.infra.db.query import Query
 from webapp.infra.errors import NotFound
@@ -68,7 +68,7 @@ def _first_named(team: list[AgentSummary], words: list[str]) -> AgentSummary | N
 
 def _request(journal: Journal, team: list[AgentSummary]) -> Request:
     task = journal.task
-    earlier = events.page(task.channel_id, before=task.first_event_id, limit=6, kinds=MESSAGES)[0]
+    earlier = history.latest_messages(task.channel_id, task.first_event_id, 6)
     lines = [orjson.dumps({"from": event.author, "said": event.text[:500]}).decode() for event in earlier]
     recent = "Earlier messages:\n" + "\n".join(lines) + "\n\nThe last message:\n" if lines else ""
     choice = {

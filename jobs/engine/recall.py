@@ -7,7 +7,7 @@ from pydantic import Field
 from jobs.engine.context import Conversation
 from jobs.engine.run import Run
 from jobs.tools.base import Tool, from_function
-from webapp.core.chats import events
+from webapp.core.chats import history
 from webapp.infra import clock
 
 HITS = 20
@@ -19,7 +19,7 @@ def search_chat(
 ) -> str:
     """Search every earlier message of this chat, for a detail that the summary leaves out."""
     lines = []
-    for event in events.search_messages(run.task.channel_id, keyword, HITS):
+    for event in history.search_messages(run.task.channel_id, keyword, HITS):
         at = max(event.text.lower().find(keyword.lower()), 0)
         lines.append(
             f"[{clock.iso(event.id, 'minutes')}, {event.author}] {event.text[max(at - AROUND, 0) : at + AROUND]}"

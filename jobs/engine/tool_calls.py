@@ -22,7 +22,6 @@ from webapp.infra.errors import Invalid, Problem
 from webapp.infra.process import logs
 
 MAX_RESULT = 32_000  # characters
-RESULTS_FOLDER = ".results"
 MAX_PARALLEL = 8
 UNKNOWN_OUTCOME = (
     "This call began, but the server restarted before its result was saved. It was not run again, and it may or may "
@@ -166,7 +165,7 @@ def _truncate(run: Run, call: _Call, text: str) -> str:
     """A long result keeps its start and its end, where errors tend to be."""
     if len(text) <= MAX_RESULT:
         return text
-    path = f"{RESULTS_FOLDER}/{run.task.id}-{call.request['ref']}.txt"
+    path = f"{files.RESULTS_FOLDER}/{run.task.id}-{call.request['ref']}.txt"
     try:
         with run.writing():
             files.write(run.scope, path, text.encode())

@@ -3,6 +3,8 @@ import { refreshPage } from "./app/live.js";
 import "./chat/scroll.js";
 import { on } from "./lib/events.js";
 
+on("click", "[data-discard]", (button) => button.form.remove());
+
 // The stream sends "settled" when a task ends or waits for approval. Screen readers get the reply only then,
 // because announcing it while it streams would interrupt them at every word.
 on("settled", "#feed", (_feed, event) => {

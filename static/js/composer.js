@@ -1,9 +1,11 @@
 // The entry point for a chat's composer: sends the message, and restores it if sending fails.
+import { refreshPage } from "./app/live.js";
 import { getAttachments, setAttachments } from "./chat/attachments.js";
 import { form, getUnconfirmed, resizeTextarea, saveDraft, setUnconfirmed, textarea } from "./chat/draft.js";
 import { closeMentions, handleMentionKey } from "./chat/mentions.js";
 import { getReplyTo, setReplyTo } from "./chat/reply.js";
 import { scrollToBottom } from "./chat/scroll.js";
+import { storeDraft } from "./lib/drafts.js";
 import { isComposing, on } from "./lib/events.js";
 
 const isTouch = matchMedia("(pointer: coarse)").matches;
@@ -27,6 +29,15 @@ function idempotencyKey({ text, files }) {
     && failedMessage.files.length === files.length
     && failedMessage.files.every((file) => files.includes(file));
   return isRetry ? failedMessage.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+// The first message creates a personal chat. The page takes its address, title and draft without loading again.
+function becomeSavedChat() {
+  history.replaceState(history.state, "", form.dataset.savedUrl);
+  storeDraft(form.dataset.draft, {});
+  form.dataset.draft = form.dataset.savedDraft;
+  delete form.dataset.savedUrl;
+  refreshPage();
 }
 
 if (!isTouch) textarea.focus();
@@ -65,6 +76,7 @@ on("htmx:finally:request", "#composer", (_form, event) => {
       files: [...message.files, ...typedSince.files],
     });
   }
+  if (response?.status === 204 && form.dataset.savedUrl) becomeSavedChat();
   setUnconfirmed(response?.status === 204 ? undefined : { text: message.text, key: message.key });
   saveDraft();
 });

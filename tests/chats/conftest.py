@@ -11,7 +11,7 @@ def workspace(project):
 
 @pytest.fixture
 def open_chat(page, project, workspace):
-    """`open_chat(agent)` opens a private chat in `page`, and `open_chat()` the group chat."""
+    """`open_chat(agent)` opens the workspace's chat with that agent in `page`, and `open_chat()` the group chat."""
 
     def go(agent=None):
         page.goto(project.url(f"workspaces/{workspace}" + (f"/agents/{agent.id}" if agent else "")))

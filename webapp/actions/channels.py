@@ -51,7 +51,7 @@ def _logical(name: str) -> str:
 class InChannel(BaseModel):
     workspace_id: Uuid
     channel: Annotated[str, AfterValidator(_logical)] = Field(
-        description="`work-group`, or `agent:{agent_id}` for a private chat.",
+        description="`work-group`, or `agent:{agent_id}` for the workspace's chat with one agent.",
         json_schema_extra={"pattern": f"^({_CHANNEL.pattern})$"},
     )
 

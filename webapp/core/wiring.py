@@ -10,6 +10,7 @@ from webapp.core.chats import cancellation, erasure, plans, tasks
 from webapp.core.inbox import access_requests, inbox
 from webapp.core.messengers import telegram
 from webapp.core.notify import forwarding
+from webapp.core.personal import deletion as personal_deletion
 from webapp.core.providers import manage
 from webapp.core.schedules import firing, registry
 from webapp.core.search import indexing
@@ -21,7 +22,7 @@ from webapp.core.workspaces import deletion, sessions
 def connect() -> None:
     manage.removing.connect(roster.require_provider_unused)
     manage.renamed.connect(prices.copy_to_new_name)
-    roles.user_deleted.connect(telegram.unlink)
+    roles.user_deleted.connect(telegram.unlink, personal_deletion.forget_user)
     deletion.deleting.connect(catalog.require_no_build)
     erasure.erasing.connect(indexing.forget, firing.forget_failures, access_requests.forget_calls)
     folders.saved.connect(

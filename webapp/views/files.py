@@ -1,4 +1,4 @@
-"""The working folder of a workspace or an agent: browsing, previews, downloads, uploads and deleting."""
+"""A working folder: browsing, previews, downloads, uploads and deleting."""
 
 import posixpath
 
@@ -22,6 +22,7 @@ from webapp.web.guards import needs
 from webapp.web.middleware.limits import takes_uploads
 
 bp = project_blueprint("files")
+bp.add_app_template_global(scopes.may_change)
 
 
 @bp.get("/files/<scope>")
@@ -60,11 +61,11 @@ def content(scope: str) -> Response:
 
 
 @bp.post("/files/<scope>")
-@needs(Right.WRITE)
+@needs(Right.CHAT)
 @redisplay(index)
 @takes_uploads
 def upload(scope: str) -> Response:
-    root, _owner = scopes.resolve(scope)
+    root, _owner = scopes.resolve(scope, to_change=True)
     with uploads.stored(root, _path()) as paths:
         if not paths:
             raise Invalid(_("Choose a file first."))
@@ -75,12 +76,13 @@ def upload(scope: str) -> Response:
 
 
 @bp.post("/files/<scope>/delete")
-@needs(Right.WRITE)
+@needs(Right.CHAT)
 def delete(scope: str) -> Response:
-    root, _owner = scopes.resolve(scope)
+    root, _owner = scopes.resolve(scope, to_change=True)
     above, name = posixpath.split(_path())
     files.delete(root, _path(), folders=True)
-    audit.record(g.actor, "file.deleted", _path())
+    if not root.owner_id:
+        audit.record(g.actor, "file.deleted", _path())
     return redirect_success(_("%(name)s was deleted.", name=name), url_for(".index", scope=scope, path=above or None))
 
 

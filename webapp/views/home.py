@@ -2,15 +2,15 @@
 
 import contextlib
 
-from flask import g, render_template, url_for
+from flask import g, redirect, render_template, url_for
 from pydantic import BaseModel, Field
+from werkzeug import Response
 
 from webapp.actions import tasks as actions
 from webapp.core import providers, usage
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.admin import overview
 from webapp.core.builds import catalog
-from webapp.core.chats import tasks
 from webapp.core.chats.tasks import Status
 from webapp.core.inbox import inbox
 from webapp.core.workspaces import workspaces
@@ -32,7 +32,9 @@ class Period(BaseModel):
 
 @bp.get("/")
 @needs(Right.READ)
-def index() -> str:
+def index() -> str | Response:
+    if g.actor.only_chats:
+        return redirect(landing_url(g.actor))
     project_id, days = g.project.id, read_form(Period).days
     since = clock.now() - days * clock.DAY
     counts = overview.task_counts(project_id, since)
@@ -66,13 +68,5 @@ def _latest(status: Status | None) -> list[actions.TaskView]:
 
 
 def landing_url(actor: Actor) -> str:
-    """Where signing in leads. Until something has run Home is empty, so that is the chat."""
-    has_run, _more = tasks.list_page(actor, limit=1)
-    chat = None if has_run else latest_chat(actor)
-    return chat or url_for("home.index", project_id=actor.project_id)
-
-
-def latest_chat(actor: Actor) -> str | None:
-    """The address of the workspace that was used last."""
-    latest = workspaces.list_recent(actor, workspaces.ACTIVE, limit=1)
-    return url_for("workspaces.chat", project_id=actor.project_id, workspace_id=latest[0].id) if latest else None
+    """Where signing in leads."""
+    return url_for("personal.new" if actor.can(Right.CHAT) else "home.index", project_id=actor.project_id)

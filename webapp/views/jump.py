@@ -1,4 +1,4 @@
-"""What Ctrl+K offers: pages, workspaces, agents and projects by name, and a search of the chats."""
+"""What Ctrl+K offers: pages, own chats, workspaces, agents and projects by name, and a search of the chats."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -10,6 +10,7 @@ from webapp.core.accounts import members
 from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
+from webapp.core.chats import personal
 from webapp.core.workspaces import workspaces
 from webapp.infra.db import store
 from webapp.infra.text.i18n import _, translate
@@ -33,6 +34,7 @@ def options() -> str:
         (kind, link)
         for kind, find in (
             (_("Page"), _pages),
+            (_("Chat"), _chats),
             (_("Workspace"), _workspaces),
             (_("Agent"), _agents),
             (_("Project"), _projects),
@@ -63,6 +65,13 @@ def _pages(wanted: str) -> list[Link]:
     return _closest((link._replace(label=translate(link.label)) for link in links), lambda link: link.label, wanted)
 
 
+def _chats(wanted: str) -> list[Link]:
+    return [
+        Link(url_for("personal.show", chat_id=chat.id), chat.title, "message-square")
+        for chat in store.scalars(personal.select_own(g.actor, wanted).limit(SHOWN))
+    ]
+
+
 def _workspaces(wanted: str) -> list[Link]:
     return [
         Link(url_for("workspaces.chat", workspace_id=row.id), workspace_name(row), "hash")
@@ -73,7 +82,13 @@ def _workspaces(wanted: str) -> list[Link]:
 def _agents(wanted: str) -> list[Link]:
     rows = store.rows(roster.select_all(g.project.id).with_only_columns(Agent.name, Agent.title))
     return [
-        Link(url_for("agents.overview", name=row.name), row.title or row.name, "bot")
+        Link(
+            url_for("personal.new", agent=row.name)
+            if g.actor.only_chats
+            else url_for("agents.overview", name=row.name),
+            row.title or row.name,
+            "bot",
+        )
         for row in _closest(rows, lambda row: f"{row.title} {row.name}".strip(), wanted)
     ]
 

@@ -1,11 +1,11 @@
-"""What agents have saved in a workspace, or for themselves: people read, correct and remove it."""
+"""What agents have saved in a workspace, for themselves or about the reader: people read, correct and remove it."""
 
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel, Field
 from werkzeug import Response
 
 from webapp.core.accounts.access import Right
-from webapp.core.chats import memory
+from webapp.core.chats import audience, memory
 from webapp.infra.db import paging
 from webapp.infra.text.i18n import _
 from webapp.views.common import scopes
@@ -34,13 +34,13 @@ def index(scope: str) -> str:
 def _page(scope: str, memory_id: int | None = None) -> str:
     root, owner = scopes.resolve(scope)
     before = read_form(Cursor).before
-    found = memory.entries(root, all_users=True, before=before, limit=paging.SIZE + 1)
+    found = memory.entries(root, all_users=audience.sees_outsiders(g.actor), before=before, limit=paging.SIZE + 1)
     entries, more = found[: paging.SIZE], len(found) > paging.SIZE
     return render_template("memory/index.html", entries=entries, more=more, before=before, refused=memory_id, **owner)
 
 
 @bp.post("/memory/<scope>/<int(max=2147483647):memory_id>")
-@needs(Right.WRITE)
+@needs(Right.CHAT)
 @redisplay(_page)
 def correct(scope: str, memory_id: int) -> Response:
     memory.correct(g.actor, scopes.resolve(scope)[0], memory_id, read_form(Correction).text)
@@ -48,7 +48,7 @@ def correct(scope: str, memory_id: int) -> Response:
 
 
 @bp.post("/memory/<scope>/<int(max=2147483647):memory_id>/remove")
-@needs(Right.WRITE)
+@needs(Right.CHAT)
 def remove(scope: str, memory_id: int) -> Response:
     memory.remove(g.actor, scopes.resolve(scope)[0], memory_id)
     return redirect_success(_("The memory was removed."), _back(scope))

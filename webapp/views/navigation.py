@@ -9,8 +9,12 @@ from flask_login import current_user
 from webapp.core.accounts import installation, members, users
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.projects import Project
+from webapp.core.builds import catalog
+from webapp.core.chats import personal
+from webapp.core.files.scopes import Scope
 from webapp.core.inbox import inbox
 from webapp.core.workspaces import workspaces
+from webapp.infra.db import store
 from webapp.infra.text.i18n import _
 from webapp.views.common.blueprints import page_blueprint
 from webapp.views.common.rendering.names import workspace_name
@@ -18,6 +22,7 @@ from webapp.views.common.rendering.names import workspace_name
 bp = page_blueprint("navigation")
 
 SHOWN = 12  # of projects and of workspaces; each has a page that lists them all
+CHATS_SHOWN = 20  # where the sidebar holds little else
 
 
 class Area(NamedTuple):
@@ -39,12 +44,15 @@ class Link(NamedTuple):
     endpoint: str = ""
 
 
+NEW_CHAT = Area("personal.new", _("New chat"), "square-pen", Right.CHAT)
+SEARCH, INBOX = Area("search.index", _("Search"), "search"), Area("inbox.index", _("Inbox"), "inbox")
+FOR_CHATTING = (NEW_CHAT, SEARCH, INBOX)
 MAIN = (
+    NEW_CHAT,
     Area("home.index", _("Home"), "house"),
-    Area("search.index", _("Search"), "search"),
-    Area("inbox.index", _("Inbox"), "inbox"),
-    Area("tasks.index", _("Tasks"), "list-checks"),
-    Area("plans.index", _("Plans"), "clipboard-list"),
+    SEARCH,
+    INBOX,
+    Area("tasks.index", _("Activity"), "activity"),
     Area("agents.index", _("Agents"), "bot"),
     Area("schedules.index", _("Schedules"), "calendar-clock"),
 )
@@ -58,7 +66,6 @@ SETTINGS = (
     Area("mcp.index", _("MCP servers")),
     Area("secrets.index", _("Secrets"), right=Right.MANAGE),
     Area("keys.index", _("API keys"), right=Right.MANAGE),
-    Area("sessions.index", _("Sessions")),
     Area("audit.index", _("Audit log"), right=Right.MANAGE),
 )
 ADMIN = (
@@ -75,14 +82,43 @@ BUILDS = (Area("builds.index", _("Builds"), "hammer"),)
 ALL_PROJECTS = (Area("projects.index", _("All projects"), "folder"),)
 NEW_PROJECT = (Area("projects.new", _("New project"), "plus"),)
 PERSONAL = (Area("account.index", _("Your account"), "user"),)
-PARENT_AREAS = {"agent_files": "agents", "agent_versions": "agents", "agent_transfer": "agents", "prices": "providers"}
+PARENT_AREAS = {
+    "agent_files": "agents",
+    "agent_versions": "agents",
+    "agent_transfer": "agents",
+    "prices": "providers",
+    "plans": "tasks",
+    "sessions": "tasks",
+}
+
+
+def _is_open(project_id: str) -> bool:
+    return "project" in g and g.project.id == project_id
 
 
 def _links(areas: Iterable[Area], **values: Any) -> list[Link]:
     here = PARENT_AREAS.get(request.blueprint or "", request.blueprint)
+
+    def is_current(area: Area) -> bool:
+        if "project_id" in values and not _is_open(values["project_id"]):
+            return False
+        return request.endpoint == area.endpoint if area == NEW_CHAT else area.blueprint == here
+
     return [
-        Link(url_for(area.endpoint, **values), area.label, area.icon, area.blueprint == here, area.endpoint)
-        for area in areas
+        Link(url_for(area.endpoint, **values), area.label, area.icon, is_current(area), area.endpoint) for area in areas
+    ]
+
+
+def chat_links(actor: Actor) -> list[Link]:
+    here = "".join((request.view_args or {}).get(name, "") for name in ("chat_id", "scope"))
+    return [
+        Link(
+            url_for("personal.show", project_id=actor.project_id, chat_id=chat.id),
+            chat.title,
+            "pin" if chat.is_pinned else None,
+            chat.id in here,
+        )
+        for chat in store.scalars(personal.select_own(actor).limit(CHATS_SHOWN if actor.only_chats else SHOWN // 2))
     ]
 
 
@@ -101,14 +137,28 @@ def workspace_links(actor: Actor) -> list[Link]:
 
 
 def _project_links(project: Project) -> dict[str, Any]:
-    actor = g.actor if "project" in g else members.actor_for(current_user, project.id)
+    actor = g.actor if _is_open(project.id) else members.actor_for(current_user, project.id)
+    main, settings = (FOR_CHATTING, ()) if actor.only_chats else (MAIN, SETTINGS)
     return {
         "waiting": inbox.count(actor),
         "may_write": actor.can(Right.WRITE),
         "workspaces": workspace_links(actor),
-        "main": _links(MAIN, project_id=project.id),
-        "settings": _links((area for area in SETTINGS if actor.can(area.right)), project_id=project.id),
+        "chats": chat_links(actor),
+        "main": _links((area for area in main if actor.can(area.right)), project_id=project.id),
+        "settings": _links((area for area in settings if actor.can(area.right)), project_id=project.id),
+        "builds": [] if actor.only_chats else _links(BUILDS),
     }
+
+
+def _build_links(actor: Actor) -> list[Link]:
+    """The pages of the build's own project."""
+    areas = (area for area in (*MAIN, *SETTINGS) if area != NEW_CHAT and actor.can(area.right))
+    return workspace_links(actor) + _links(areas, project_id=actor.project_id)
+
+
+def _memory_link(project: Project) -> Link:
+    scope = Scope.person(project.id, current_user.id)
+    return Link(url_for("memory.index", project_id=project.id, scope=scope.name), _("Your memory"), "brain")
 
 
 def _links_without_project() -> dict[str, Any]:
@@ -125,13 +175,16 @@ def _switcher() -> list[Link]:
 
 @bp.app_template_global()
 def navigation() -> dict[str, Any]:
-    """Outside any project, the sidebar stays that of the project where the person was last."""
-    project = g.get("project") or members.find_last_project(current_user)
+    """Outside any project, and in a build, the sidebar stays that of the project where the person works."""
+    here = g.get("project")
+    in_build = here and catalog.traits_of(here.id).build_workspace_id
+    project = (catalog.find_home_project(current_user) or here) if in_build or not here else here
     return {
         "project": project,
+        "build": _build_links(g.actor) if in_build and project.id != here.id else [],
         "switcher": _switcher(),
         "builds": _links(BUILDS),
         "admin": _links(ADMIN) if current_user.is_admin else [],
-        "personal": _links(PERSONAL),
+        "personal": _links(PERSONAL) + ([_memory_link(project)] if project else []),
         **(_project_links(project) if project else _links_without_project()),
     }

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from webapp.core.accounts import installation, members
 from webapp.core.admin import project_creation
+from webapp.core.builds import catalog
 from webapp.views import home
 from webapp.views.common.blueprints import page_blueprint
 from webapp.views.common.forms import page_number, read_form, redisplay
@@ -23,7 +24,7 @@ class ProjectForm(BaseModel):
 @bp.get("/")
 @signed_in
 def start() -> Any:
-    project = members.find_last_project(user := require_user())
+    project = catalog.find_home_project(user := require_user())
     return redirect(home.landing_url(members.actor_for(user, project.id)) if project else url_for(".index"))
 
 

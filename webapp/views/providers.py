@@ -3,14 +3,11 @@
 from typing import Any
 
 from flask import g, render_template, request, url_for
-from flask_login import current_user
 
-from webapp.core.accounts import members
 from webapp.core.providers import MOCK, Endpoint, Provider, demo_is_default, kinds, manage, presets
 from webapp.infra.db import store
 from webapp.infra.errors import Invalid, Unavailable, Upstream
 from webapp.infra.text.i18n import _
-from webapp.views import home
 from webapp.views.common.blueprints import admin_blueprint
 from webapp.views.common.flashes import redirect_error, redirect_success
 from webapp.views.common.forms import keep_typed, read_form, redisplay
@@ -37,7 +34,7 @@ def index() -> Any:
 
 @bp.get("/welcome")
 def welcome() -> Any:
-    return render_template("providers/welcome.html", presets=presets.offered(), chat=_first_chat())
+    return render_template("providers/welcome.html", presets=presets.offered(), chat=url_for("projects.start"))
 
 
 @bp.get("/connect/<preset>")
@@ -64,7 +61,7 @@ def create(preset: str) -> Any:
     if form.untested:
         return _saved(provider.name)
     return redirect_success(
-        _connected_message(provider), _first_chat() if "welcome" in request.args else url_for(".index")
+        _connected_message(provider), url_for("projects.start") if "welcome" in request.args else url_for(".index")
     )
 
 
@@ -135,8 +132,3 @@ def _saved(name: str) -> Any:
 
 def _connected_message(provider: Provider) -> str:
     return _("“%(name)s” is connected: the model %(model)s answered.", name=provider.name, model=provider.default_model)
-
-
-def _first_chat() -> str:
-    project = members.find_last_project(current_user)
-    return (project and home.latest_chat(members.actor_for(current_user, project.id))) or url_for("projects.start")

@@ -23,12 +23,12 @@ def current() -> str:
 
 @bp.app_template_global()
 def revision_of(project_id: str | None) -> str:
-    """A digest of the reader's rights, their Inbox, the sidebar's workspaces, and the newest audited change."""
+    """A digest of the reader's rights, their Inbox, the sidebar's links, and the newest audited change."""
     user = require_user()
     actor = users.actor_of(user)
     with contextlib.suppress(NotFound):  # the reader has just lost the project, and the digest changes with that
         actor = members.actor_for(user, project_id) if project_id else actor
-    workspaces = navigation.workspace_links(actor) if actor.project_id else []
-    names = [(link.url, link.label) for link in workspaces]
+    links = navigation.workspace_links(actor) + navigation.chat_links(actor) if actor.project_id else []
+    names = [(link.url, link.label, link.icon) for link in links]
     facts = (sorted(actor.rights), inbox.revision(actor), audit_log.newest_id(actor.project_id), names)
     return hashlib.blake2b(repr(facts).encode(), digest_size=8).hexdigest()

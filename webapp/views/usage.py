@@ -17,7 +17,7 @@ from webapp.infra.text import amounts
 from webapp.infra.text.i18n import _, translate
 from webapp.views.common.blueprints import project_blueprint
 from webapp.views.common.flashes import redirect_success
-from webapp.views.common.forms import read_form, redisplay
+from webapp.views.common.forms import page_number, read_form, redisplay
 from webapp.web.guards import needs
 
 bp = project_blueprint("usage")
@@ -46,6 +46,10 @@ def _this_month() -> date:
     return clock.to_datetime(clock.now()).date().replace(day=1)
 
 
+def _written(day: date, skeleton: str) -> str:
+    return format_skeleton(skeleton, day, locale=get_locale())
+
+
 @bp.get("/usage")
 @needs(Right.READ)
 def index() -> Any:
@@ -60,8 +64,16 @@ def index() -> Any:
         measure=shown.chart or ("cost" if report.total.cost else "tokens"),
         standings=budgets.list_statuses(g.project.id),
         task_tokens=budgets.task_tokens(g.project.id),
-        written=lambda day, skeleton: format_skeleton(skeleton, day, locale=get_locale()),
+        written=_written,
     )
+
+
+@bp.get("/usage/personal-chats")
+@needs(Right.READ_SYSTEM)
+def personal_chats() -> Any:
+    month = read_form(UsageQuery).first_day
+    page = reports.of_personal_chats(g.actor, month, page_number())
+    return render_template("usage/personal.html", page=page, month=month, written=_written)
 
 
 @bp.get("/usage.csv")

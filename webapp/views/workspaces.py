@@ -81,7 +81,7 @@ def agents(workspace_id: str) -> str:
 
 @bp.get("/workspaces/<workspace_id>/agents/<uuid:agent_id>")
 @needs(Right.READ)
-def private(workspace_id: str, agent_id: UUID) -> str:
+def agent_chat(workspace_id: str, agent_id: UUID) -> str:
     workspace = workspaces.get(g.actor, workspace_id)
     channel = InChannel(workspace_id=workspace.id, channel=f"agent:{agent_id}").readable(g.project.id)
     return render_template("workspaces/chat.html", workspace=workspace, chat=chats.show(channel))

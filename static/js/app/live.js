@@ -5,7 +5,7 @@ import { on } from "../lib/events.js";
 
 const CHECK_SECONDS = { visible: 10, hidden: 30 }; // a hidden tab still shows the Inbox's count in its title
 const TIMEOUT_MS = 10000;
-const baseTitle = document.title;
+let baseTitle = document.title;
 const sidebar = document.querySelector("[data-revision]");
 let revision = sidebar?.dataset.revision;
 let timer;
@@ -47,6 +47,7 @@ async function morphRegions(page) {
     fresh.prepend(...[...region.querySelectorAll(":scope > .flashes")].map((flash) => flash.cloneNode(true)));
     await htmx.swap({ target: region, sourceElement: region, text: fresh.outerHTML, swap: "outerMorph" });
   }
+  baseTitle = page.title;
   showCountInTitle();
 }
 

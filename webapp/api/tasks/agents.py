@@ -69,7 +69,7 @@ class AgentPage(TypedDict):
 def list_agents() -> Response:
     """List agents
 
-    An agent's `id` names its private channel, `agent:{id}`.
+    An agent's `id` names its channel, `agent:{id}`.
     """
     form, project_id = read_query(AgentQuery), g.actor.project_id
     busy, registry = tasks.busy_agents(project_id), providers.Registry()

@@ -62,6 +62,10 @@ class Actor:
     def command_line(cls, project_id: str = "") -> "Actor":
         return cls(project_id, "Command line", frozenset(Right), role=Role.OWNER)
 
+    @property
+    def only_chats(self) -> bool:
+        return self.role == Role.CHATTER
+
     def can(self, right: str) -> bool:
         return right in self.rights or (right == Right.CHAT and Right.WRITE in self.rights)
 

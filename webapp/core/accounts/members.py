@@ -1,6 +1,6 @@
 """Who belongs to a project, and in which role."""
 
-from sqlalchemy import ForeignKey, PrimaryKeyConstraint, bindparam, select
+from sqlalchemy import ColumnElement, ForeignKey, PrimaryKeyConstraint, Select, bindparam, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts import audit
@@ -59,10 +59,11 @@ def visible_to(user: User, number: int) -> paging.Page:
     return paging.page(statement.order_by(Member.role.is_(None), Project.name, Project.id), number)
 
 
-def find_last_project(user: User) -> Project | None:
-    """Return the project that the user visited last, or else the first one that they joined."""
+def select_last_project(user: User, *preferences: ColumnElement[bool]) -> Select[Project]:
+    """The project that the user visited last, or else the first one that they joined. `preferences` outrank both."""
     own_projects = select(Project).join(Member).where(Member.user_id == user.id)
-    return store.first(own_projects.order_by(Project.id != (user.last_project_id or ""), Member.created_at))
+    is_last = Project.id == (user.last_project_id or "")
+    return own_projects.order_by(*(each.desc() for each in (*preferences, is_last)), Member.created_at).limit(1)
 
 
 def join(user: User, project_id: str, role: Role) -> bool:

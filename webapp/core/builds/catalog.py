@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, func, select, update
+from sqlalchemy import Select, bindparam, exists, func, select, update
 
 from webapp.core.accounts import access, audit, installation, members, projects, sign_ins
 from webapp.core.accounts.access import Actor, Right
@@ -63,6 +63,11 @@ _TRAITS = Query(
 
 def traits_of(project_id: str) -> Traits:
     return _TRAITS.first(project_id=project_id) or Traits()
+
+
+def find_home_project(user: User) -> Project | None:
+    """Where the person works. Each build has a project of its own, which counts only if they have no other."""
+    return store.first(members.select_last_project(user, ~exists().where(Build.project_id == Project.id)))
 
 
 def require_no_build(workspace: Workspace) -> None:

@@ -41,4 +41,4 @@ def require(actor: Actor, channel: ChannelRef) -> None:
 
 def right_to_change(scope: Scope) -> Right:
     """The right that changing a scope's files or memory takes, of somebody who sees them."""
-    return Right.WRITE if scope.owner_id is None else Right.READ
+    return Right.WRITE if scope.owner_id is None else Right.CHAT

@@ -30,6 +30,7 @@ class Question(Payload, total=False):
     metadata: dict[str, Any]
     profile: dict[str, Any]  # the fields of the agent's profile that differ for this task
     replaces: Replacement
+    is_copy: bool  # of a turn in the sender's personal chat
 
 
 class Answer(Payload):

@@ -89,14 +89,16 @@ def topic(channel_id: str) -> str:
     return f"channel:{channel_id}"
 
 
-def _visible(after: Any = 0) -> Any:
+def select_visible(after: Any = 0) -> Any:
     """The cursor and the floor are merged into one bound. Given both, SQLite may seek to the lower and scan from it."""
     floor = select(case((Channel.floor > after, Channel.floor), else_=after)).where(_THIS_CHANNEL).scalar_subquery()
     return select(*COLUMNS).where(EventRow.channel_id == bindparam("channel_id"), EventRow.id > floor)
 
 
 _SINCE = Query(
-    lambda: _visible(bindparam("after", type_=Channel.floor.type)).order_by(EventRow.id).limit(bindparam("limit")),
+    lambda: (
+        select_visible(bindparam("after", type_=Channel.floor.type)).order_by(EventRow.id).limit(bindparam("limit"))
+    ),
     Event,
 )
 _OF_TASK = Query(lambda: select(*COLUMNS).where(EventRow.task_id == bindparam("task_id")).order_by(EventRow.id), Event)
@@ -127,7 +129,7 @@ def page(
     """The newest events before a cursor, oldest first, and whether older ones remain."""
     kinds = tuple(kinds)
     if kinds not in _PAGES:
-        wanted = _visible().where(EventRow.id < bindparam("before"), kind_in(kinds))
+        wanted = select_visible().where(EventRow.id < bindparam("before"), kind_in(kinds))
         _PAGES[kinds] = Query(lambda: wanted.order_by(EventRow.id.desc()).limit(bindparam("limit")), Event)
     found = _PAGES[kinds].all(channel_id=channel_id, before=LATEST if before is None else before, limit=limit + 1)
     return found[:limit][::-1], len(found) > limit
@@ -150,9 +152,3 @@ def newest_of_task(task_id: str, through: int = LATEST) -> Event | None:
 def count_messages(channel_id: str) -> int:
     channel = channels.find(channel_id)
     return channel.message_count if channel else 0
-
-
-def search_messages(channel_id: str, keyword: str, limit: int) -> list[Event]:
-    """The oldest messages that hold a keyword."""
-    found = _visible().where(kind_in(MESSAGES), EventRow.text.icontains(keyword, autoescape=True))
-    return [Event(*row) for row in store.rows(found.order_by(EventRow.id).limit(limit).params(channel_id=channel_id))]

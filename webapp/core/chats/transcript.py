@@ -1,17 +1,18 @@
 """A channel's log as people read it: one turn for each task, folded from the task's events."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
 from typing import Any
 
 from sqlalchemy import bindparam, case, func, select
 
-from webapp.core.chats import deltas, events, tasks
+from webapp.core.chats import deltas, events, history, tasks
 from webapp.core.chats.channels import Channel
-from webapp.core.chats.event_types import Event, Kind, Question, StatusChange
+from webapp.core.chats.event_types import MESSAGES, Event, Kind, Question, StatusChange
 from webapp.core.chats.events import EventRow
-from webapp.core.chats.tasks import ACTIVE, Status
+from webapp.core.chats.tasks import ACTIVE, Status, Task, TaskRow
+from webapp.infra.db import store
 from webapp.infra.db.query import Query
 from webapp.infra.errors import NotFound
 from webapp.infra.text.i18n import _
@@ -29,6 +30,13 @@ class Step:
     result: Event | None = None
     is_remark: bool = False  # the model's text beside a reminder, which is not the answer
 
+    @property
+    def is_tool_work(self) -> bool:
+        """A tool call, or a reply of the model that says nothing and only asks for some."""
+        event = self.event
+        is_silent = Kind.LLM_RESPONSE.matches(event) and bool(event.data["calls"]) and not event.text.strip()
+        return is_silent or Kind.TOOL_CALL.matches(event)
+
 
 @dataclass
 class Turn:
@@ -41,6 +49,8 @@ class Turn:
     files: dict[str, int] = field(default_factory=dict)  # each path, and the event that last changed it
     demo: bool = False
     retried_as: str | None = None  # the task that tried this one again
+    is_replaced: bool = False  # by a newer version
+    side_effects: list[str] = field(default_factory=list)  # the names of the tools
 
     @property
     def id(self) -> str:
@@ -63,14 +73,53 @@ class Turn:
         return next((step.event for step in self.steps if Kind.ANSWER.matches(step.event)), None)
 
     @property
+    def step_groups(self) -> list[list[Step]]:
+        """The steps in order. An agent's unbroken run of tool work is one group, and any other step is its own."""
+        runs = groupby(self.steps, lambda step: step.event.data.get("thread") if step.is_tool_work else step.event.id)
+        return [list(run) for _key, run in runs]
+
+    @property
     def active(self) -> bool:
         return self.state in ACTIVE
 
 
-def page(channel_id: str, before: int) -> tuple[list[Turn], bool]:
-    """The newest turns that began before a cursor, oldest first, and whether older ones remain."""
-    questions, more = events.page(channel_id, before=before, limit=PAGE, kinds=[Kind.QUESTION])
-    return turns(channel_id, [question.task_id for question in questions]), more
+_CURRENT = Query(
+    lambda: (
+        history.select_current([Kind.QUESTION])
+        .with_only_columns(EventRow.task_id)
+        .where(EventRow.id < bindparam("before"))
+        .order_by(EventRow.id.desc())
+        .limit(PAGE + 1)
+    )
+)
+_EARLIER_VERSIONS = Query(
+    lambda: (
+        select(Task.id.label("task_id"))
+        .where(Task.replaced_by == bindparam("task_id"), Task.channel_id == bindparam("channel_id"))
+        .where(Task.first_event_id < bindparam("before"))
+        .order_by(Task.first_event_id.desc())
+        .limit(PAGE + 1)
+    )
+)
+
+
+def page(channel_id: str, before: int, *, versions_of: str | None = None) -> tuple[list[Turn], bool]:
+    """The newest turns that began before a cursor, oldest first, and whether older ones remain.
+
+    With `versions_of`, they are the turns which that task has replaced.
+    """
+    query = _EARLIER_VERSIONS if versions_of else _CURRENT
+    found = query.all(channel_id=channel_id, before=before, task_id=versions_of)
+    return turns(channel_id, [row.task_id for row in found[:PAGE]]), len(found) > PAGE
+
+
+def exchanges(channel_id: str) -> Iterator[tuple[TaskRow, list[Event]]]:
+    """Every current turn with the whole text of its question and its answer, oldest first."""
+    current = select(*tasks.COLUMNS).filter_by(channel_id=channel_id, replaced_by=None).order_by(Task.first_event_id)
+    messages = history.select_current(MESSAGES).order_by(EventRow.task_id, EventRow.id)
+    logged = [Event(*row) for row in store.rows(messages.params(channel_id=channel_id))]
+    said = {task_id: list(log) for task_id, log in groupby(logged, lambda event: event.task_id)}
+    return ((task, said[task.id]) for task in tasks.fetch(current) if task.id in said)
 
 
 _SLOTS = [f"task_{number}" for number in range(PAGE)]
@@ -95,7 +144,9 @@ def turns(channel_id: str, task_ids: Sequence[str]) -> list[Turn]:
     logs = groupby(found, key=lambda event: event.task_id)
     folded = sorted((_fold(log) for _task_id, log in logs), key=lambda turn: turn.question.id)
     retries = tasks.retries_of([turn.id for turn in folded if turn.state in (Status.FAILED, Status.CANCELLED)])
+    replaced = tasks.replaced_among([turn.id for turn in folded if not turn.active])
     for turn in folded:
+        turn.is_replaced = turn.id in replaced
         turn.retried_as = retries.get(turn.id)
         if turn.open_call:
             turn.words = deltas.so_far(channel_id, turn.open_call.id)
@@ -139,6 +190,7 @@ def _fold(log: Iterable[Event]) -> Turn:
             turn.files |= dict.fromkeys(event.data.get("files", ()), event.id)
         elif event.kind in _PLAIN_STEPS or (Kind.LLM_RESPONSE.matches(event) and "purpose" not in event.data):
             turn.steps.append(Step(event))
+    turn.side_effects = history.side_effects(rest)
     if not turn.active and any(map(Kind.REMINDER.matches, rest)):
         for each in turn.steps:
             is_own_reply = Kind.LLM_RESPONSE.matches(each.event) and "thread" not in each.event.data

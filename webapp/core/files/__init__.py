@@ -1,13 +1,16 @@
 """Files of a working folder. An agent may have put anything there, so nothing here follows a link out of it."""
 
 import contextlib
+import hashlib
+import itertools
 import os
 import posixpath
 import shutil
 import stat
 import time
 from collections.abc import Collection, Iterable, Iterator
-from typing import IO, BinaryIO, NamedTuple
+from io import BufferedReader
+from typing import IO, BinaryIO, NamedTuple, cast
 
 from webapp.core.files import quota, safe_paths
 from webapp.core.files.quota import MB
@@ -17,6 +20,7 @@ from webapp.infra.errors import Forbidden, Invalid, NotFound, TooLarge
 from webapp.infra.process import threads
 from webapp.infra.text.i18n import _
 
+RESULTS_FOLDER = ".results"  # where tools' results go that are too long for a model
 DEPENDENCY_FOLDERS = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__", ".next", ".cache"})
 
 
@@ -34,6 +38,18 @@ class Entry(NamedTuple):
 
 def suffix_of(path: str) -> str:
     return posixpath.splitext(path)[1].lower()
+
+
+def numbered_paths(path: str) -> Iterator[str]:
+    """`report.pdf`, `report-2.pdf`, and so on: the paths to try until one is free."""
+    stem, suffix = posixpath.splitext(path)
+    yield path
+    yield from (f"{stem}-{number}{suffix}" for number in itertools.count(2))
+
+
+def digest(root: Root, path: str) -> bytes:
+    with open_file(root, path) as file:
+        return threads.run(lambda: hashlib.file_digest(cast("BufferedReader", file), "sha256").digest())
 
 
 def open_file(root: Root, path: str) -> BinaryIO:

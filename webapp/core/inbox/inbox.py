@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, Select, case, delete, func, select, true
 from sqlalchemy.orm import Mapped, mapped_column
 
-from webapp.core.accounts.access import Actor, Right, Role
+from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.chats import audience, tasks
 from webapp.core.chats.plans import ASK_USER, Plan, PlanStatus
@@ -86,7 +86,7 @@ def _visible_to(actor: Actor, *kinds: str) -> Any:
         shared &= (
             ~select(Task.id).where(Task.id == InboxItem.ref, ~tasks.visible_to(actor)).correlate(InboxItem).exists()
         )
-    if actor.role == Role.CHATTER:  # who does not look after the project's runs
+    if actor.only_chats:  # who does not look after the project's runs
         shared &= InboxItem.kind == "plan"
     if actor.can(Right.WRITE_SYSTEM):  # requests for access wait for an administrator, wherever that person works
         shared |= InboxItem.admins_only == true()

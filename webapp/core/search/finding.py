@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 
-from webapp.core.chats import events, transcript
+from webapp.core.accounts.access import Actor, Right
+from webapp.core.chats import events, history, tasks, transcript
 from webapp.core.chats.channels import Channel
 from webapp.core.chats.event_types import Kind
 from webapp.core.chats.events import EventRow
@@ -34,13 +35,14 @@ class Results(NamedTuple):
     is_behind: bool = False  # some messages are not in the index yet
 
 
-def messages(project_id: str, typed: str, before: int = events.LATEST) -> Results:
-    wanted = SearchQuery(typed)
+def messages(actor: Actor, typed: str, before: int = events.LATEST) -> Results:
+    actor.require(Right.READ)
+    project_id, wanted = actor.project_id, SearchQuery(typed)
     if not wanted.terms:
         return Results()
     is_behind = indexing.index_batch(project_id)
     terms = [Term(project_term(project_id)), *wanted.terms]
-    found = (row for ids in _id_ranges(before) for row in _visible(project_id, terms, ids))
+    found = (row for ids in _id_ranges(before) for row in _visible(actor, terms, ids))
     candidates = list(itertools.islice(found, CANDIDATES))
     return Results(*threads.run(_page, wanted, candidates), is_behind)
 
@@ -51,14 +53,16 @@ def _id_ranges(before: int) -> list[range]:
     return [range(end - RECENT_ENTRIES, end), range(end - RECENT_ENTRIES)]
 
 
-def _visible(project_id: str, terms: list[Term], ids: range) -> Iterator[Any]:
+def _visible(actor: Actor, terms: list[Term], ids: range) -> Iterator[Any]:
     """Entries are cut to a batch before anything is joined to them, since a common word has very many."""
     said = (EventRow.author, EventRow.author_title, indexing.TEXT)
     while ids:
         batch = matching(select(Entry.id, Entry.task_id, Entry.event_id), terms, ids).limit(CANDIDATES).subquery()
-        is_visible = (Channel.project_id == project_id) & (batch.c.event_id > Channel.floor)
+        is_visible = (
+            (Channel.project_id == actor.project_id) & (batch.c.event_id > Channel.floor) & tasks.visible_to(actor)
+        )
         rows = store.rows(
-            select(batch, Task.workspace_id, Task.source, *said, is_visible.label("is_visible"))
+            select(batch, Task.workspace_id, Task.channel_id, Task.source, *said, is_visible.label("is_visible"))
             .join_from(batch, Task, Task.id == batch.c.task_id)
             .join(Channel, Channel.id == Task.channel_id)
             .join(EventRow, (EventRow.task_id == batch.c.task_id) & (EventRow.id == batch.c.event_id))
@@ -82,6 +86,6 @@ def _page(wanted: SearchQuery, candidates: Sequence[Any]) -> tuple[list[Hit], in
 
 def later_questions(task: TaskRow) -> list[int]:
     """When the next questions of a task's chat were asked, up to a page of them."""
-    later = (EventRow.channel_id == task.channel_id, EventRow.id > task.first_event_id)
-    questions = select(EventRow.id).where(*later, EventRow.kind == Kind.QUESTION)
-    return store.scalars(questions.order_by(EventRow.id).limit(transcript.PAGE))
+    questions = history.select_current([Kind.QUESTION]).with_only_columns(EventRow.id)
+    later = questions.where(EventRow.id > task.first_event_id).order_by(EventRow.id).limit(transcript.PAGE)
+    return store.scalars(later.params(channel_id=task.channel_id))

@@ -6,17 +6,19 @@ import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import func, select, tuple_
 from sqlalchemy.orm import aliased
 
 from webapp.core.accounts.access import Actor, Right
+from webapp.core.accounts.users import User
 from webapp.core.agents.tables import Agent
+from webapp.core.chats.personal import PersonalChat
 from webapp.core.usage.ledger import Total, select_totals
 from webapp.core.usage.tables import AgentDayTotal, DayTotal, ModelCall, Price, cost_of, price_join_condition
 from webapp.infra import clock
-from webapp.infra.db import store
+from webapp.infra.db import paging, store
 
 BATCH = 1000
 _EPOCH = date(1970, 1, 1)
@@ -72,6 +74,28 @@ def of_month(actor: Actor, month: date) -> Report:
         _totals(_select_by_agent(actor.project_id, days)),
         _totals(select_totals(DayTotal, DayTotal.provider, DayTotal.model).where(*within)),
     )
+
+
+class ChatCost(NamedTuple):
+    person: str  # empty for a deleted user
+    started_at: int
+    total: Total
+
+
+def of_personal_chats(actor: Actor, month: date, number: int) -> paging.Page:
+    """A page of `ChatCost`, costliest first. Deleted chats are here too."""
+    actor.require(Right.READ_SYSTEM)
+    days = _days_of(month)
+    totals = (
+        select_totals(ModelCall, User.name, PersonalChat.created_at, PersonalChat.id)
+        .join(PersonalChat, PersonalChat.id == ModelCall.personal_chat_id)
+        .join(User, User.id == PersonalChat.user_id)
+        .where(ModelCall.project_id == actor.project_id, ModelCall.day.between(days[0], days[-1]))
+        .where(ModelCall.personal_chat_id.is_not(None))
+    )
+    cost, tokens = func.coalesce(func.sum(cost_of(ModelCall)), 0), func.sum(ModelCall.input + ModelCall.output)
+    page = paging.page(totals.order_by(cost.desc(), tokens.desc(), PersonalChat.id), number)
+    return page._replace(rows=[ChatCost(row.name, row.created_at, Total.of(row)) for row in page.rows])
 
 
 def as_csv(actor: Actor, month: date) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, Select
+from sqlalchemy import Select
 
 from webapp.infra.db import store
 
@@ -12,7 +12,7 @@ _MAX_PAGE = 1_000_000
 
 
 class Page(NamedTuple):
-    rows: Sequence[Row[Any]]
+    rows: Sequence[Any]
     number: int
     has_more: bool
 

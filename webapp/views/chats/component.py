@@ -62,14 +62,25 @@ class Chat:
 
     @property
     def is_group(self) -> bool:
-        return self.channel.kind == ChannelKind.GROUP
+        """Whether any agent may answer."""
+        return self.channel.agent_id is None
+
+    @property
+    def is_personal(self) -> bool:
+        return self.channel.kind == ChannelKind.PERSONAL
+
+    def may_replace(self, turn: transcript.Turn) -> bool:
+        is_own = turn.sender_id == g.actor.user_id
+        return self.composer and self.may_act and is_own and not turn.is_replaced
 
     def url(self, view: str, **values: Any) -> str:
         return url_for(f"chats.{view}", token=self.token, **values)
 
 
-def show(channel: ChannelRef, *, composer: bool = True, task: TaskRow | None = None) -> dict[str, Any]:
-    """With `task`, that task alone, live, and no box to write in."""
+def show(
+    channel: ChannelRef, *, composer: bool = True, task: TaskRow | None = None, is_new: bool = False
+) -> dict[str, Any]:
+    """With `task`, that task alone, live, and no box to write in. A personal chat `is_new` until its first message."""
     audience.require(g.actor, channel)
     chat = Chat(channel, composer and not task, task.id if task else None)
     floor = channels.floor_of(channel.id)
@@ -83,6 +94,7 @@ def show(channel: ChannelRef, *, composer: bool = True, task: TaskRow | None = N
         "turns": turns,
         "more": more,
         "agent": agent,
+        "is_new": is_new,
         "demo": chat.composer and _is_demo(agent),
         "plans_first": chat.composer and plans.is_required(None, workspaces.plans_by_default(channel), agent),
         "upload_mb": settings().max_upload_mb,
@@ -96,10 +108,12 @@ def url_of(task: TaskRow) -> str:
         "workspace_id": task.workspace_id,
         "_anchor": f"turn-{task.id}",
     }
+    if task.channel_kind == ChannelKind.PERSONAL:
+        return url_for("personal.show", chat_id=task.channel_id, **where)
     if not task.workspace_id:
         return url_for("tasks.show", project_id=task.project_id, task_id=task.id)
     if task.channel_kind == ChannelKind.AGENT:
-        return url_for("workspaces.private", agent_id=task.agent_id, **where)
+        return url_for("workspaces.agent_chat", agent_id=task.agent_id, **where)
     return url_for("workspaces.chat", **where)
 
 

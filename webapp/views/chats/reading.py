@@ -41,9 +41,9 @@ def stream(token: str) -> Response:
 @bp.get("/chats/<token>/older")
 @needs(Right.READ)
 def older(token: str) -> str:
-    chat = Chat.from_token(token)
-    turns, more = transcript.page(chat.channel.id, streams.cursor("before"))
-    return render_template("chat/_turns.html", chat=chat, turns=turns, more=more)
+    chat, versions_of = Chat.from_token(token), storable(request.args.get("versions_of", "")) or None
+    turns, more = transcript.page(chat.channel.id, streams.cursor("before"), versions_of=versions_of)
+    return render_template("chat/_turns.html", chat=chat, turns=turns, more=more, versions_of=versions_of)
 
 
 @bp.get("/chats/<token>/step")

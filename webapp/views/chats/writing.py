@@ -16,7 +16,7 @@ from webapp.core.chats.tasks import Source
 from webapp.core.workspaces import intake
 from webapp.infra.errors import Invalid
 from webapp.infra.text.i18n import _
-from webapp.views.chats.component import Chat, bp
+from webapp.views.chats.component import Chat, bp, url_of
 from webapp.views.common import uploads
 from webapp.views.common.actions import performs
 from webapp.views.common.forms import read_form
@@ -39,9 +39,11 @@ class Draft(BaseModel):
 def send(token: str) -> Response:
     channel, draft = Chat.from_token(token).channel, read_form(Draft)
     key = idempotency_key()
-    if not (key and intake.find_by_idempotency_key(g.actor, key)):  # a repeat would store its files again
+    if not (earlier := key and intake.find_by_idempotency_key(g.actor, key)):  # a repeat would store its files again
         with uploads.stored(channel.scope, uploads.FOLDER) as paths:
             _dispatch(channel, draft, paths, key)
+    elif earlier.channel_id != channel.id:  # "New chat" was loaded again, and the first try had arrived after all
+        return Response(status=204, headers={"HX-Redirect": url_of(earlier)})
     return Response(status=204)
 
 
@@ -53,12 +55,11 @@ def _dispatch(channel: ChannelRef, draft: Draft, attachments: list[str], key: st
         "mode": "plan" if draft.plan_first else None,
         "attachments": attachments,
         "zone": locale.zone(),
+        "reply_to": draft.reply_to,
     }
     if channel.workspace_id:
         name = f"agent:{channel.agent_id}" if channel.agent_id else GROUP
-        form = tasks.NewTask(
-            workspace_id=channel.workspace_id, channel=name, content=content, reply_to=draft.reply_to, **details
-        )
+        form = tasks.NewTask(workspace_id=channel.workspace_id, channel=name, content=content, **details)
         tasks.create_task(g.actor, form, key)
     else:
         intake.accept(g.actor, channel, content, source=Source.PAGE, idempotency_key=key, **details)

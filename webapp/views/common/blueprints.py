@@ -7,6 +7,7 @@ from htmx_flask import request
 
 from webapp.core.accounts import members, projects, users
 from webapp.core.accounts.access import Right
+from webapp.core.builds import catalog
 from webapp.web.guards import require_user
 from webapp.web.policy import PolicyBlueprint, page_policy
 
@@ -43,7 +44,8 @@ def _authenticate_member() -> None:
     user = require_user()
     g.actor = members.actor_for(user, g.requested_project_id)
     g.project = projects.get(g.actor.project_id)
-    if not request.htmx and request.accept_mimetypes.best == "text/html":  # not a poll or a stream
+    is_visit = not request.htmx and request.accept_mimetypes.best == "text/html"  # not a poll or a stream
+    if is_visit and user.last_project_id != g.project.id and not catalog.traits_of(g.project.id).build_workspace_id:
         users.record_visit(user, g.project.id)
 
 

@@ -1,7 +1,6 @@
 """Files that people add to a working folder."""
 
 import contextlib
-import itertools
 import posixpath
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
@@ -38,7 +37,5 @@ def stored(scope: Scope, folder: str) -> Iterator[list[str]]:
 
 def _free_path(scope: Scope, folder: str, filename: str) -> str:
     name = " ".join(PureWindowsPath(filename).name.split())  # which splits at both kinds of slash
-    stem, suffix = posixpath.splitext(name if name.strip(".") else "file")
-    numbers = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    paths = (posixpath.join(folder, f"{stem}{number}{suffix}") for number in numbers)
+    paths = files.numbered_paths(posixpath.join(folder, name if name.strip(".") else "file"))
     return files.clean(next(path for path in paths if not files.find(scope, path)))

@@ -21,6 +21,16 @@ def tool_label(name: str) -> str:
     return translate(g.tool_labels.get(name, name))
 
 
+def tool_labels(names: Iterable[str]) -> str:
+    return " · ".join(dict.fromkeys(map(tool_label, names)))
+
+
+def side_effects_warning(tools: list[str]) -> str:
+    return translate(
+        _("This undoes nothing that was already done, and may do it again: %(tools)s", tools=tool_labels(tools))
+    )
+
+
 def plan_title(plan: dict[str, Any]) -> str:
     """Of a plan as the tasks API gives it. A tool that asks first makes one under its own name."""
     tool = plan["items"][0]["expected_skill"]
@@ -34,5 +44,7 @@ def workspace_name(workspace: Any) -> str:
 
 
 def init_app(app: Flask) -> None:
-    app.jinja_env.filters.update(plan_title=plan_title, tool_label=tool_label, workspace_name=workspace_name)
-    app.jinja_env.globals.update(agent_titles=agent_titles)
+    app.jinja_env.filters.update(
+        plan_title=plan_title, tool_label=tool_label, tool_labels=tool_labels, workspace_name=workspace_name
+    )
+    app.jinja_env.globals.update(agent_titles=agent_titles, side_effects_warning=side_effects_warning)

@@ -1,0 +1,1 @@
+"""What a person does with a whole chat of their own: exporting, sharing and deleting it."""
