@@ -86,8 +86,12 @@ def _save(user: User) -> None:
         raise Conflict(_("There is already an account for %(email)s.", email=email), field="email") from None
 
 
+def is_email(text: str) -> bool:
+    return bool(_EMAIL.fullmatch(text)) and text.isprintable()
+
+
 def _validate_email(email: str) -> str:
-    if not (_EMAIL.fullmatch(email := normalize_email(email)) and email.isprintable()):
+    if not is_email(email := normalize_email(email)):
         raise Invalid(_("Enter an e-mail address, such as name@example.com."), field="email")
     return email
 

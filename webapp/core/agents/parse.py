@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from webapp.core.agents import frontmatter, skills, timetable
+from webapp.core.agents import frontmatter, people, skills, timetable
 from webapp.core.agents.paths import MAIN
 from webapp.core.agents.profile import PLACEHOLDER, Profile
 from webapp.core.agents.section import Section, entries
@@ -74,6 +74,8 @@ def parse_folder(name: str, files: Mapping[str, bytes]) -> Parsed:
     profile.description = root.text("description")
     profile.plan_mode = root.flag("plan_mode")
     profile.mcp_servers = root.names("mcp_servers")
+    profile.suggestions = people.read_suggestions(root, parsed.notes)
+    profile.approvers = people.read_approvers(root, parsed.notes)
     settings = root.section("settings")
     _read_instructions(root, files, parsed)
     _read_model(root, settings, parsed)

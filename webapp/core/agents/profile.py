@@ -20,6 +20,8 @@ class Profile:
     max_tokens: int | None = None
     tools: list[str] = field(default_factory=list)
     ask_first: list[str] = field(default_factory=list)
+    approvers: list[str] = field(default_factory=list)  # lower-case e-mail addresses; empty lets any writer approve
+    suggestions: list[str] = field(default_factory=list)  # first questions, which an empty chat offers
     mcp_servers: list[str] = field(default_factory=list)
     plan_mode: bool = False
     max_steps: int = 25  # model calls in one task
