@@ -8,6 +8,7 @@ import openpyxl
 from harness.api import data
 from harness.builds import RemoteBuild, write
 from harness.model import call, script
+from harness.person import Person
 from harness.seed import EMAIL
 from webapp.core import files
 from webapp.core.accounts import invitations, members, profile, projects, users
@@ -116,5 +117,8 @@ def everything(hall):
     careful = project.agent("write_file", name="careful", more="ask_first: [write_file]")
     project.send(careful.channel, script(write("notes.md", NOTES)), workspace)
     assert project.plans(careful.channel, workspace, wait=60)
+    own = Person(hall, project, email=EMAIL).new_chat(helper)
+    own.replace(own.ask(script(write("notes.md", NOTES), write("more.md", NOTES), {"say": NOTES})))
+    own.settle()
     build.run()
     return [*links, build.path]

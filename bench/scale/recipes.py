@@ -85,6 +85,10 @@ READS = {
     **for_endpoints(
         "jump.options", Call(), Call("a common word", {"q": "report"}), Call("no match", {"q": "xylophone"})
     ),
+    **for_endpoints(
+        "personal.show personal.edit_title personal.download personal.choose_workspace chats.new_version",
+        Call(new=Site.own_chat),
+    ),
     **for_endpoints("chats.names", Call(at={"q": "agent"})),
     **for_endpoints("chats.stream", Call(at={"after": 2**61})),
     **for_endpoints("chats.older", Call(at={"before": 2**61})),
@@ -187,6 +191,9 @@ WRITES = {
     **for_endpoints("mcp.create mcp.save", Call(form={"name": "{n}", "url": "{model}/sink/"})),
     **for_endpoints("mcp.add_pasted", Call(form={"text": '{{"mcpServers": {{"{n}": {{"url": "{model}/sink/"}}}}}}'})),
     **for_endpoints("mcp.remove", Call(new=created_by(things.server))),
+    **for_endpoints("personal.pin personal.delete chats.replace", Call(new=Site.own_chat)),
+    **for_endpoints("personal.rename", Call(form={"title": "{n}"}, new=Site.own_chat)),
+    **for_endpoints("personal.copy", Call(form=LONG, new=Site.own_chat)),
     **for_endpoints("chats.send", Call(form=MESSAGE)),
     **for_endpoints("tasks_api.create_task", Call(json=MESSAGE | LONG_CHAT)),
     **for_endpoints("chats.stop tasks_api.cancel_task", Call(new=Site.waiting_task)),

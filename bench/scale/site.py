@@ -57,6 +57,11 @@ class Site:
         self.project.finish(task := self.send(*steps))
         return task
 
+    def own_chat(self) -> Ids:
+        chat = self.make(things.own_chat)
+        until(lambda: self.make(things.has_ended, chat["task_id"]))
+        return chat
+
     def failed_task(self) -> Ids:
         return self.ended_task({"fail": 400, "times": 99})
 

@@ -13,10 +13,11 @@ from harness.waiting import unique
 from webapp.core import files
 from webapp.core.accounts import invitations, keys, members, profile, users
 from webapp.core.accounts.access import Actor, Right, Role
-from webapp.core.agents import folders
+from webapp.core.agents import folders, roster
 from webapp.core.builds import catalog, screenshots
 from webapp.core.builds.tables import Screenshot
-from webapp.core.chats import memory
+from webapp.core.chats import memory, personal, tasks
+from webapp.core.chats.tasks import Source
 from webapp.core.files.scopes import Scope
 from webapp.core.inbox import access_requests
 from webapp.core.notify import channels as notify_channels
@@ -28,7 +29,7 @@ from webapp.core.tools.mcp import servers
 from webapp.core.tools.mcp.connection import Connection
 from webapp.core.tools.whitelist import Category
 from webapp.core.usage import budgets, prices
-from webapp.core.workspaces import sessions, workspaces
+from webapp.core.workspaces import intake, sessions, workspaces
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base
@@ -96,6 +97,16 @@ def workspace(actor: Actor, _ids: Ids) -> Ids:
     made = workspaces.create(actor, "Spare")
     files.write(made.scope, "notes.md", b"Some words.")
     return {"workspace_id": made.id, "scope": made.scope.name, "memory_id": memory.save(made.scope, "A fact").id}
+
+
+def own_chat(actor: Actor, _ids: Ids) -> Ids:
+    """The caller waits for its task."""
+    channel = personal.new_channel(actor, roster.get_by_name(actor.project_id, "agent-0").id)
+    return {"chat_id": channel.id, "task_id": intake.accept(actor, channel, "Hello", source=Source.PAGE).id}
+
+
+def has_ended(_actor: Actor, _ids: Ids, task_id: str) -> Ids:
+    return {"ended": True} if tasks.reload(task_id).last_event_id else {}
 
 
 def session(actor: Actor, ids: Ids) -> Ids:

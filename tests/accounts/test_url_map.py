@@ -41,6 +41,9 @@ READING = {Right.READ, Right.READ_AGENTS, Right.READ_SYSTEM}
 HARMLESS_POSTS = {
     "inbox.dismiss",
     "members.leave",
+    "personal.delete",
+    "personal.pin",
+    "personal.rename",
     "build_controls.follow",
     "build_controls.unfollow",
     "builds_api.subscribe",
@@ -193,7 +196,7 @@ def test_every_route_refuses_those_who_lack_its_right(app, client_of, person, th
                 answer = caller.call(route, things)
                 refused = SECRET not in answer.text and answer.status != 500
             elif caller.is_known_to(route):
-                if route.access == "signed in" or route.access in caller.rights:
+                if route.access == "signed in" or Actor("", "", frozenset(caller.rights)).can(route.access):
                     continue
                 refused = (answer := caller.call(route, things)).status == 403
             elif caller in (callers[0], inside[len(ROLE_RIGHTS) - 1], inside[-1]):  # the owner, and one key

@@ -19,8 +19,9 @@ def test_an_answer_streams_in_below_its_tool_row(page, project, open_chat):
 
     expect(page.locator(".streaming-text")).to_contain_text(re.compile(r"\w+ \w+ \w+"))
     row = page.locator(".step")
-    expect(row).to_contain_text(re.compile(r"current_time.*\d+ ms.*Done", re.DOTALL))
+    expect(row).to_contain_text("Done")
     row.locator("summary").click()
+    expect(row).to_contain_text(re.compile(r"current_time · \d+ ms"))
     expect(row.locator("pre")).to_contain_text("UTC")
 
     press(page, "Stop")

@@ -9,12 +9,12 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import RequestRedirect
 
 # What a browser may GET that is no page of Crewhall's. Any other route must be reached, and is then checked.
-FRAGMENTS = """build_controls.list_needs chats.details chats.names chats.older files.preview jump.options
-    revision.current schedule_picker.preview telegram_link.progress whitelist.asked"""
+FRAGMENTS = """build_controls.list_needs chats.details chats.names chats.new_version chats.older files.preview
+    jump.options revision.current schedule_picker.preview telegram_link.progress whitelist.asked"""
 STREAMS = "build_watch.live builds_api.stream chats.stream"
 FILES = """agent_files.download agent_transfer.export build_preview.enter build_preview.serve build_record.raw
     build_record.screenshot builds_api.archive builds_api.list_tokens files.content reference.specification static
-    usage.export"""
+    personal.download usage.export"""
 NO_PAGES = {*FRAGMENTS.split(), *STREAMS.split(), *FILES.split()}
 ALIKE = 6  # how many addresses of one route, with the same query names, are followed
 

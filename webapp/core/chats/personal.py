@@ -97,6 +97,11 @@ def get(actor: Actor, chat_id: str) -> PersonalChat:
     return chat
 
 
+def require_not_deleted(channel: ChannelRef) -> None:
+    if (chat := store.find(PersonalChat, channel.id)) and chat.deleted_at:
+        raise _deleted()
+
+
 def select_own(actor: Actor, containing: str = "") -> Select[PersonalChat]:
     """Pinned chats first, and then the most recently used. `containing` is looked for in their titles."""
     actor.require(Right.READ)

@@ -11,6 +11,7 @@ from webapp.actions import plans, tasks
 from webapp.actions.base import Uuid
 from webapp.actions.channels import GROUP
 from webapp.core.accounts.access import Right
+from webapp.core.chats import personal
 from webapp.core.chats.channels import ChannelRef
 from webapp.core.chats.tasks import Source
 from webapp.core.workspaces import intake
@@ -39,6 +40,8 @@ class Draft(BaseModel):
 def send(token: str) -> Response:
     channel, draft = Chat.from_token(token).channel, read_form(Draft)
     key = idempotency_key()
+    if request.files and channel.scope.owner_id:
+        personal.require_not_deleted(channel)  # or storing the files would bring its folder back
     if not (earlier := key and intake.find_by_idempotency_key(g.actor, key)):  # a repeat would store its files again
         with uploads.stored(channel.scope, uploads.FOLDER) as paths:
             _dispatch(channel, draft, paths, key)
