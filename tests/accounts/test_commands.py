@@ -1,25 +1,10 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from harness.seed import EMAIL, PASSWORD
-from webapp.cli import keys as keys_command
-from webapp.cli import main
-from webapp.cli import projects as projects_command
-from webapp.cli import setup as setup_command
-from webapp.cli import users as users_command
+from harness.seed import EMAIL
 from webapp.core.accounts import keys, members, passwords, users
 from webapp.core.accounts.access import KEY_RIGHTS
-
-
-@pytest.fixture
-def crewhall(core, monkeypatch):
-    for module in (keys_command, projects_command, setup_command, users_command):
-        monkeypatch.setattr(module, "open_installation", lambda: None)  # `core` is open already
-    return lambda line, password=PASSWORD, **options: CliRunner().invoke(
-        main, line, env={"CREWHALL_PASSWORD": password}, **options
-    )
 
 
 def test_setup_makes_an_administrator_a_project_and_a_full_key_once(crewhall):

@@ -3,8 +3,9 @@ import os
 import click
 
 from webapp.cli.base import open_installation
-from webapp.core.accounts import profile, roles, users
+from webapp.core.accounts import password_switch, passwords, profile, roles, users
 from webapp.core.accounts.access import Actor
+from webapp.infra.errors import Forbidden
 
 
 def read_password() -> str:
@@ -12,6 +13,11 @@ def read_password() -> str:
     return os.environ.get("CREWHALL_PASSWORD") or click.prompt(
         "Password", hide_input=True, confirmation_prompt=True, err=True
     )
+
+
+def _require_passwords() -> None:
+    if not passwords.are_on():
+        raise Forbidden("Passwords are turned off. To turn them on, run: crewhall users allow-passwords")
 
 
 @click.group("users")
@@ -26,6 +32,7 @@ def command() -> None:
 def add(email: str, name: str, admin: bool) -> None:
     """Add a user."""
     open_installation()
+    _require_passwords()
     draft = users.draft(email, read_password(), name, is_admin=admin or not users.any_exist())
     user = users.add(Actor.command_line(), draft)
     click.echo(f"Added {user.email}{' as an administrator' if user.is_admin else ''}.")
@@ -36,9 +43,18 @@ def add(email: str, name: str, admin: bool) -> None:
 def reset_password(email: str) -> None:
     """Set a user's password, and sign them out everywhere."""
     open_installation()
+    _require_passwords()
     user = users.get_by_email(email)
     profile.set_password(Actor.command_line(), user, read_password())
     click.echo(f"Changed the password of {user.email}.")
+
+
+@command.command("allow-passwords")
+def allow_passwords() -> None:
+    """Turn passwords back on, for when single sign-on lets nobody in."""
+    open_installation()
+    password_switch.turn_on(Actor.command_line())
+    click.echo("Passwords are on. To set one, run: crewhall users reset-password EMAIL")
 
 
 @command.command()

@@ -6,11 +6,11 @@ import flask_babel
 from flask import render_template, url_for
 from pydantic import BaseModel
 
-from webapp.core.accounts import profile
+from webapp.core.accounts import identities, passwords, profile, users
 from webapp.infra.text import locales
 from webapp.infra.text.i18n import _
 from webapp.views.common.blueprints import page_blueprint
-from webapp.views.common.flashes import redirect_success
+from webapp.views.common.flashes import flash_conflict, redirect_success
 from webapp.views.common.forms import read_form, redisplay
 from webapp.web.guards import require_user, signed_in
 from webapp.web.middleware.locale import zone
@@ -33,7 +33,11 @@ class PasswordChange(BaseModel):
 @signed_in
 def index() -> str:
     return render_template(
-        "account/index.html", languages=locales.LANGUAGES, zones=sorted(locales.zones()), zone=zone()
+        "account/index.html",
+        languages=locales.LANGUAGES,
+        zones=sorted(locales.zones()),
+        zone=zone(),
+        identity=identities.find_for(require_user().id),
     )
 
 
@@ -48,9 +52,19 @@ def save() -> Any:
     return redirect_success(_("Your account is saved."), url_for(".index"))
 
 
+@bp.post("/unlink")
+@signed_in
+@flash_conflict(".index")
+def unlink() -> Any:
+    user = require_user()
+    identities.unlink(users.actor_of(user), user.id)
+    return redirect_success(_("The account is unlinked."), url_for(".index"))
+
+
 @bp.get("/password")
 @signed_in
 def password() -> str:
+    passwords.require_on()
     return render_template("account/password.html")
 
 

@@ -39,6 +39,8 @@ NOUNS = {
     "telegram": _("Telegram"),
     "user": _("User"),
     "password": _("Password"),
+    "oidc": _("Single sign-on"),
+    "identity": _("Linked account"),
     "settings": _("Settings"),
 }
 VERBS = {
@@ -56,6 +58,7 @@ VERBS = {
     "expired": _("Expired"),
     "exported": _("Exported"),
     "hidden": _("Made private"),
+    "linked": _("Linked"),
     "memory_replaced": _("Memory replaced"),
     "promoted": _("Made an administrator"),
     "published": _("Published"),
@@ -73,6 +76,7 @@ VERBS = {
     "trusted": _("Trusted"),
     "turned_off": _("Turned off"),
     "turned_on": _("Turned on"),
+    "unlinked": _("Unlinked"),
 }
 
 

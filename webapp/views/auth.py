@@ -6,7 +6,7 @@ from flask import redirect, render_template, request, session, url_for
 from flask_login import current_user, logout_user
 from pydantic import BaseModel
 
-from webapp.core.accounts import profile, sign_ins, users
+from webapp.core.accounts import oidc, passwords, profile, sign_ins, users
 from webapp.infra.errors import Invalid, Unauthorized
 from webapp.infra.text.i18n import _
 from webapp.infra.urls import is_local
@@ -18,6 +18,8 @@ from webapp.web.guards import public, sign_in
 from webapp.web.htmx import redirect_page
 
 bp = page_blueprint("auth", "/auth")
+bp.add_app_template_global(oidc.find_provider, "oidc_provider")
+bp.add_app_template_global(passwords.are_on, "passwords_are_on")
 
 
 class Credentials(BaseModel):
@@ -33,7 +35,7 @@ class NewPassword(BaseModel):
 @public
 def login() -> Any:
     if current_user.is_authenticated and request.method == "GET":
-        return redirect(_next_page())
+        return redirect(next_page())
     return render_template("auth/sign_in.html", is_set_up=users.any_exist())
 
 
@@ -47,7 +49,7 @@ def submit_login() -> Any:
         sign_in(sign_ins.check_password(form.email, form.password, request.remote_addr or ""))
     except Unauthorized as refusal:
         raise Invalid(refusal.message) from None
-    return redirect_page(_next_page())
+    return redirect_page(next_page())
 
 
 @bp.post("/sign-out")
@@ -77,6 +79,6 @@ def choose_password() -> Any:
     return redirect_success(_("Your password is saved, and you are signed in."), url_for("projects.start"))
 
 
-def _next_page() -> str:
+def next_page() -> str:
     asked = request.args.get("next", "")
     return asked if is_local(asked) else url_for("projects.start")

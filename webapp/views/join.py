@@ -30,11 +30,11 @@ def accept() -> Any:
     token = request.args.get("token", "")
     invitations.get_by_token(token)
     if current_user.is_authenticated:
-        project_id = invitations.accept(token, require_user())
+        invitations.accept(token, require_user())
     else:
         sign_ins.ADDRESS_THROTTLE.hit(request.remote_addr or "")
         form = read_form(NewAccount)
         user = users.draft(form.email, form.password, form.name)
-        project_id = invitations.accept(token, user)
+        invitations.accept(token, user)
         sign_in(user)
-    return redirect_page(url_for("home.index", project_id=project_id))
+    return redirect_page(url_for("projects.start"))

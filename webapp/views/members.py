@@ -20,7 +20,11 @@ bp.add_app_template_global(installation.is_loopback, "links_are_local")
 
 class RoleForm(BaseModel):
     role: Role
+
+
+class InvitationForm(RoleForm):
     note: str = ""
+    max_uses: int = 1
 
 
 @bp.get("/members")
@@ -30,7 +34,8 @@ def index() -> str:
         "members/index.html",
         page=members.page(g.actor, page_number()),
         invitations=invitations.list_open(g.actor) if g.actor.can(Right.MANAGE) else [],
-        link=pop(),
+        roles=[role.value for role in Role],
+        fresh=pop(),
     )
 
 
@@ -38,8 +43,9 @@ def index() -> str:
 @needs(Right.MANAGE)
 @redisplay(index)
 def invite() -> Any:
-    form = read_form(RoleForm)
-    return show_once(invitations.create(g.actor, form.role, form.note), url_for(".index"))
+    form = read_form(InvitationForm)
+    link = invitations.create(g.actor, form.role, form.note, form.max_uses)
+    return show_once({"link": link, "max_uses": form.max_uses}, url_for(".index"))
 
 
 @bp.post("/members/invitations/<invitation_id>/cancel")

@@ -5,9 +5,8 @@ from typing import Any
 from flask import g, render_template, request, url_for
 from pydantic import BaseModel
 
-from webapp.core.accounts import profile, roles, users
+from webapp.core.accounts import identities, profile, roles, users
 from webapp.core.accounts.users import User
-from webapp.infra import random_tokens
 from webapp.infra.text.i18n import _
 from webapp.views.common.blueprints import admin_blueprint
 from webapp.views.common.flashes import flash_conflict, redirect_success
@@ -38,15 +37,13 @@ def new() -> str:
 @redisplay(new)
 def add() -> Any:
     form = read_form(NewUser)
-    # Nobody knows this first password: the person chooses their own, through the link.
-    return _show_link(
-        users.add(g.actor, users.draft(form.email, random_tokens.generate(), form.name, is_admin=form.is_admin))
-    )
+    return _show_link(users.add(g.actor, users.draft(form.email, None, form.name, is_admin=form.is_admin)))
 
 
 @bp.get("/users/<int:user_id>")
 def edit(user_id: int) -> str:
-    return render_template("users/edit.html", user=users.get(user_id))
+    user = users.get(user_id)
+    return render_template("users/edit.html", user=user, identity=identities.find_for(user.id))
 
 
 @bp.post("/users/<int:user_id>")
@@ -62,6 +59,13 @@ def save(user_id: int) -> Any:
 def delete(user_id: int) -> Any:
     roles.delete_user(g.actor, user_id)
     return redirect_success(_("The account is deleted."), url_for(".index"))
+
+
+@bp.post("/users/<int:user_id>/unlink")
+@flash_conflict(".index")
+def unlink(user_id: int) -> Any:
+    identities.unlink(g.actor, user_id)
+    return redirect_success(_("The account is unlinked."), url_for(".edit", user_id=user_id))
 
 
 @bp.post("/users/<int:user_id>/reset")

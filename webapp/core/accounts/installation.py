@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import HttpUrl, ValidationError
 
-from webapp.core.accounts import audit
+from webapp.core.accounts import audit, passwords, users
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.users import User
 from webapp.infra import hosts
@@ -67,7 +67,11 @@ def configure(actor: Actor, address: str, projects: Creators, builds: Creators) 
             (_("Who may create projects"), allowed_creators("projects"), projects),
             (_("Who may create builds"), allowed_creators("builds"), builds),
         )
+        passwords.lock_switch()
+        old_url = public_url()
         options.put("public_url", address)
+        if public_url() != old_url:  # an OpenID Connect provider sends people back only to the old one
+            users.require_password_fallback(actor, "public_url")
         for what, who in zip(get_args(Creatable), (projects, builds), strict=True):
             options.put(f"creators_of_{what}", who)
         audit.record(actor, "settings.changed", public_url(), changes)

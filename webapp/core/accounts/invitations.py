@@ -1,4 +1,4 @@
-"""Links that let one person join a project, with a new account if they have none."""
+"""Links that let one person, or a limited number, join a project, with a new account if they have none."""
 
 from sqlalchemy import ForeignKey, Index, delete, select
 from sqlalchemy.orm import Mapped, mapped_column
@@ -9,12 +9,13 @@ from webapp.core.accounts.users import User
 from webapp.infra import clock, random_tokens
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base, InProject, Uuid
-from webapp.infra.errors import Conflict, Gone
+from webapp.infra.errors import Conflict, Gone, Invalid
 from webapp.infra.text import names
 from webapp.infra.text.i18n import _
 
 LIFETIME = 7 * clock.DAY
 MAX_OPEN = 100
+MAX_USES = 10_000
 
 
 class Invitation(Base):
@@ -28,10 +29,16 @@ class Invitation(Base):
     note: Mapped[str]  # whom it is meant for
     issued_by: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
     expires_at: Mapped[int]
+    max_uses: Mapped[int] = mapped_column(server_default="1")
+    uses: Mapped[int] = mapped_column(server_default="0")  # the row goes with the last one
 
 
-def create(actor: Actor, role: Role, note: str = "") -> str:
+def create(actor: Actor, role: Role, note: str = "", max_uses: int = 1) -> str:
     """Create an invitation and return its link. Only the token's hash is stored, so the link cannot be shown again."""
+    if not 1 <= max_uses <= MAX_USES:
+        raise Invalid(_("Enter a number from 1 to %(limit)s.", limit=MAX_USES), field="max_uses")
+    if role == Role.OWNER and max_uses > 1:
+        raise Invalid(_("Invite owners one at a time, since a shared link is easily passed on."), field="max_uses")
     token, now = random_tokens.generate(), clock.now()
     invitation = Invitation(
         project_id=actor.project_id,
@@ -40,13 +47,15 @@ def create(actor: Actor, role: Role, note: str = "") -> str:
         note=note and names.validate(note, "note"),
         issued_by=actor.user_id,
         expires_at=now + LIFETIME,
+        max_uses=max_uses,
     )
+    changes = audit.differences((_("Number of people"), None, max_uses if max_uses > 1 else None))
     with store.transaction():
         if len(list_open(actor)) >= MAX_OPEN:
-            raise Conflict(_("This project has %(limit)s unused invitations. Cancel some first.", limit=MAX_OPEN))
+            raise Conflict(_("This project has %(limit)s active invitations. Cancel some first.", limit=MAX_OPEN))
         store.execute(delete(Invitation).where(Invitation.project_id == actor.project_id, Invitation.expires_at < now))
         store.save(invitation)
-        audit.record(actor, "invitation.created", _describe(invitation))
+        audit.record(actor, "invitation.created", _describe(invitation), changes)
     return f"{installation.public_url()}/join?token={token}"
 
 
@@ -72,6 +81,7 @@ def cancel_issued(user_id: int, project_id: str | None = None) -> None:
 
 
 def get_by_token(token: str) -> Invitation:
+    """Inside a transaction this locks the row, so that people who join at once are counted one by one."""
     matching = select(Invitation).where(Invitation.token_hash == random_tokens.digest(token))
     if invitation := store.first(matching.where(Invitation.expires_at > clock.now()).with_for_update()):
         return invitation
@@ -79,7 +89,7 @@ def get_by_token(token: str) -> Invitation:
 
 
 def accept(token: str, user: User) -> str:
-    """Add the user to the project, consume the invitation, and return the project's id.
+    """Add the user to the project, count one use of the invitation, and return the project's id.
 
     `user` may be unsaved (see `users.draft`). A member gains the invitation's role if it is higher, and otherwise
     leaves the invitation unused.
@@ -91,8 +101,17 @@ def accept(token: str, user: User) -> str:
         if members.join(user, invitation.project_id, role := Role(invitation.role)) or _promote(
             user, invitation.project_id, role
         ):
-            store.remove(invitation)
+            _count_use(invitation)
+        users.record_visit(user, invitation.project_id)
     return invitation.project_id
+
+
+def _count_use(invitation: Invitation) -> None:
+    if invitation.uses + 1 < invitation.max_uses:
+        invitation.uses += 1
+        store.save(invitation)
+    else:
+        store.remove(invitation)
 
 
 def _promote(user: User, project_id: str, role: Role) -> bool:

@@ -4,8 +4,9 @@ import functools
 import unicodedata
 from typing import TYPE_CHECKING
 
+from webapp.infra.db import options, store
 from webapp.infra.db.columns import storable
-from webapp.infra.errors import Invalid
+from webapp.infra.errors import Forbidden, Invalid
 from webapp.infra.process import threads
 from webapp.infra.text.i18n import _
 
@@ -13,6 +14,21 @@ if TYPE_CHECKING:
     from argon2 import PasswordHasher
 
 MIN_LENGTH, MAX_LENGTH = 10, 1000
+OPTION = "passwords"  # `password_switch.py` sets it
+
+
+def are_on() -> bool:
+    return bool(options.get(OPTION, True))
+
+
+def require_on() -> None:
+    if not are_on():
+        raise Forbidden(_("Passwords are turned off here. Use single sign-on."))
+
+
+def lock_switch() -> None:
+    """Keep passwords from being turned on or off until the open transaction ends."""
+    store.advisory_lock(OPTION)
 
 
 def make_hash(password: str) -> str:
@@ -31,7 +47,7 @@ def matches(password_hash: str | None, password: str) -> bool:
 def _verify(password_hash: str | None, password: str) -> bool:
     from argon2.exceptions import VerificationError
 
-    if password_hash is None:
+    if not password_hash:
         _hasher().hash(_normalize(password))
         return False
     try:

@@ -27,6 +27,7 @@ def change_profile(user: User, name: str, language: str | None, zone: str | None
 
 
 def change_password(user: User, current: str, password: str) -> None:
+    passwords.require_on()
     sign_ins.PASSWORD_THROTTLE.hit(str(user.id))
     if not passwords.matches(user.password_hash, current):
         raise Invalid(_("This is not your current password."), field="current")
@@ -36,6 +37,7 @@ def change_password(user: User, current: str, password: str) -> None:
 
 def set_password(actor: Actor, user: User, password: str) -> None:
     """Every other browser that is signed in as this user is signed out."""
+    passwords.require_on()
     unchanged = update(User).where(User.id == user.id, User.password_hash == user.password_hash)
     change = unchanged.values(password_hash=passwords.make_hash(password))
     with store.transaction():
@@ -46,7 +48,10 @@ def set_password(actor: Actor, user: User, password: str) -> None:
 
 
 def password_link(actor: Actor, user: User) -> str:
-    """Return a password reset link. It ends any earlier one, and works once, being tied to the current password."""
+    """Return a link with which the user chooses a password, or links an identity (`admission.recover`).
+
+    It ends any earlier one, and works once, being tied to the current password.
+    """
     actor.require(Right.WRITE_SYSTEM)
     with store.transaction():
         numbered = update(User).filter_by(id=user.id).values(link_number=User.link_number + 1)

@@ -33,6 +33,13 @@ def get(project_id: str) -> Project:
     raise NotFound(_("This project does not exist, or you are not one of its members."))
 
 
+def list_names(actor: Actor) -> list[tuple[str, str]]:
+    """Every project's id and name, for an administrator to choose from."""
+    actor.require(Right.READ_SYSTEM)
+    named = select(Project.id, Project.name).where(Project.deleted_at.is_(None)).order_by(Project.name, Project.id)
+    return [(project_id, name) for project_id, name in store.rows(named)]
+
+
 def is_public(project_id: str) -> bool:
     project = _IS_PUBLIC.first(project_id=project_id)
     return bool(project and project.is_public)

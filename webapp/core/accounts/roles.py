@@ -4,7 +4,18 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from webapp.core.accounts import access, audit, invitations, keys, members, sign_ins, users
+from webapp.core.accounts import (
+    access,
+    audit,
+    identities,
+    invitations,
+    keys,
+    members,
+    password_switch,
+    passwords,
+    sign_ins,
+    users,
+)
 from webapp.core.accounts.access import ROLE_RIGHTS, Actor, Right, Role
 from webapp.core.accounts.members import Member
 from webapp.core.accounts.projects import Project
@@ -91,6 +102,7 @@ def delete_user(actor: Actor, user_id: int) -> None:
                 )
                 raise Conflict(message) from None
         audit.record(actor, "user.deleted", user.email)
+        identities.forget(user)
         user.email, user.name, user.password_hash, user.is_admin = f"deleted {user.id}", "", "", False
         user.deleted_at = clock.now()
         store.save(user)
@@ -130,7 +142,10 @@ def _get_member_for_change(actor: Actor, user_id: int, *, stays_owner: bool) -> 
 def _get_user_for_change(actor: Actor, user_id: int, *, stays_admin: bool) -> User:
     """Load a user. Raises `Conflict` if the change would leave the installation without an administrator."""
     actor.require(Right.WRITE_SYSTEM)
+    passwords.lock_switch()
     active = select(User.id).where(User.is_admin, User.disabled_at.is_(None))
     if store.scalars(active.order_by(User.id).with_for_update(key_share=True)) == [user_id] and not stays_admin:
         raise Conflict(_("Crewhall needs an administrator. Make someone else an administrator first."))
+    if not stays_admin:
+        password_switch.require_other_administrator(user_id)
     return users.get(user_id)

@@ -43,6 +43,7 @@ def check_password(email: str, password: str, address: str) -> User:
 
     Attempts are limited per IP address, so that an attacker cannot lock the account's owner out.
     """
+    passwords.require_on()
     throttle_key = f"{address} {users.normalize_email(email)}"
     ADDRESS_THROTTLE.hit(address)
     PASSWORD_THROTTLE.hit(throttle_key)
@@ -50,9 +51,13 @@ def check_password(email: str, password: str, address: str) -> User:
     if not passwords.matches(user.password_hash if user else None, password) or user is None:
         raise Unauthorized(_("The e-mail address or the password is wrong."))
     PASSWORD_THROTTLE.forget(throttle_key)
+    require_active(user)
+    return user
+
+
+def require_active(user: User) -> None:
     if not user.is_active:
         raise Unauthorized(_("This account is disabled. Ask an administrator to enable it."))
-    return user
 
 
 def begin(user: User) -> None:

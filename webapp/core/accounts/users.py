@@ -24,7 +24,7 @@ class User(Base):
     id: Mapped[Serial]
     email: Mapped[str] = mapped_column(unique=True)
     name: Mapped[str]
-    password_hash: Mapped[str]
+    password_hash: Mapped[str]  # empty for a user who has no password
     is_admin: Mapped[bool] = mapped_column(default=False)
     language: Mapped[str | None]
     zone: Mapped[str | None]
@@ -52,11 +52,14 @@ def actor_of(user: User) -> Actor:
     return Actor("", user.name, SYSTEM_RIGHTS if user.is_admin else frozenset(), user.id, sign_in=user.sign_in)
 
 
-def draft(email: str, password: str, name: str = "", *, is_admin: bool = False) -> User:
+def draft(email: str, password: str | None, name: str = "", *, is_admin: bool = False) -> User:
     """Return a validated, unsaved user. Hashing is slow, so call this before a transaction opens."""
+    if password is not None:
+        passwords.require_on()
     email = _validate_email(email)
     name = names.validate(name.strip() or email.partition("@")[0])
-    return User(email=email, name=name, password_hash=passwords.make_hash(password), is_admin=is_admin)
+    password_hash = "" if password is None else passwords.make_hash(password)
+    return User(email=email, name=name, password_hash=password_hash, is_admin=is_admin)
 
 
 def add(actor: Actor, user: User) -> User:
@@ -116,6 +119,15 @@ def page(actor: Actor, search: str, number: int) -> paging.Page:
     actor.require(Right.READ_SYSTEM)
     matching = User.email.icontains(search, autoescape=True) | User.name.icontains(search, autoescape=True)
     return paging.page(select(User).where(matching, User.deleted_at.is_(None)).order_by(User.email), number)
+
+
+def require_password_fallback(actor: Actor, field: str | None = None) -> None:
+    """A change that may break single sign-on must not lock out the administrator who makes it."""
+    if not passwords.are_on():
+        raise Conflict(_("Turn passwords on first. Otherwise this change could lock everyone out."), field=field)
+    if actor.user_id and not get(actor.user_id).password_hash:
+        message = _("You have no password, so this change could lock you out. Reset your password under Users.")
+        raise Conflict(message, field=field)
 
 
 def any_exist() -> bool:
