@@ -60,12 +60,18 @@ SKIPPED = {
     **dict.fromkeys(("setup.index", "setup.complete"), "it exists only until the first account does"),
     **dict.fromkeys(("telegram.save", "telegram_link.invite"), "it needs Telegram"),
     **dict.fromkeys(("web_search.save", "web_search.try_out"), "it needs a search service"),
+    **dict.fromkeys(
+        ("oidc.begin_sign_in", "oidc.begin_joining", "oidc.begin_recovery", "oidc.begin_linking", "oidc.callback"),
+        "it needs an OpenID Connect provider",
+    ),
+    **dict.fromkeys(("oidc_settings.save", "oidc_settings.turn_passwords_off"), "it needs an OpenID Connect provider"),
     **dict.fromkeys(("agents_api.generate", "agents.draft"), "it needs a model that can write an agent"),
 }
 
 READS = {
     **for_endpoints("agents_api.index workspace_api.tree agent_transfer.export", Call(grows="agents")),
     **for_endpoints("schedules.new usage.limits", Call(grows="agents, as choices")),
+    **for_endpoints("oidc_settings.index", Call(grows="projects, as choices")),
     **for_endpoints("schedules_api.index", Call(grows="schedules")),
     **for_endpoints("tasks_api.list_workspaces", Call(grows="workspaces"), Call("a page", {"limit": 50})),
     **for_endpoints("usage.export", Call(at={"month": LAST_MONTH}, grows="model calls")),

@@ -71,6 +71,7 @@ SETTINGS = (
 ADMIN = (
     Area("providers.index", _("Providers")),
     Area("users.index", _("Users")),
+    Area("oidc_settings.index", _("Single sign-on")),
     Area("web_search.index", _("Web search")),
     Area("telegram.index", _("Telegram")),
     Area("status.index", _("Status")),
