@@ -14,7 +14,7 @@ FRAGMENTS = """build_controls.list_needs chats.details chats.names chats.new_ver
 STREAMS = "build_watch.live builds_api.stream chats.stream"
 FILES = """agent_files.download agent_transfer.export build_preview.enter build_preview.serve build_record.raw
     build_record.screenshot builds_api.archive builds_api.list_tokens files.content reference.specification static
-    personal.download usage.export"""
+    files.page personal.download usage.export"""
 NO_PAGES = {*FRAGMENTS.split(), *STREAMS.split(), *FILES.split(), "oidc.callback"}
 ALIKE = 6  # how many addresses of one route, with the same query names, are followed
 

@@ -46,7 +46,8 @@ def module_addresses(site):
         response = get(site, url)
         assert (response.status_code, response.mimetype) == (200, "text/javascript"), url
         pending |= {
-            urljoin(url, target) for target in re.findall(r"""["'`]([./]\S*\.js\S*?)["'`]""", response.text)
+            urljoin(url, target)
+            for target in re.findall(r"""["'`](?![./]+vendor/)([./]\S*\.js\S*?)["'`]""", response.text)
         } - seen
     return seen
 
@@ -71,7 +72,14 @@ def test_a_new_modification_time_alone_keeps_the_address(site, static):
 
 
 @pytest.mark.parametrize(
-    "source", ['import "./a.js";', "import {\n  a,\n} from '../a.js';", 'export * from "./a.js";', 'import("./a.js");']
+    "source",
+    [
+        'new URL("./a.js", import.meta.url);',
+        'import "./a.js";',
+        "import {\n  a,\n} from '../a.js';",
+        'export * from "./a.js";',
+        'import("./a.js");',
+    ],
 )
 def test_each_form_of_import_gets_the_version(site, static, source):
     (static / "js/new.js").write_text(source)

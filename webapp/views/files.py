@@ -14,7 +14,7 @@ from webapp.infra.errors import Invalid, NotFound
 from webapp.infra.text.i18n import _
 from webapp.views.common import previews, scopes, uploads
 from webapp.views.common.blueprints import project_blueprint
-from webapp.views.common.downloads import send_untrusted
+from webapp.views.common.downloads import send_sandboxed_page, send_untrusted
 from webapp.views.common.flashes import redirect_success
 from webapp.views.common.forms import page_number, redisplay
 from webapp.web import streams
@@ -47,10 +47,17 @@ def preview(scope: str) -> str:
     """A chat goes on naming files that have since been deleted."""
     root, _owner = scopes.resolve(scope)
     entry = files.find(root, _path())
-    shown = previews.for_file(root, entry.path) if entry and not entry.is_folder else None
+    shown = previews.for_file(root, entry) if entry and not entry.is_folder else None
     return render_template(
         "files/_preview.html", scope=scope, path=_path(), entry=entry, preview=shown, written=streams.cursor("written")
     )
+
+
+@bp.get("/files/<scope>/page")
+@needs(Right.READ)
+def page(scope: str) -> Response:
+    root, _owner = scopes.resolve(scope)
+    return send_sandboxed_page(previews.read_page(root, _path()), _path())
 
 
 @bp.get("/files/<scope>/content")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from webapp.core import files
 from webapp.core.files import suffix_of
+from webapp.core.files.quota import MB
 from webapp.core.files.scopes import Scope
 from webapp.infra.errors import Problem
 from webapp.infra.redis import job_queue
@@ -15,17 +16,18 @@ from webapp.views.common.downloads import is_image
 LENGTH = 20_000
 ROWS, COLUMNS = 50, 30
 TABLES, DOCUMENTS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls"), (".pdf", ".docx")
+PAGES, PAGE_BYTES = (".html", ".htm"), 10 * MB
 
 
 class Preview(NamedTuple):
-    kind: str  # image, table, markdown, text, or none
+    kind: str  # image, page, table, markdown, text, or none
     text: str = ""
     rows: tuple[list[str], ...] = ()
     cut: bool = False
 
 
-def for_file(scope: Scope, path: str) -> Preview:
-    suffix = suffix_of(path)
+def for_file(scope: Scope, entry: files.Entry) -> Preview:
+    path, suffix = entry.path, suffix_of(entry.path)
     if is_image(path):
         return Preview("image")
     try:
@@ -35,7 +37,13 @@ def for_file(scope: Scope, path: str) -> Preview:
     if "\0" in text:
         return Preview("none")
     cut = len(text) >= LENGTH
+    if suffix in PAGES and entry.size <= PAGE_BYTES:
+        return Preview("page", text, cut=cut)
     return _table(text, cut) if suffix in TABLES else Preview("markdown" if suffix == ".md" else "text", text, cut=cut)
+
+
+def read_page(scope: Scope, path: str) -> str:
+    return files.read(scope, path, PAGE_BYTES).decode("utf-8-sig", errors="replace")
 
 
 def _text(scope: Scope, path: str) -> str:

@@ -17,10 +17,15 @@ from typing import Any
 from flask import Flask, Response, abort, current_app, g, request
 from werkzeug.security import safe_join
 
+from webapp.infra.process import threads
+
 COMPRESSIBLE = (".css", ".js", ".svg")
 MODULE_FOLDER = "js/"
-# Matches up to the closing quote in `from "./a.js"`, `import "./a.js"` and `import("./a.js")`.
-RELATIVE_IMPORT = re.compile(rb"""\b(?:from|import)\s*\(?\s*["']\.\.?/[^"']+\.js(?=["'])""")
+# Matches up to the closing quote in `from "./a.js"`, `import "./a.js"`, `import("./a.js")` and a worker's
+# `new URL("./a.js", ...)`. A vendored library has its version in the name of its folder.
+RELATIVE_IMPORT = re.compile(rb"""\b(?:from|import|URL)\s*\(?\s*["'](?![./]+vendor/)\.\.?/[^"']+\.js(?=["'])""")
+# A worker obeys the policy of its own script, not that of the page. Ours read untrusted text, and need no network.
+WORKER_POLICY = "default-src 'none'; script-src 'self'"
 
 
 def _path(filename: str) -> str:
@@ -53,14 +58,13 @@ def _add_version(endpoint: str, values: dict[str, Any]) -> None:
 
 @lru_cache(maxsize=64)
 def _compress(content: bytes) -> bytes:
-    return gzip.compress(content, mtime=0)
+    return threads.run(gzip.compress, content, mtime=0)
 
 
 def _text_response(filename: str) -> Response:
     content, mimetype = Path(_path(filename)).read_bytes(), mimetypes.guess_type(filename)[0]
     if filename.startswith(MODULE_FOLDER):
         content = RELATIVE_IMPORT.sub(rb"\g<0>?v=" + _modules_version().encode(), content)
-        mimetype = "text/javascript"  # browsers refuse a module of any other type, and the system's table may differ
     if not request.accept_encodings["gzip"]:
         return Response(content, mimetype=mimetype)
     return Response(_compress(content), mimetype=mimetype, headers={"Content-Encoding": "gzip"})
@@ -74,6 +78,9 @@ def _serve(filename: str) -> Response:
     if should_compress or filename.startswith(MODULE_FOLDER):
         response.close()
         response = _text_response(filename)
+    if filename.endswith(".js"):
+        response.mimetype = "text/javascript"  # a module must have this type, and the system's table may differ
+        response.headers["Content-Security-Policy"] = WORKER_POLICY
     response.vary.add("Accept-Encoding")
     response.headers["Cache-Control"] = "public, max-age=31536000, immutable"
     return response

@@ -1,5 +1,6 @@
-"""Markdown and code from people and models, as HTML that can run nothing and fetches nothing."""
+"""Markdown and code from people and models, as HTML that can run nothing and reaches no other host."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -9,9 +10,11 @@ from markupsafe import Markup, escape
 
 from webapp.infra.process import threads
 from webapp.infra.text.i18n import translate
+from webapp.views.common.rendering import cjk, file_links, footnotes, formulas
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
 QUICK_LENGTH = 3000  # longer text is parsed in a thread, so that it holds up no other request
@@ -25,15 +28,26 @@ LANGUAGES = {
 TAGS = {
     *("a", "blockquote", "br", "code", "div", "em", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol", "p"),
     *("pre", "s", "span", "strong", "table", "tbody", "td", "th", "thead", "tr", "ul"),
+    *("button", "input", "label", "sup"),
 }
 ATTRIBUTES = {
-    "a": {"href"},
+    "a": {"href", "data-file"},
+    "button": {"data-footnote"},
+    "input": {"checked"},
+    "li": {"class"},
     "ol": {"start"},
-    "span": {"class"},
-    "div": {"class", "tabindex"},
+    "p": {"class"},
+    "span": {"class", "tabindex", "data-draw", "data-picture"},
+    "div": {"class", "tabindex", "data-draw"},
     "td": {"class"},
     "th": {"class"},
 }
+FORCED_ATTRIBUTES = {
+    "a": {"target": "_blank"},
+    "button": {"type": "button"},
+    "input": {"type": "checkbox", "disabled": ""},
+}
+LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 ALIGNED = {"text-align:right": "number", "text-align:center": "center"}
 
 
@@ -50,14 +64,27 @@ def highlight(code: str, language: str | None = None) -> Markup:
 
 def _code_block(_renderer: Any, tokens: Sequence["Token"], index: int, *_rest: Any) -> str:
     token = tokens[index]
-    code = highlight(token.content.removesuffix("\n"), token.info.strip().partition(" ")[0])
-    return f'<div class="code"><pre><code>{code}</code></pre></div>'
+    source, language = token.content.removesuffix("\n"), token.info.strip().partition(" ")[0].lower()
+    if language == "math" and _is_closed(token):
+        return f"<p>{formulas.to_html(source, display=True)}</p>"
+    draw = ' data-draw="diagram"' if language == "mermaid" and _is_closed(token) else ""
+    return f'<div class="code"{draw}><pre><code>{highlight(source, language)}</code></pre></div>'
 
 
-def _image_as_link(_renderer: Any, tokens: Sequence["Token"], index: int, *_rest: Any) -> str:
-    """An image's address could carry the chat to another host, so it loads only when someone follows it."""
-    token = tokens[index]
-    return str(Markup('<a href="{0}">{1}</a>').format(token.attrs["src"], token.content or token.attrs["src"]))
+def _is_closed(fence: "Token") -> bool:
+    """A block that is still being written has no closing line, and is not drawn yet."""
+    first, after_last = fence.map or (0, 0)
+    return after_last - first == fence.content.removesuffix("\n").count("\n") + 3
+
+
+def _line_break(state: "StateInline", silent: bool) -> bool:
+    """The one HTML tag that is obeyed, since a table's cell has no other way to break a line."""
+    if not (tag := LINE_BREAK.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.push("hardbreak", "br", 0)
+    state.pos = tag.end()
+    return True
 
 
 def _cell(_renderer: Any, tokens: Sequence["Token"], index: int, *_rest: Any) -> str:
@@ -69,13 +96,16 @@ def _cell(_renderer: Any, tokens: Sequence["Token"], index: int, *_rest: Any) ->
 
 def _new_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
+    from mdit_py_plugins.tasklists import tasklists_plugin
 
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True, "linkify": True})
     parser.enable(["table", "strikethrough", "linkify"])
+    parser.use(cjk.plugin).use(file_links.plugin).use(footnotes.plugin).use(formulas.plugin)
+    parser.use(tasklists_plugin, label=True)
+    parser.inline.ruler.push("line_break", _line_break)
     parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # type: ignore[union-attr]  # notes.md is no site
     parser.add_render_rule("fence", _code_block)
     parser.add_render_rule("code_block", _code_block)
-    parser.add_render_rule("image", _image_as_link)
     parser.add_render_rule("th_open", _cell)
     parser.add_render_rule("td_open", _cell)
     parser.add_render_rule("table_open", lambda *_: '<div class="table" tabindex="0"><table>')
@@ -98,15 +128,16 @@ def _to_html(text: str) -> str:
         attributes=ATTRIBUTES,
         url_relative="deny",
         url_schemes={"http", "https", "mailto"},
-        set_tag_attribute_values={"a": {"target": "_blank"}},
+        set_tag_attribute_values=FORCED_ATTRIBUTES,
     )
 
 
-def markdown(text: str | None) -> Markup:
+def markdown(text: str | None, scope: str | None = None, folder: str = "") -> Markup:
+    """`scope` names a working folder that the reader may see. Relative links start from `folder` within it."""
     text = translate(text or "")
     if len(text) > MARKDOWN_LIMIT:
         return Markup('<div class="prose pre-wrap">{}</div>').format(text)
-    html = _to_html(text)
+    html = file_links.resolve(_to_html(text), scope, folder)
     if "</pre>" in html:
         html = html.replace("</pre>", f"</pre>{get_template_attribute('ui/content.html', 'copy_code')()}")
     return Markup('<div class="prose" hx-ignore>{}</div>').format(Markup(html))
