@@ -99,7 +99,7 @@ READS = {
     **for_endpoints("chats.stream", Call(at={"after": 2**61})),
     **for_endpoints("chats.older", Call(at={"before": 2**61})),
     **for_endpoints("chats.details", Call(at={"event": "{event}"})),
-    **for_endpoints("files.content files.preview", Call(at=NOTES)),
+    **for_endpoints("files.content files.preview files.page", Call(at=NOTES)),
     **for_endpoints("workspace_api.read agent_files.download", Call(at=AGENT_NOTES)),
     **for_endpoints("agent_files.browse", Call(), Call("agents", {"path": "agents"}), Call("a file", AGENT_NOTES)),
     **for_endpoints("sessions.show", Call(at={"id": "{session_id}"})),
