@@ -44,7 +44,7 @@ def _authenticate_member() -> None:
     user = require_user()
     g.actor = members.actor_for(user, g.requested_project_id)
     g.project = projects.get(g.actor.project_id)
-    is_visit = not request.htmx and request.accept_mimetypes.best == "text/html"  # not a poll or a stream
+    is_visit = "text/html" in request.accept_mimetypes.values() and not (request.htmx or "X-Refresh" in request.headers)
     if is_visit and user.last_project_id != g.project.id and not catalog.traits_of(g.project.id).build_workspace_id:
         users.record_visit(user, g.project.id)
 
