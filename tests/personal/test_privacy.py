@@ -93,6 +93,11 @@ def _value(rule, name, things):
     return things.get(name) or (1 if isinstance(converter, IntegerConverter) else new_id())
 
 
+def unmarked(text):
+    """Search highlights the start of a word, which splits it."""
+    return text.replace("</mark>", "")
+
+
 def read(client, method, path, query, form):
     """The status and all that came back: headers, a stream's first frames, and the files in a zip."""
     body = {} if method == "GET" else {"json" if path.startswith("/openapi") else "data": form}
@@ -101,7 +106,7 @@ def read(client, method, path, query, form):
         content = next(response.iter_bytes()) if is_stream and "/chats/" not in path else response.read()
     with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(content)) as archive:
         content = b"".join(name.encode() + archive.read(name) for name in archive.namelist())
-    return response.status_code, f"{response.headers}{content.decode('latin-1')}"
+    return response.status_code, unmarked(f"{response.headers}{content.decode('latin-1')}")
 
 
 @pytest.mark.sqlite_only
@@ -118,7 +123,7 @@ def test_nobody_else_finds_a_word_of_a_personal_chat(app, new_hall, model):
     requests = list(requests_for(app.url_map, things))
     form = {"confirm": True, "content": "Hello", "title": "Mine", "text": "Mine", "workspace_id": workspace}
 
-    until(lambda: SECRET in author.text("search", q=SECRET[:8]))
+    until(lambda: "<mark>" in author.text("search", q=SECRET[:8]))
     reads = [request for request in requests if request[1] == "GET" and not request[2].startswith(("/api", "/openapi"))]
     revealing = {request[0] for request in reads if SECRET in read(author.http, *request[1:], form)[1]}
     # So the ids are real, and what the others do not find is there to be found.
@@ -165,5 +170,5 @@ def test_what_outside_users_said_is_for_those_who_may_edit_agents(hall, project,
     member, viewer = Person(hall, project), Person(hall, project, "viewer")
 
     for path in ("tasks", f"search?q={SECRET[:8]}", f"memory/agent-{agent.id}", f"sessions/history?id={session}"):
-        until(lambda path=path: SECRET in member.get(path).text)
-        assert SECRET not in viewer.get(path).text + author.get(path).text, path
+        until(lambda path=path: SECRET in unmarked(member.get(path).text))
+        assert SECRET not in unmarked(viewer.get(path).text + author.get(path).text), path
