@@ -68,5 +68,7 @@ def _latest(status: Status | None) -> list[actions.TaskView]:
 
 
 def landing_url(actor: Actor) -> str:
-    """Where signing in leads."""
-    return url_for("personal.new" if actor.can(Right.CHAT) else "home.index", project_id=actor.project_id)
+    """Where signing in, or joining a project, leads. People come to a build's project for the build."""
+    is_build = catalog.traits_of(actor.project_id).build_workspace_id
+    chats = actor.only_chats or (actor.can(Right.CHAT) and not is_build)
+    return url_for("personal.new" if chats else "home.index", project_id=actor.project_id)

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from flask import render_template, request, url_for
+from flask import render_template, request
 from flask_login import current_user
 
-from webapp.core.accounts import invitations, projects, sign_ins, users
+from webapp.core.accounts import invitations, members, projects, sign_ins, users
+from webapp.views import home
 from webapp.views.common.blueprints import page_blueprint
 from webapp.views.common.forms import read_form, redisplay
 from webapp.views.setup import NewAccount
@@ -30,11 +31,11 @@ def accept() -> Any:
     token = request.args.get("token", "")
     invitations.get_by_token(token)
     if current_user.is_authenticated:
-        invitations.accept(token, require_user())
+        project_id = invitations.accept(token, user := require_user())
     else:
         sign_ins.ADDRESS_THROTTLE.hit(request.remote_addr or "")
         form = read_form(NewAccount)
         user = users.draft(form.email, form.password, form.name)
-        invitations.accept(token, user)
+        project_id = invitations.accept(token, user)
         sign_in(user)
-    return redirect_page(url_for("projects.start"))
+    return redirect_page(home.landing_url(members.actor_for(user, project_id)))
