@@ -70,7 +70,7 @@ def test_a_blank_form_makes_an_agent_with_a_schedule_and_a_tool_that_asks_first(
     page.get_by_text("Add a schedule", exact=True).click()
     page.get_by_label("Repeat").select_option(label="Every day")
     page.get_by_label("Time", exact=True).fill("23:30")
-    page.get_by_text("Web", exact=True).click()
+    page.get_by_text("Advanced: single tools").click()
     page.get_by_role("group", name="Read web pages").get_by_label("Ask first").check()
     page.get_by_role("button", name="Create the agent").click()
     for words in ("Every day at 23:30", "Read web pages (asks first)", "@night-owl"):

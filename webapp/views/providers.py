@@ -12,6 +12,7 @@ from webapp.views.common.blueprints import admin_blueprint
 from webapp.views.common.flashes import redirect_error, redirect_success
 from webapp.views.common.forms import keep_typed, read_form, redisplay
 from webapp.web.htmx import redirect_page, wants_partial
+from webapp.web.middleware import locale
 
 bp = admin_blueprint("providers")
 
@@ -29,12 +30,14 @@ class ChangedProvider(manage.Changes):
 
 @bp.get("/providers")
 def index() -> Any:
-    return render_template("providers/index.html", providers=manage.list_all(), presets=presets.offered(), demo=MOCK)
+    offered = presets.offered(locale.language())
+    return render_template("providers/index.html", providers=manage.list_all(), presets=offered, demo=MOCK)
 
 
 @bp.get("/welcome")
 def welcome() -> Any:
-    return render_template("providers/welcome.html", presets=presets.offered(), chat=url_for("projects.start"))
+    offered = presets.offered(locale.language())
+    return render_template("providers/welcome.html", presets=offered, chat=url_for("projects.start"))
 
 
 @bp.get("/connect/<preset>")

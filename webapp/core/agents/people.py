@@ -21,9 +21,9 @@ _SEPARATORS = re.compile(r"[\s,;，；、<>]+")
 
 def read_suggestions(root: Section, notes: list[str]) -> list[str]:
     items = _items(root, "suggestions", str.splitlines, notes)
-    questions = [" ".join(item.split()) for item in items if isinstance(item, str)]
-    fitting = list(dict.fromkeys(each for each in questions if 0 < len(each) <= MAX_SUGGESTION_LENGTH))
-    if len(questions) < len(items) or not suggestions_fit(list(dict.fromkeys(filter(None, questions)))):
+    texts = [item for item in items if isinstance(item, str)]
+    questions = _tidy(texts)
+    if len(texts) < len(items) or not suggestions_fit(questions):
         notes.append(
             _(
                 "“suggestions” takes a list of up to %(count)s questions, each a text of at most %(length)s "
@@ -32,7 +32,18 @@ def read_suggestions(root: Section, notes: list[str]) -> list[str]:
                 length=MAX_SUGGESTION_LENGTH,
             )
         )
-    return fitting[:MAX_SUGGESTIONS]
+    return [each for each in questions if len(each) <= MAX_SUGGESTION_LENGTH][:MAX_SUGGESTIONS]
+
+
+def validate_suggestions(lines: list[str]) -> list[str]:
+    if suggestions_fit(questions := _tidy(lines)):
+        return questions
+    message = _(
+        "Write up to %(count)s questions, each on one line of at most %(length)s characters.",
+        count=MAX_SUGGESTIONS,
+        length=MAX_SUGGESTION_LENGTH,
+    )
+    raise Invalid(message, field="suggestions")
 
 
 def suggestions_fit(questions: list[str]) -> bool:
@@ -52,6 +63,19 @@ def read_approvers(root: Section, notes: list[str]) -> list[str]:
             )
         )
     return addresses[:MAX_APPROVERS]
+
+
+def validate_approvers(given: list[str]) -> list[str]:
+    addresses = list(dict.fromkeys(map(users.normalize_email, given)))
+    if not all(map(users.is_email, addresses)):
+        raise Invalid(_("Enter an e-mail address, such as name@example.com."), field="approvers")
+    if len(addresses) > MAX_APPROVERS:
+        raise Invalid(_("Choose %(count)s people at most.", count=MAX_APPROVERS), field="approvers")
+    return addresses
+
+
+def _tidy(questions: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (" ".join(each.split()) for each in questions))))
 
 
 def _items(root: Section, name: str, split: Callable[[str], list[str]], notes: list[str]) -> list[Any]:

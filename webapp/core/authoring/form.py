@@ -1,11 +1,11 @@
 """The part of an AGENT.md that the form shows, and how a filled form goes back into the file."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from webapp.core.accounts.access import Actor
-from webapp.core.agents import folders, parse, paths, rewriting, roster, timetable
+from webapp.core.agents import folders, parse, paths, people, rewriting, roster, timetable
 from webapp.core.agents.section import Section, put
 from webapp.core.agents.tables import Agent
 from webapp.core.authoring import editing
@@ -22,7 +22,10 @@ _SIMPLE_FIELDS = {
     "tools": parse.TOOLS,
     "ask_first": ("ask_first",),
     "plan_mode": ("plan_mode",),
+    "approvers": ("approvers",),
+    "suggestions": ("suggestions",),
 }
+_UNORDERED_FIELDS = ("tools", "ask_first", "approvers")  # the file's order stays, whatever order the form has
 
 
 @dataclass(slots=True)
@@ -35,6 +38,8 @@ class Values:
     tools: list[str] = field(default_factory=list)
     ask_first: list[str] = field(default_factory=list)
     plan_mode: bool = False
+    approvers: list[str] = field(default_factory=list)
+    suggestions: list[str] = field(default_factory=list)
     schedules: list[dict[str, str]] = field(default_factory=list)  # `id`, empty for a new one, and SCHEDULE_FIELDS
     removed_schedules: list[str] = field(default_factory=list)  # ids; one that is in neither list stays as it is
 
@@ -59,13 +64,18 @@ def values_of(content: bytes) -> Values:
 def apply(content: bytes, values: Values, name: str | None = None, taken_ids: Collection[str] = ()) -> bytes:
     """Write the changed values into an AGENT.md, leaving the formatting of the rest intact."""
     old = values_of(content)
+    values = replace(
+        values,
+        approvers=people.validate_approvers(values.approvers),
+        suggestions=people.validate_suggestions(values.suggestions),
+    )
 
     def edit(settings: dict[str, Any]) -> None:
         if name:
             put(settings, ("name",), name)
         for attribute, names in _SIMPLE_FIELDS.items():
             before, after = getattr(old, attribute), getattr(values, attribute)
-            if isinstance(after, list):
+            if attribute in _UNORDERED_FIELDS:
                 after = sorted(set(after), key=[*before, *after].index)
             if after != before:
                 put(settings, names, after or None)

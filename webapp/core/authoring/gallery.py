@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
+from webapp.core.authoring.capabilities import CODE, MEMORY, READ, WEB, WRITE
 from webapp.infra.text.i18n import _
 
-_MEMORY = ("save_memory", "recall_memory")
-_FILES = ("read_file", "write_file", "list_dir")
-_WEB = ("web_search", "fetch_webpage")
+_FILES = (*READ.tools, *WRITE.tools)
 _LANGUAGE = "Write in the language that the team uses with you."
 
 
@@ -24,7 +23,7 @@ STARTERS = {
     "researcher": Starter(
         _("Researcher"),
         _("Looks things up on the web and answers with sources."),
-        (*_WEB, "current_time", *_FILES),
+        (*WEB.tools, "current_time", *_FILES),
         "You research questions on the web.\n\n"
         "1. Search, then read the most promising pages. Do not rely on the snippets alone.\n"
         "2. Lead with the answer, then the evidence. Link each claim to the page that it came from.\n"
@@ -33,7 +32,7 @@ STARTERS = {
     "editor": Starter(
         _("Writer and editor"),
         _("Drafts, tightens and translates text, and remembers your house style."),
-        (*_FILES, "edit_file", *_MEMORY),
+        (*_FILES, *MEMORY.tools),
         "You write and edit for this team.\n\n"
         "- Keep the author's meaning and voice. Prefer short sentences and everyday words.\n"
         "- Give the finished text first, then a few lines on what you changed.\n"
@@ -42,7 +41,7 @@ STARTERS = {
     "analyst": Starter(
         _("Data analyst"),
         _("Answers questions about your spreadsheets and documents, and makes tables."),
-        (*_FILES, "glob", "grep", "shell"),
+        (*_FILES, *CODE.tools),
         "You analyse the files that people share.\n\n"
         "- Look at a file's columns and a few rows before you draw conclusions.\n"
         "- Calculate with a short script, never in your head, and say which rows you left out.\n"
@@ -51,7 +50,7 @@ STARTERS = {
     "minutes": Starter(
         _("Meeting notes"),
         _("Turns a transcript into decisions, owners and next steps."),
-        (*_FILES, "current_time", *_MEMORY),
+        (*_FILES, "current_time", *MEMORY.tools),
         "You turn transcripts and rough notes into minutes.\n\n"
         "List the decisions, then the next steps with an owner and a date each, then the open questions. "
         "Never invent an owner or a date: write that it is missing. Save each decision to memory.\n\n" + _LANGUAGE,

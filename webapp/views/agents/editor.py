@@ -8,15 +8,16 @@ from pydantic import BaseModel, Field
 
 from webapp.core import providers
 from webapp.core.accounts.access import Right
-from webapp.core.agents import folders, parse, paths, timetable
+from webapp.core.agents import folders, parse, paths, people, timetable
 from webapp.core.agents.profile import Profile
 from webapp.core.agents.tables import Agent
-from webapp.core.authoring import drafts, form, gallery
+from webapp.core.authoring import approvers, capabilities, drafts, form, gallery
 from webapp.core.authoring.warnings import ProjectResources
 from webapp.core.tools import sites
 from webapp.infra.errors import Invalid
 from webapp.infra.text import texts
 from webapp.infra.text.i18n import _, translate
+from webapp.views.agents import choices
 from webapp.views.agents.base import bp, destinations, get_agent
 from webapp.views.common.flashes import redirect_success
 from webapp.views.common.forms import read_form, redisplay
@@ -35,6 +36,8 @@ class AgentForm(BaseModel):
     tools: list[str] = []
     ask_first: list[str] = []
     plan_mode: bool = False
+    approvers: list[str] = []
+    suggestions: str = ""  # one on each line
 
 
 @bp.get("/new-agent")
@@ -110,7 +113,7 @@ def _form_page(template: str, content: bytes, agent: Agent | None = None, **more
     profile = parse.parse_folder(name, {paths.MAIN: content}).profile
     edited = filter(_is_edited, filter(None, request.form.getlist("schedule_id")))  # someone may have removed it since
     if content == form.BLANK:
-        values.tools = list(form.DEFAULT_TOOLS)
+        values.tools = list(capabilities.BLANK_FORM_TOOLS)
     return render_template(
         template,
         agent=agent,
@@ -118,7 +121,10 @@ def _form_page(template: str, content: bytes, agent: Agent | None = None, **more
         values=values,
         profile=profile,
         known=known,
-        tool_groups=_tool_groups(known, values),
+        capabilities=choices.capability_rows(known, profile),
+        tool_groups=choices.tool_groups(known, values.tools + values.ask_first),
+        approver_options=approvers.list_options(g.actor, values.approvers + request.form.getlist("approvers")),
+        max_suggestions=people.MAX_SUGGESTIONS,
         schedule_rows={each: _row_prefix(each) for each in (*(entry["id"] for entry in values.schedules), *edited, "")},
         sites=_sites(profile),
         destinations=destinations(profile),
@@ -130,26 +136,11 @@ def _sites(profile: Profile) -> dict[str, bool]:
     return sites.named_in(g.project.id, sites.text_of(Agent(profile=dataclasses.asdict(profile))))
 
 
-def _tool_groups(known: ProjectResources, values: form.Values) -> dict[str, list[dict[str, Any]]]:
-    """A tool that is not installed has a row too, so that saving does not drop it."""
-    groups: dict[str, list[dict[str, Any]]] = {}
-    for tool in known.tools:
-        row = {"name": tool.name, "label": tool.label, "hint": tool.off, "always_asks": tool.ask_first}
-        groups.setdefault(tool.group, []).append(row)
-    for each in known.mcp_tools:
-        row = {"name": each.name, "label": each.own_name, "hint": each.description[:200], "always_asks": each.ask_first}
-        groups.setdefault(_("From %(server)s", server=each.server.name), []).append(row)
-    listed = {row["name"] for rows in groups.values() for row in rows}
-    if others := [name for name in dict.fromkeys(values.tools + values.ask_first) if name not in listed]:
-        groups[_("Also named in its file")] = [{"name": name, "label": name} for name in others]
-    return groups
-
-
 def _values() -> form.Values:
     sent: dict[str, Any] = {
         name: value.strip() if isinstance(value, str) else value for name, value in read_form(AgentForm)
     }
-    values = form.Values(**sent)
+    values = form.Values(**sent | {"suggestions": sent["suggestions"].splitlines()})
     for schedule_id in request.form.getlist("schedule_id")[: timetable.MAX_SCHEDULES + 1]:
         prefix = _row_prefix(schedule_id)
         if f"{prefix}kept" not in request.form:

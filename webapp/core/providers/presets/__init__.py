@@ -27,6 +27,7 @@ class Preset:
     marks_claude_cache: bool = False  # it passes `cache_control` on to Claude, which caches nothing without it
     offered: bool = True  # on the Providers page; any other is only recognised by its address
     rank: int = 100  # its place on that page
+    first_for: tuple[str, ...] = ()  # languages whose readers see it ahead of the rest, as it serves their countries
 
 
 GENERIC = Preset("custom", _("Another service"), hint=_("Any OpenAI-compatible address, such as vLLM or llama.cpp."))
@@ -38,8 +39,9 @@ def _all_presets() -> list[Preset]:
     return sorted((module.PRESET for module in modules_in(__name__)), key=lambda preset: preset.rank)
 
 
-def offered() -> list[Preset]:
-    return [*(preset for preset in _all_presets() if preset.offered), GENERIC]
+def offered(language: str = "en") -> list[Preset]:
+    ordered = sorted(_all_presets(), key=lambda preset: language not in preset.first_for)
+    return [*(preset for preset in ordered if preset.offered), GENERIC]
 
 
 def for_name(name: str) -> Preset:

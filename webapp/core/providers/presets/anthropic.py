@@ -12,5 +12,5 @@ PRESET = Preset(
     kind="anthropic",
     models=("claude-sonnet-5-6", "claude-sonnet-5-5", "claude-sonnet-5"),
     window=200_000,
-    rank=6,
+    rank=2,
 )

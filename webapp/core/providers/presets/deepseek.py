@@ -11,5 +11,6 @@ PRESET = Preset(
     key_page="https://platform.deepseek.com/api_keys",
     models=("deepseek-flash",),
     needs_reasoning=True,
-    rank=1,
+    rank=4,
+    first_for=("zh_Hans", "ru"),
 )

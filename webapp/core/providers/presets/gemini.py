@@ -12,5 +12,5 @@ PRESET = Preset(
     models=("gemini-flash-latest",),
     model_prefix="models/",
     needs_signature=True,
-    rank=4,
+    rank=3,
 )

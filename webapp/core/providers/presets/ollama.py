@@ -10,4 +10,5 @@ PRESET = Preset(
     hint=_("Models on your own computer. Needs no key."),
     window=4096,  # its smallest; Test connection asks for the real one
     rank=8,
+    first_for=("zh_Hans", "ru"),
 )

@@ -13,5 +13,5 @@ PRESET = Preset(
     models=("gpt-6.2-sol", "gpt-6-sol", "gpt-5.5"),
     limit_field="max_completion_tokens",
     call_id=r".{1,40}",
-    rank=5,
+    rank=1,
 )

@@ -11,5 +11,5 @@ PRESET = Preset(
     key_page="https://openrouter.ai/keys",
     models=("openrouter/auto",),
     marks_claude_cache=True,
-    rank=7,
+    rank=5,
 )

@@ -10,5 +10,6 @@ PRESET = Preset(
     hint=_("Alibaba Cloud, with an account in mainland China."),
     key_page="https://bailian.console.aliyun.com/",
     models=("qwen3.7-plus",),
-    rank=2,
+    rank=7,
+    first_for=("zh_Hans",),
 )

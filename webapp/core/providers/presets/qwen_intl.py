@@ -10,5 +10,6 @@ PRESET = Preset(
     hint=_("Alibaba Cloud, with an account outside mainland China."),
     key_page="https://modelstudio.console.alibabacloud.com/",
     models=("qwen3.7-plus",),
-    rank=3,
+    rank=6,
+    first_for=("ru",),
 )
