@@ -4,6 +4,7 @@ from jobs.registry import every
 from webapp.core.admin import project_deletion, retention
 from webapp.core.chats import erasure
 from webapp.core.personal import deletion as personal_deletion
+from webapp.core.personal import trials
 from webapp.core.workspaces import deletion
 from webapp.infra.process import heartbeat, threads
 
@@ -17,6 +18,11 @@ def send_heartbeat() -> None:
 @every(600)
 def purge_history() -> None:
     retention.purge()
+
+
+@every(600)
+def close_expired_trials() -> None:
+    trials.close_expired()
 
 
 @every(5)

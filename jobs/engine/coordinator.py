@@ -11,7 +11,7 @@ from jobs.engine import model_calls, teamwork
 from jobs.engine.run import Journal
 from jobs.providers.base import Reply, Request, ToolSpec, Turn
 from webapp.core.agents import roster
-from webapp.core.agents.profile import Teammate
+from webapp.core.agents.profile import Profile, Teammate
 from webapp.core.agents.roster import AgentSummary
 from webapp.core.chats import events, history, mentions
 from webapp.core.chats.event_types import Kind, Route
@@ -30,10 +30,11 @@ _ASSIGN = Query(lambda: update(Task).where(BY_ID).values(assignee_id=bindparam("
 
 def assignee(journal: Journal) -> Teammate:
     """The agent that answers, with the settings that the sender chose for this task."""
+    task, changes = journal.task, Kind.QUESTION.filter(journal.events[:1])[0].data.get("profile")
+    if changes and task.channel.scope.is_trial and not task.agent_id:
+        return Teammate.unsaved(dataclasses.replace(Profile("draft"), **changes))
     agent = _stored_assignee(journal)
-    if changes := Kind.QUESTION.filter(journal.events[:1])[0].data.get("profile"):
-        return dataclasses.replace(agent, profile=dataclasses.replace(agent.profile, **changes))
-    return agent
+    return dataclasses.replace(agent, profile=dataclasses.replace(agent.profile, **changes)) if changes else agent
 
 
 def _stored_assignee(journal: Journal) -> Teammate:

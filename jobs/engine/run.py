@@ -81,8 +81,9 @@ class Journal:
 
     @functools.cached_property
     def team(self) -> list[roster.AgentSummary]:
-        """The agents that share this chat. A chat with one agent has no team."""
-        return [] if self.task.agent_id else roster.list_summaries(self.task.project_id)
+        """The agents that share this chat. A chat with one agent has no team, and nor has a draft's trial."""
+        is_alone = self.task.agent_id or self.task.channel.scope.is_trial
+        return [] if is_alone else roster.list_summaries(self.task.project_id)
 
 
 @dataclass

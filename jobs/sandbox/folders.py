@@ -32,7 +32,8 @@ def ensure_home(scope: Scope) -> Path:
 
 def ensure_agent_files(agent: Teammate) -> Path:
     def fill(folder: Path) -> None:
-        for path, content in folders.get_files(agent.id, agent.version).items():
+        files = folders.get_files(agent.id, agent.version) if agent.has_files else {}
+        for path, content in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
             (folder / path).chmod(0o555)

@@ -20,7 +20,7 @@ from webapp.infra.errors import Forbidden, Invalid
 
 
 def agent_file_paths(agent: Teammate) -> tuple[str, ...]:
-    return _paths_of(agent.id, agent.version)
+    return _paths_of(agent.id, agent.version) if agent.has_files else ()
 
 
 @functools.lru_cache(maxsize=512)

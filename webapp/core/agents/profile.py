@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 PLACEHOLDER = re.compile(r"\$\{(\w+)\}", re.ASCII)  # how an agent names a secret of its project
+UNSAVED_ID = "00000000-0000-0000-0000-000000000000"  # stands for any agent that is tried before it is created
 
 
 @dataclass(slots=True)
@@ -39,6 +40,14 @@ class Teammate:
     id: str
     version: int
     profile: Profile
+
+    @classmethod
+    def unsaved(cls, profile: Profile) -> "Teammate":
+        return cls(UNSAVED_ID, 0, profile)
+
+    @property
+    def has_files(self) -> bool:
+        return self.id != UNSAVED_ID
 
     @property
     def name(self) -> str:

@@ -6,10 +6,12 @@ from typing import Any
 
 from webapp.core.accounts.access import Actor
 from webapp.core.agents import folders, parse, paths, people, rewriting, roster, timetable
+from webapp.core.agents.profile import Profile
 from webapp.core.agents.section import Section, put
 from webapp.core.agents.tables import Agent
 from webapp.core.authoring import editing
 from webapp.core.schedules import registry
+from webapp.infra.process import threads
 from webapp.infra.text.names import first_unused, slugify
 
 BLANK = b"---\n---\n"
@@ -96,6 +98,14 @@ def create(actor: Actor, name: str, values: Values, start: bytes = BLANK) -> Age
 def update(actor: Actor, name: str, values: Values) -> Agent:
     taken_ids = registry.list_keys(actor.project_id, name)
     return editing.change_main(actor, name, lambda content: apply(content, values, taken_ids=taken_ids))
+
+
+def preview(name: str, files: folders.Files, values: Values) -> Profile:
+    """The profile that saving these values would give, but for what a run never reads, which may be half typed."""
+    settled = replace(values, suggestions=[], schedules=[], removed_schedules=[])
+    return threads.run(
+        lambda: parse.parse_folder(name, files | {paths.MAIN: apply(files[paths.MAIN], settled, name)}).profile
+    )
 
 
 def free_name(project_id: str, words: str) -> str:

@@ -1,1 +1,1 @@
-"""What a person does with a whole chat of their own: exporting, sharing and deleting it."""
+"""What a person does with a whole chat of their own: exporting, sharing and deleting it, and trying drafts in it."""

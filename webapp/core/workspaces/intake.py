@@ -69,6 +69,8 @@ def accept(
     """
     actor.require(_RIGHT_OF[source])
     audience.require(actor, channel)
+    if channel.scope.is_trial:
+        actor.require(Right.WRITE_AGENTS)
     _check_content(content)
     content = secrets.Vault(channel.project_id).mask(content)
     assignee_id = channel.agent_id or assignee_id or (reply_to and _agent_of_reply(channel, reply_to, content))

@@ -58,7 +58,7 @@ def draft() -> Any:
 @bp.get("/new-agent/review")
 @needs(Right.WRITE_AGENTS)
 def review() -> str:
-    start = _start()
+    start = starting_file()
     return _form_page(
         "agents/review.html", start or form.BLANK, lost=start is None, proposed=start not in (None, form.BLANK)
     )
@@ -68,10 +68,10 @@ def review() -> str:
 @needs(Right.WRITE_AGENTS)
 @redisplay(review)
 def create() -> Any:
-    name, values = request.form.get("name", "").strip(), _values()
+    name, values = request.form.get("name", "").strip(), posted_values()
     if not name and not values.title:
         raise Invalid(_("Fill this in."), field="title")
-    agent = form.create(g.actor, name, values, _start() or form.BLANK)
+    agent = form.create(g.actor, name, values, starting_file() or form.BLANK)
     return redirect_success(_("The agent is created."), url_for(".overview", name=agent.name))
 
 
@@ -86,11 +86,11 @@ def edit(name: str) -> str:
 @needs(Right.WRITE_AGENTS)
 @redisplay(edit)
 def save(name: str) -> Any:
-    form.update(g.actor, name, _values())
+    form.update(g.actor, name, posted_values())
     return redirect_success(_("The agent is saved."), url_for(".overview", name=name))
 
 
-def _start() -> bytes | None:
+def starting_file() -> bytes | None:
     """The AGENT.md that a new agent's form begins with. None for a draft that is no longer kept."""
     if "draft" in request.args:
         return drafts.find(g.project.id, request.args["draft"])
@@ -136,7 +136,7 @@ def _sites(profile: Profile) -> dict[str, bool]:
     return sites.named_in(g.project.id, sites.text_of(Agent(profile=dataclasses.asdict(profile))))
 
 
-def _values() -> form.Values:
+def posted_values() -> form.Values:
     sent: dict[str, Any] = {
         name: value.strip() if isinstance(value, str) else value for name, value in read_form(AgentForm)
     }

@@ -82,6 +82,7 @@ def show(
 ) -> dict[str, Any]:
     """With `task`, that task alone, live, and no box to write in. A personal chat `is_new` until its first message."""
     audience.require(g.actor, channel)
+    composer = composer and not channel.scope.is_trial  # its messages need the values of the agent form
     chat = Chat(channel, composer and not task, task.id if task else None)
     floor = channels.floor_of(channel.id)
     cursor = channels.last_event_id(channel.id)  # read first, so that the stream repeats rather than misses
