@@ -3,9 +3,10 @@
 from jobs.engine import planning
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool
-from webapp.core.chats import plans
-from webapp.core.chats.event_types import Kind, PlanSnapshot, RequestedCall
+from webapp.core.chats import corrections, plans
+from webapp.core.chats.event_types import Correction, Kind, PlanSnapshot, RequestedCall
 from webapp.core.chats.plans import PlanStatus
+from webapp.infra import exact_json
 
 NOBODY_TO_ASK = "This tool needs a person's approval, and nobody can give it in this run."
 
@@ -19,7 +20,22 @@ def must_wait(run: Run, tool: Tool, call: RequestedCall) -> bool:
         return True
     if tool.name == plans.ASK_USER and run.task.attended and planning.open_steps(run.journal):
         return True  # to end the task with the question would strand the plan
-    return always_asks(run, tool) or (not tool.read_only and planning.lacks_approval(run))
+    return always_asks(run, tool) or (not tool.read_only and (planning.lacks_approval(run) or _on_others_plan(run)))
+
+
+def _on_others_plan(run: Run) -> bool:
+    """The yes to a teammate's plan does not stand in for that of this agent's own approvers."""
+    plan = plans.plans_for_approvers(run.agent) and planning.approved(run)
+    return bool(plan and plan["agent_id"] != run.agent.id)
+
+
+def as_approved(run: Run, call: RequestedCall) -> tuple[RequestedCall, Correction | None]:
+    """The call that is to run. Its correction is in the log, so a worker that takes over finds it too."""
+    answer = _answer_to(run, call)
+    if not (answer and (arguments := answer.get("corrected_arguments"))):
+        return call, None
+    values = exact_json.dumps(corrections.changes(call["arguments"], arguments))
+    return call | {"arguments": arguments}, Correction(by=answer["decided_by"] or "", values=values)
 
 
 def wait(run: Run, call: RequestedCall) -> Result | None:

@@ -14,7 +14,16 @@ from jobs.engine.context import Conversation
 from jobs.engine.run import Run
 from jobs.tools.base import Result, Tool
 from webapp.core import files
-from webapp.core.chats.event_types import Event, EventKind, Kind, ModelResponse, RequestedCall, ToolCall, ToolResponse
+from webapp.core.chats.event_types import (
+    Correction,
+    Event,
+    EventKind,
+    Kind,
+    ModelResponse,
+    RequestedCall,
+    ToolCall,
+    ToolResponse,
+)
 from webapp.infra import exact_json
 from webapp.infra.db import outages
 from webapp.infra.db.columns import storable
@@ -39,6 +48,7 @@ class _Call:
     tool: Tool | Result  # or what the model is told instead
     control: bool  # one of the engine's own tools
     needs_approval: bool
+    correction: Correction | None = None
 
     @property
     def parallel_safe(self) -> bool:
@@ -72,7 +82,8 @@ def _prepare(run: Run, request: RequestedCall, tools: dict[str, Tool | str], con
     tool = tools.get(request["name"], f"You have no tool named {request['name']}. Your tools: {usable}.")
     if isinstance(tool, str):
         return _Call(request, Result(tool, failed=True), control, False)
-    return _Call(request, tool, control, not control and approvals.must_wait(run, tool, request))
+    approved, correction = approvals.as_approved(run, request)
+    return _Call(approved, tool, control, not control and approvals.must_wait(run, tool, request), correction)
 
 
 def _run_batch(run: Run, batch: list[_Call]) -> None:
@@ -113,6 +124,8 @@ def _response(call: _Call, result: Result, ms: int, *, read_only: bool) -> ToolR
         data["extra"] = result.extra
     if result.skipped:
         data["skipped"] = True
+    if call.correction:
+        data["correction"] = call.correction
     if result.ends_turn:
         data["ends_turn"] = True
     return data

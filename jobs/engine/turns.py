@@ -63,8 +63,17 @@ def _reply(event: Event[ModelResponse], results: dict[str, Event[ToolResponse]],
     yield Turn("assistant", event.text, calls, data.get("private") if data["provider"] == provider else None)
     for call in data["calls"]:
         result = results.get(call["ref"])
-        text, failed = (result.text or "(no output)", result.data["failed"]) if result else (NO_RESULT, True)
+        text, failed = (_result(result), result.data["failed"]) if result else (NO_RESULT, True)
         yield Turn("tool", text, call_id=call["call_id"], failed=failed)
+
+
+def _result(event: Event[ToolResponse]) -> str:
+    """The model's own turn stays as it wrote it, since providers sign it. Long values come last, where text is cut."""
+    text = event.text or "(no output)"
+    if not (correction := event.data.get("correction")):
+        return text
+    told = f"[{correction['by']} corrected this call before approving it. The values at the end replaced yours]"
+    return f"{told}\n{text}\n[Corrected values]\n{correction['values']}"
 
 
 def _decision(plan: PlanSnapshot) -> str:

@@ -129,7 +129,9 @@ def guarded(name: str, run: Perform) -> Callable[[Context, dict[str, Any]], Resu
             call = vault.mask(f"{name} {json.dumps(arguments, ensure_ascii=False, indent=2)}")
             # A redirect can lead to a host whose name holds a secret.
             wanted = [(r.category, v) for r in result.refusals for v in r.values if vault.mask(v) == v]
-            requests = access_requests.ask(context.project_id, context.agent.name, wanted, call, context.task.id)
+            requests = access_requests.ask(
+                context.project_id, context.agent.name, wanted, call, context.task.id, context.scope.owner_id
+            )
             result.extra["access_requests"] = [request.id for request in requests]
             result.text += _advice(requests)
         result.text = vault.mask(result.text)

@@ -4,7 +4,7 @@ from sqlalchemy import update
 
 from webapp.core.accounts.access import Actor
 from webapp.core.agents import roster
-from webapp.core.chats import channels, events, tasks
+from webapp.core.chats import channels, events, plans, tasks
 from webapp.core.chats.event_types import Kind
 from webapp.core.chats.tasks import Source, Task
 from webapp.core.workspaces import intake
@@ -33,6 +33,17 @@ def in_mid_call(project_id, agent_id, workspace, content, name, arguments, priva
         began = events.draft(task.id, Kind.TOOL_CALL, name, call | {"control": False}, agent)
         events.append(task.channel_id, [events.draft(task.id, Kind.LLM_RESPONSE, "", reply, agent), began])
     return task._asdict()
+
+
+def after_correction(project_id, plan_id, values, began):
+    """A task whose worker died once its call was corrected: before the tool began, or after."""
+    with store.transaction():
+        plan = plans.decide(Actor.system(project_id), plan_id, plans.PlanStatus.CONFIRMED, corrected=values)
+        store.execute(update(Task).where(Task.id == plan.task_id).values(crashes=1))
+        if began:
+            call = plan.call | {"arguments": plan.corrected_arguments, "control": False}
+            agent = roster.get_teammate(project_id, plan.agent_id)
+            events.append(plan.channel_id, [events.draft(plan.task_id, Kind.TOOL_CALL, call["name"], call, agent)])
 
 
 def outcome(project_id, task_id):

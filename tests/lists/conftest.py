@@ -1,10 +1,13 @@
+import copy
+import json
+
 import pytest
 from bs4 import BeautifulSoup
 
 from harness.seed import add_user
 from webapp.core.accounts import members
 from webapp.core.agents import roster
-from webapp.core.chats import channels, events, plans, tasks
+from webapp.core.chats import channels, events, personal, plans, tasks
 from webapp.core.chats.event_types import Kind
 from webapp.core.chats.tasks import Source, Status
 from webapp.core.workspaces import intake, workspaces
@@ -40,9 +43,20 @@ class Work:
     def failed(self, content, why="The model is away."):
         return tasks.transition(self.asked(content), Status.FAILED, why)
 
-    def planned(self, title):
-        task = self.asked(f"Please: {title}")
-        plan = plans.new(task, self.agent, title, "", [plans.new_step("First step")])
+    def by(self, user):
+        """The same workspace and agent, with another sender."""
+        theirs = copy.copy(self)
+        theirs.actor = members.actor_for(user, self.project_id)
+        return theirs
+
+    def personal_chat(self):
+        return personal.new_channel(self.actor)
+
+    def planned(self, title, place=None, arguments=None):
+        """With `arguments`, it is a call of the tool named `title`."""
+        task = self.asked(f"Please: {title}", place)
+        call = arguments and {"ref": "0.0", "call_id": "call_1", "name": title, "arguments": json.dumps(arguments)}
+        plan = plans.new(task, self.agent, title, "", [plans.new_step("First step")], call=call)
         plans.propose(task, plan, [], None)
         return store.find(plans.Plan, plan.id)
 
@@ -60,6 +74,12 @@ def work(work_in, project_id):
 @pytest.fixture
 def viewer(project_id):
     return add_user("viewer@example.com", project_id, "viewer")
+
+
+@pytest.fixture
+def person(project_id):
+    """`person("sales", "chatter")` adds sales@example.com to the project."""
+    return lambda name, role="member": add_user(f"{name}@example.com", project_id, role)
 
 
 @pytest.fixture

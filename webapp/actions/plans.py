@@ -1,6 +1,6 @@
 """Reading and answering plans."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
@@ -8,8 +8,9 @@ from typing_extensions import TypedDict
 from webapp.actions.base import Limit, Timestamp, Uuid, Wait, action, cursor
 from webapp.actions.channels import ChannelNames, InChannel, names
 from webapp.core.accounts.access import Actor, Right
-from webapp.core.chats import long_polling, plans, tasks
+from webapp.core.chats import corrections, long_polling, plans, tasks
 from webapp.core.chats.event_types import PlanStep
+from webapp.core.chats.filters import EVERYTHING, Filter
 from webapp.core.chats.plans import Plan, PlanStatus
 from webapp.infra import clock
 from webapp.infra.errors import Forbidden, Invalid
@@ -98,14 +99,19 @@ class PlanDetail(PlanView):
     workspace_id: str | None
     decided_by: str | None
     feedback: str | None
+    corrected: list[str]
 
 
 def _detail(plan: Plan) -> PlanDetail:
+    corrected = (
+        plan.call and plan.corrected_arguments and corrections.changes(plan.call["arguments"], plan.corrected_arguments)
+    )
     return {
         **view_of(plan),
         "workspace_id": plan.workspace_id,
         "decided_by": plan.decided_by,
         "feedback": plan.feedback,
+        "corrected": list(corrected or ()),
     }
 
 
@@ -128,7 +134,12 @@ def list_plans(actor: Actor, form: PlanQuery) -> PlanPage:
 
     Those of every channel that wait for an answer, or else the past ones. Newest first.
     """
-    found, more = plans.list_page(actor, waiting=form.state == "waiting", before=form.before, limit=form.limit)
+    return page_of(actor, form, EVERYTHING)
+
+
+def page_of(actor: Actor, form: PlanQuery, only: Filter) -> PlanPage:
+    waiting = form.state == "waiting"
+    found, more = plans.list_page(actor, waiting=waiting, only=only, before=form.before, limit=form.limit)
     older = cursor(found[-1].created_at) if more else None
     return {"plans": list(map(_detail, found)), "state": form.state, "has_more": more, "next_before": older}
 
@@ -146,6 +157,11 @@ class Decision(BaseModel):
     instead: Literal["revise", "skip"] | None = Field(
         None,
         description="With `confirm: false`, keeps the task alive: ask for changes, or skip a tool that asks first.",
+    )
+    arguments: dict[str, Any] | None = Field(
+        None,
+        description="With `confirm: true`, for a tool that asks first: new values for some of the call's arguments, "
+        "each of the same type as before.",
     )
 
     @property
@@ -171,14 +187,15 @@ def _outcome(decided: Decided) -> str:
 def confirm_plan(actor: Actor, form: Decision, plan_id: str) -> Decided:
     """Approve or reject a plan
 
-    A second answer gets 409, and an answer after the plan's timeout gets 410.
+    A second answer gets 409, and an answer after the plan's timeout gets 410. If the agent names its approvers, no
+    key can approve, and the 403 says who can.
     """
     if actor.key_id and not form.workspace_id:
         raise Invalid(_("workspace_id: name the plan's workspace."), field="workspace_id")
     plan = plans.get(actor, plan_id, Right.CHAT)
     if form.workspace_id not in (None, plan.workspace_id):
         raise Forbidden(_("This plan does not belong to this workspace."))
-    plan = plans.decide(actor, plan.id, form.status, form.feedback or "")
+    plan = plans.decide(actor, plan.id, form.status, form.feedback or "", form.arguments)
     return {
         "plan_id": plan.id,
         "task_id": plan.task_id,

@@ -12,6 +12,7 @@ from webapp.core.accounts.access import Actor, Right
 from webapp.core.builds import runs
 from webapp.core.chats import cancellation, events, long_polling, tasks
 from webapp.core.chats.event_types import Kind
+from webapp.core.chats.filters import EVERYTHING, Filter
 from webapp.core.chats.tasks import Source, Status, TaskRow
 from webapp.core.inbox import inbox
 from webapp.core.workspaces import intake
@@ -144,8 +145,13 @@ def list_tasks(actor: Actor, form: TaskQuery) -> TaskPage:
 
     Newest first. A key sees the tasks that it sent.
     """
+    return page_of(actor, form, EVERYTHING)
+
+
+def page_of(actor: Actor, form: TaskQuery, only: Filter) -> TaskPage:
     found, more = tasks.list_page(
         actor,
+        only=only,
         workspace_id=form.workspace_id,
         status=form.status,
         before=form.before,

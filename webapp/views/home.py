@@ -37,7 +37,7 @@ def index() -> str | Response:
         return redirect(landing_url(g.actor))
     project_id, days = g.project.id, read_form(Period).days
     since = clock.now() - days * clock.DAY
-    counts = overview.task_counts(project_id, since)
+    counts = overview.task_counts(g.actor, since)
     latest, failed = _latest(None), _latest(Status.FAILED)[: counts[Status.FAILED]]
     return render_template(
         "home/index.html",

@@ -9,7 +9,7 @@ from webapp.core.agents import roster
 from webapp.core.workspaces import sessions
 from webapp.infra.db import paging
 from webapp.infra.text.i18n import _
-from webapp.views import chats
+from webapp.views import activity, chats
 from webapp.views.common.blueprints import project_blueprint
 from webapp.views.common.flashes import redirect_success
 from webapp.views.common.forms import page_number
@@ -19,17 +19,17 @@ bp = project_blueprint("sessions")
 
 
 @bp.get("/sessions")
-@needs(Right.READ_AGENTS)
+@needs(Right.WRITE_AGENTS)
 def index() -> str:
-    archived = "archived" in request.args
-    listed = sessions.select_all(g.project.id, archived=archived, agent_name=request.args.get("agent"))
-    page = paging.page(listed, page_number())
-    return render_template("sessions/index.html", page=page, archived=archived)
+    archived, (only, area) = bool(request.args.get("archived")), activity.read_filter()
+    page = paging.page(sessions.select_matching(g.actor, only, archived=archived), page_number())
+    return render_template("sessions/index.html", page=page, archived=archived, **area)
 
 
 @bp.get("/sessions/history")
-@needs(Right.READ_AGENTS)
+@needs(Right.WRITE_AGENTS)
 def show() -> str:
+    sessions.require_reader(g.actor)
     session = sessions.get(g.project.id, request.args.get("id", ""))
     agent = roster.get(g.project.id, session.agent_id)
     chat = chats.show(session.ref, composer=False)

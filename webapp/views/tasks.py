@@ -6,20 +6,25 @@ from flask import g, render_template, url_for
 
 from webapp.actions import tasks as actions
 from webapp.core import usage
+from webapp.core.accounts.access import Right
 from webapp.core.admin import overview
 from webapp.core.chats import plans, tasks
-from webapp.views import chats
+from webapp.views import activity, chats
 from webapp.views.common.actions import performs
 from webapp.views.common.blueprints import project_blueprint
+from webapp.views.common.forms import read_form
+from webapp.web.guards import needs
 
 bp = project_blueprint("tasks")
 
 
 @bp.get("/tasks")
-@performs(actions.list_tasks)
-def index(page: actions.TaskPage) -> str:
+@needs(Right.READ)
+def index() -> str:
+    only, area = activity.read_filter()
+    page = actions.page_of(g.actor, read_form(actions.TaskQuery), only)
     names, reasons = overview.names_in(g.project.id, page["tasks"]), overview.failure_reasons(page["tasks"])
-    return render_template("tasks/index.html", names=names, reasons=reasons, **page)
+    return render_template("tasks/index.html", names=names, reasons=reasons, **page, **area)
 
 
 @bp.get("/tasks/<task_id>")

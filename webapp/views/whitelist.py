@@ -11,6 +11,7 @@ from webapp.core.agents import roster
 from webapp.core.inbox import access_requests
 from webapp.core.tools import sites, whitelist
 from webapp.core.tools.whitelist import Category
+from webapp.core.workspaces import resumption
 from webapp.infra.db import options
 from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
@@ -85,6 +86,7 @@ def show_request(request_id: str) -> str:
 @needs(Right.WRITE_SYSTEM)
 def answer(request_id: str) -> Any:
     answered = access_requests.answer(g.actor, request_id, allow=read_form(AnswerForm).allow)
+    resumption.resume_due(g.project.id)
     if wants_partial():
         return render_template("whitelist/_requests.html", requests=[answered])
     return redirect_page(url_for(".show_request", request_id=request_id))
@@ -101,6 +103,16 @@ def allow_site(name: str) -> Any:
     return redirect_success(
         _("It is allowed now."), url_for("agents.overview", project_id=g.project.id, name=agent.name)
     )
+
+
+@bp.app_template_global()
+def outcomes_of(asked: access_requests.AccessRequest) -> tuple[list[resumption.Outcome], bool]:
+    return resumption.list_outcomes(g.actor, asked)
+
+
+@bp.app_template_global()
+def hidden_calls(requests: list[access_requests.AccessRequest]) -> set[str]:
+    return access_requests.hidden_calls(g.actor, requests)
 
 
 @bp.app_template_global()

@@ -84,6 +84,11 @@ class ToolCall(Payload, RequestedCall):
     control: bool  # one of the engine's own tools, which chats do not show
 
 
+class Correction(TypedDict):
+    by: str
+    values: str  # JSON: the arguments that the approver changed
+
+
 class ToolResponse(Payload):
     ref: str
     call_id: str
@@ -96,6 +101,7 @@ class ToolResponse(Payload):
     extra: NotRequired[dict[str, Any]]
     ends_turn: NotRequired[bool]
     skipped: NotRequired[bool]  # a person chose not to let it run
+    correction: NotRequired[Correction]
 
 
 class HandOff(Payload):
@@ -136,6 +142,7 @@ class PlanSnapshot(TypedDict):
     description: str
     steps: list[PlanStep]
     call: RequestedCall | None
+    corrected_arguments: NotRequired[str | None]
     revision: int
     status: str
     feedback: str | None

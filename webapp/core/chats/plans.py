@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import cast
+from typing import Any, cast
 
-from sqlalchemy import ForeignKey, Index, Select, bindparam, select
+from sqlalchemy import ColumnElement, ForeignKey, Index, Select, bindparam, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents.profile import Teammate
-from webapp.core.chats import channels, events, tasks
+from webapp.core.chats import approvers, channels, corrections, events, tasks
 from webapp.core.chats.event_types import Event, Kind, PlanChange, PlanSnapshot, PlanStep, RequestedCall
+from webapp.core.chats.filters import EVERYTHING, Filter
 from webapp.core.chats.tasks import Status, Task, TaskRow
+from webapp.core.tools import secrets
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base, InProject, Json, Uuid, new_id
@@ -50,6 +52,7 @@ class Plan(Base):
     __table_args__ = (
         Index(None, "project_id", "created_at"),
         Index(None, "project_id", "status", "created_at"),
+        Index(None, "project_id", "agent_id", "created_at"),
         Index(None, "channel_id", "status"),
         Index(None, "status", "expires_at"),
         Index(None, "task_id"),
@@ -67,6 +70,7 @@ class Plan(Base):
     description: Mapped[str]
     steps: Mapped[list[PlanStep]] = mapped_column(Json)
     call: Mapped[RequestedCall | None] = mapped_column(Json)  # of a tool that asks first
+    corrected_arguments: Mapped[str | None]  # JSON, which runs in place of the call's own
     revision: Mapped[int]
     status: Mapped[str]
     feedback: Mapped[str | None]
@@ -88,7 +92,14 @@ _DUE = Query(
 
 def is_required(mode: str | None, by_default: bool, agent: Teammate | None) -> bool:
     """Whether a task waits for an approved plan. The sender's `mode` wins over the default and the agent's toggle."""
+    if agent and plans_for_approvers(agent):
+        return True
     return mode == "plan" if mode else by_default or bool(agent and agent.profile.plan_mode)
+
+
+def plans_for_approvers(agent: Teammate) -> bool:
+    """Such an agent always plans. Otherwise a sender could do without its approvers, by asking for no plan."""
+    return agent.profile.plan_mode and bool(agent.profile.approvers)
 
 
 def new_step(title: str, description: str = "", agent: str | None = None) -> PlanStep:
@@ -150,8 +161,17 @@ def get(actor: Actor, plan_id: str, right: Right = Right.READ) -> Plan:
     return plan
 
 
-def _select_visible(actor: Actor) -> Select[Plan]:
-    return select(Plan).where(select(Task.id).where(Task.id == Plan.task_id, tasks.visible_to(actor)).exists())
+def _select_visible(actor: Actor, *of_task: ColumnElement[bool]) -> Select[Plan]:
+    its_task = select(Task.id).where(Task.id == Plan.task_id, tasks.visible_to(actor), *of_task)
+    return select(Plan).where(its_task.exists())
+
+
+def select_for_chatter(actor: Actor) -> Select[str]:
+    """The ids of the waiting plans that somebody can answer who steers only their own tasks."""
+    waiting = select(Plan.id).filter_by(project_id=actor.project_id, status=PlanStatus.PROPOSED)
+    naming = approvers.agents_naming(actor, waiting.with_only_columns(Plan.agent_id))
+    is_named = Plan.agent_id.in_(naming) & (Plan.call.is_(None) | (Plan.title != ASK_USER))
+    return waiting.join(Task, Task.id == Plan.task_id).where((Task.user_id == actor.user_id) | is_named)
 
 
 def list_waiting(actor: Actor, channel_id: str) -> list[Plan]:
@@ -163,31 +183,38 @@ def list_waiting(actor: Actor, channel_id: str) -> list[Plan]:
     return [plan for plan in store.scalars(waiting) if plan.project_id == actor.project_id]
 
 
-def list_page(actor: Actor, *, waiting: bool, before: int | None = None, limit: int = 50) -> tuple[list[Plan], bool]:
+def list_page(
+    actor: Actor, *, waiting: bool, only: Filter = EVERYTHING, before: int | None = None, limit: int = 50
+) -> tuple[list[Plan], bool]:
     """Waiting or past plans, newest first, and whether older ones remain."""
     actor.require(Right.READ)
     state = Plan.status == PlanStatus.PROPOSED if waiting else Plan.status != PlanStatus.PROPOSED
     older = Plan.created_at < (before or events.LATEST)
-    wanted = _select_visible(actor).where(Plan.project_id == actor.project_id, state, older)
+    wanted = _select_visible(actor, *only.by_sender(Task.user_id)).filter_by(project_id=actor.project_id)
+    wanted = wanted.where(state, older, *only.by_agent(actor.project_id, Plan.agent_id), *only.by_time(Plan.created_at))
     found = store.scalars(wanted.order_by(Plan.created_at.desc()).limit(limit + 1))
     return found[:limit], len(found) > limit
 
 
-def decide(actor: Actor, plan_id: str, decision: PlanStatus, feedback: str = "") -> Plan:
+def is_question(call: RequestedCall | None) -> bool:
+    return call is not None and call["name"] == ASK_USER
+
+
+def decide(
+    actor: Actor, plan_id: str, decision: PlanStatus, feedback: str = "", corrected: Mapping[str, Any] | None = None
+) -> Plan:
     """Approve, reject, ask for changes, or skip a tool. Of two answers at once, the second is a Conflict.
 
-    A key may not answer for a task that another key sent.
+    `corrected` holds new values for some arguments of a call that is approved.
     """
     plan, feedback = get(actor, plan_id, Right.CHAT), feedback.strip()
     task = tasks.reload(plan.task_id)
-    if actor.key_id and task.key_id not in (None, actor.key_id):
-        raise Forbidden(_("This plan does not belong to this key."))
-    if not tasks.may_steer(actor, task.user_id):
-        raise Forbidden(_("Your role lets you act only on what you sent yourself."))
+    _require_power(actor, plan, task, decision)
     if decision in (PlanStatus.REJECTED, PlanStatus.REVISED) and not feedback:
         raise Invalid(_("feedback: say why, or what should change."), field="feedback")
     if decision == PlanStatus.SKIPPED and not plan.call:
         raise Invalid(_("Only a tool that asks first can be skipped."), field="decision")
+    arguments = _corrected_arguments(plan, decision, corrected) if corrected else None
     with store.transaction():
         channels.lock(plan.channel_id)
         plan = get(actor, plan.id, Right.CHAT)
@@ -197,10 +224,34 @@ def decide(actor: Actor, plan_id: str, decision: PlanStatus, feedback: str = "")
         if not is_waiting:
             raise Conflict(_("This plan has already been answered."))
         plan.feedback, plan.decided_by = feedback or None, actor.name
-        is_shared = task.channel.scope.owner_id is None
-        audit.record(actor, f"plan.{decision}", plan.title if is_shared else "", task_id=plan.task_id)
+        if arguments:
+            plan.corrected_arguments, plan.steps = arguments, [plan.steps[0] | {"description": arguments}]
+        subject = plan.title if task.channel.scope.owner_id is None else ""
+        changes = [_("The call was corrected first.")] if arguments else []
+        audit.record(actor, f"plan.{decision}", subject, changes, task_id=plan.task_id)
         _close(plan, decision, _("The plan was rejected: %(reason)s", reason=feedback))
     return plan
+
+
+def _require_power(actor: Actor, plan: Plan, task: TaskRow, decision: PlanStatus) -> None:
+    if is_question(plan.call):
+        is_allowed = tasks.may_steer(actor, task.user_id)
+    else:
+        is_personal = task.channel.scope.owner_id is not None
+        powers = approvers.powers(actor, plan.agent_id, task.user_id, is_personal=is_personal)
+        if decision == PlanStatus.CONFIRMED and powers.restriction:
+            raise Forbidden(powers.restriction)
+        is_allowed = powers.may_approve if decision == PlanStatus.CONFIRMED else powers.may_refuse
+    if actor.key_id and task.key_id not in (None, actor.key_id):
+        raise Forbidden(_("This plan does not belong to this key."))
+    if not is_allowed:
+        raise Forbidden(_("Your role lets you act only on what you sent yourself."))
+
+
+def _corrected_arguments(plan: Plan, decision: PlanStatus, values: Mapping[str, Any]) -> str | None:
+    if decision != PlanStatus.CONFIRMED or not plan.call or is_question(plan.call):
+        raise Invalid(_("arguments: only a tool's call can be corrected, as it is approved."), field="arguments")
+    return corrections.apply(plan.call["arguments"], values, secrets.Vault(plan.project_id).mask)
 
 
 def expire() -> None:

@@ -13,6 +13,7 @@ from webapp.core.accounts.access import Actor, Right
 from webapp.core.chats import audience, events
 from webapp.core.chats.channels import Channel, ChannelKind, ChannelRef
 from webapp.core.chats.event_types import Event, Kind, StatusChange
+from webapp.core.chats.filters import EVERYTHING, Filter
 from webapp.core.files.scopes import Scope
 from webapp.infra import clock
 from webapp.infra.db import store
@@ -283,6 +284,7 @@ def list_page(
     *,
     workspace_id: str | None = None,
     status: str | None = None,
+    only: Filter = EVERYTHING,
     before: int | None = None,
     offset: int = 0,
     limit: int = 20,
@@ -292,6 +294,8 @@ def list_page(
     optional = {"key_id": actor.key_id, "workspace_id": workspace_id, "status": status}
     filters = {name: value for name, value in optional.items() if value}
     statement = select(*COLUMNS).filter_by(project_id=actor.project_id, **filters).where(visible_to(actor))
+    narrowed = (*only.by_agent(actor.project_id, Task.assignee_id), *only.by_sender(Task.user_id))
+    statement = statement.where(*narrowed, *only.by_time(Task.created_at))
     if before is not None:
         statement = statement.where(Task.created_at < before)
     found = fetch(statement.order_by(Task.created_at.desc()).offset(offset).limit(limit + 1))

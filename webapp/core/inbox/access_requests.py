@@ -4,14 +4,16 @@ import contextlib
 from collections.abc import Iterable
 from enum import StrEnum
 
-from sqlalchemy import Index, Select, func, select, update
+from sqlalchemy import ColumnElement, Index, Select, delete, func, select, true, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts import audit
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
-from webapp.core.inbox import inbox
+from webapp.core.chats import tasks
+from webapp.core.inbox import inbox, waits
+from webapp.core.inbox.waits import Wait
 from webapp.core.tools import sites, whitelist
 from webapp.core.tools.whitelist import Category
 from webapp.infra import clock, hosts
@@ -42,8 +44,9 @@ class AccessRequest(Base):
     category: Mapped[str]
     value: Mapped[str]
     agent_name: Mapped[str]
-    call: Mapped[str | None]  # the refused call; None when the agent's instructions name the site
+    call: Mapped[str | None]  # the refused call; None when instructions name the site, or a personal chat asks
     task_id: Mapped[str | None]  # in which that call was made
+    owner_id: Mapped[int | None]  # of the personal chat that raised it; only that person and administrators see it
     status: Mapped[str] = mapped_column(default=Status.WAITING)
     created_at: Mapped[Now]
     answered_at: Mapped[int | None]
@@ -67,21 +70,24 @@ def ask(
     wanted: Iterable[tuple[Category, str]],
     call: str | None = None,
     task_id: str | None = None,
+    owner_id: int | None = None,
 ) -> list[AccessRequest]:
-    """One request for each thing, however often it is refused."""
+    """One request for each thing, however often it is refused. `owner_id` is that of the task's personal chat."""
     requests = []
+    origin = (
+        {"owner_id": owner_id} if owner_id else {"call": call and texts.truncate(call, MAX_CALL), "task_id": task_id}
+    )
     for category, value in list(dict.fromkeys(wanted))[:MAX_AT_ONCE]:
         with contextlib.suppress(Invalid), store.transaction():
             value = whitelist.normalize(category, value)
             if value in (hosts.ANY, "/"):  # everything is never one click away
                 continue
-            if request := _find_existing(project_id, category, value) or _add(
-                AccessRequest(
-                    project_id=project_id, category=category, value=value, agent_name=agent_name, task_id=task_id
-                ),
-                call,
+            if request := _find_existing(project_id, category, value, owner_id) or _add(
+                AccessRequest(project_id=project_id, category=category, value=value, agent_name=agent_name, **origin)
             ):
                 requests.append(request)
+                if task_id:
+                    waits.add(request.id, task_id)
     return requests
 
 
@@ -91,15 +97,26 @@ def ask_for_sites(project_id: str, agent_name: str, text: str) -> list[AccessReq
     return ask(project_id, agent_name, ((Category.HTTP, site) for site in lacking))
 
 
-def list_waiting(actor: Actor) -> list[AccessRequest]:
+def is_administrator(actor: Actor) -> bool:
+    return actor.can(Right.WRITE_SYSTEM) and not actor.key_id
+
+
+def _select_visible(actor: Actor) -> Select[AccessRequest]:
     actor.require(Right.READ)
-    return store.scalars(_select_with_status(actor.project_id, Status.WAITING).order_by(AccessRequest.created_at))
+    seen = true() if is_administrator(actor) else _is_shared_or_of(actor.user_id)
+    return select(AccessRequest).filter_by(project_id=actor.project_id).where(seen).order_by(AccessRequest.created_at)
+
+
+def _is_shared_or_of(user_id: int | None) -> ColumnElement[bool]:
+    return AccessRequest.owner_id.is_(None) | (AccessRequest.owner_id == user_id)
+
+
+def list_waiting(actor: Actor) -> list[AccessRequest]:
+    return store.scalars(_select_visible(actor).filter_by(status=Status.WAITING))
 
 
 def list_by_ids(actor: Actor, ids: list[str]) -> list[AccessRequest]:
-    actor.require(Right.READ)
-    wanted = (AccessRequest.project_id == actor.project_id, AccessRequest.id.in_(ids[:MAX_AT_ONCE]))
-    return store.scalars(select(AccessRequest).where(*wanted).order_by(AccessRequest.created_at))
+    return store.scalars(_select_visible(actor).where(AccessRequest.id.in_(ids[:MAX_AT_ONCE])))
 
 
 def get(actor: Actor, request_id: str) -> AccessRequest:
@@ -112,6 +129,7 @@ def answer(actor: Actor, request_id: str, *, allow: bool) -> AccessRequest:
     """Allowing covers this project only."""
     actor.require(Right.WRITE_SYSTEM)
     with store.transaction():
+        store.advisory_lock(f"access/{actor.project_id}")  # two administrators may answer at once
         request = get(actor, request_id)
         if allow:
             for value in request.grants:
@@ -119,7 +137,8 @@ def answer(actor: Actor, request_id: str, *, allow: bool) -> AccessRequest:
             _close(request, Status.ALLOWED)
         elif request.status == Status.WAITING:
             _close(request, Status.DECLINED)
-            audit.record(actor, "access.declined", f"{request.category}: {request.value}")
+            subject = request.category if request.owner_id else f"{request.category}: {request.value}"
+            audit.record(actor, "access.declined", subject)
     return request
 
 
@@ -127,24 +146,24 @@ def _select_with_status(project_id: str, status: Status) -> Select[AccessRequest
     return select(AccessRequest).filter_by(project_id=project_id, status=status)
 
 
-def _find_existing(project_id: str, category: Category, value: str) -> AccessRequest | None:
+def _find_existing(project_id: str, category: Category, value: str, owner_id: int | None) -> AccessRequest | None:
+    """The row is locked, so that an answer at this moment cannot miss the task that joins it."""
     recently = AccessRequest.answered_at > clock.now() - DECLINED_FOR_DAYS * clock.DAY
-    same = {"category": category, "value": value}
-    return store.first(_select_with_status(project_id, Status.WAITING).filter_by(**same)) or store.first(
-        _select_with_status(project_id, Status.DECLINED).filter_by(**same).where(recently)
-    )
+    same = (AccessRequest.category == category, AccessRequest.value == value, _is_shared_or_of(owner_id))
+    waiting = _select_with_status(project_id, Status.WAITING).where(*same)
+    declined = _select_with_status(project_id, Status.DECLINED).where(*same, recently)
+    return store.first(waiting.with_for_update()) or store.first(declined.with_for_update())
 
 
-def _add(request: AccessRequest, call: str | None) -> AccessRequest | None:
+def _add(request: AccessRequest) -> AccessRequest | None:
     project_id = request.project_id
     count = select(func.count()).select_from(_select_with_status(project_id, Status.WAITING).subquery())
     if store.scalars(count)[0] >= MAX_WAITING:
         return None
-    request.call = call and texts.truncate(call, MAX_CALL)
     store.save(request)
     link = f"/p/{project_id}/requests/{request.id}"
     title = request.title(roster.title_of(project_id, request.agent_name))
-    inbox.add(project_id, "access", title, link, ref=request.id, admins_only=True)
+    inbox.add(project_id, "access", title, link, ref=request.id, user_id=request.owner_id, admins_only=True)
     return request
 
 
@@ -152,6 +171,8 @@ def _close(request: AccessRequest, status: Status) -> None:
     request.status, request.answered_at = status, clock.now()
     store.save(request)
     inbox.resolve(request.id)
+    if status == Status.ALLOWED:
+        waits.make_due(request.id)
 
 
 def allow_matching(entry: whitelist.WhitelistEntry) -> None:
@@ -161,7 +182,21 @@ def allow_matching(entry: whitelist.WhitelistEntry) -> None:
 
 
 def forget_calls(task_ids: list[str]) -> None:
+    """A request from personal chats goes altogether, with the last task that waited on it."""
     store.execute(update(AccessRequest).where(AccessRequest.task_id.in_(task_ids)).values(call=""))
+    waited_on = AccessRequest.id.in_(select(Wait.request_id).where(Wait.task_id.in_(task_ids)))
+    personal = store.scalars(select(AccessRequest.id).where(waited_on, AccessRequest.owner_id.is_not(None)))
+    store.execute(delete(Wait).where(Wait.task_id.in_(task_ids)))
+    is_needed = select(Wait.task_id).where(Wait.request_id == AccessRequest.id).exists()
+    for request_id in store.scalars(select(AccessRequest.id).where(AccessRequest.id.in_(personal), ~is_needed)):
+        store.execute(delete(AccessRequest).filter_by(id=request_id))
+        inbox.resolve(request_id)
+
+
+def hidden_calls(actor: Actor, requests: Iterable[AccessRequest]) -> set[str]:
+    """The ids of the tasks behind these requests whose words the actor may not read."""
+    behind = tasks.Task.id.in_([request.task_id for request in requests if request.task_id])
+    return set(store.scalars(select(tasks.Task.id).where(behind, ~tasks.visible_to(actor))))
 
 
 def ask_for_agent(agent: Agent) -> None:

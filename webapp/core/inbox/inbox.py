@@ -8,8 +8,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
-from webapp.core.chats import audience, tasks
-from webapp.core.chats.plans import ASK_USER, Plan, PlanStatus
+from webapp.core.chats import audience, plans, tasks
+from webapp.core.chats.plans import Plan, PlanStatus
 from webapp.core.chats.tasks import Task, TaskRow
 from webapp.core.tools import tool_list
 from webapp.infra.db import store
@@ -37,7 +37,8 @@ class InboxItem(Base):
 
     id: Mapped[Serial]
     project_id: Mapped[InProject]
-    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))  # for this person alone
+    # For this person alone. With `admins_only`, it is for administrators instead, and about this person's own chat.
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
     admins_only: Mapped[bool]
     kind: Mapped[str]  # plan, failure, ...
     ref: Mapped[str | None]  # the id of the thing that it is about
@@ -87,10 +88,10 @@ def _visible_to(actor: Actor, *kinds: str) -> Any:
             ~select(Task.id).where(Task.id == InboxItem.ref, ~tasks.visible_to(actor)).correlate(InboxItem).exists()
         )
     if actor.only_chats:  # who does not look after the project's runs
-        shared &= InboxItem.kind == "plan"
+        shared &= InboxItem.ref.in_(plans.select_for_chatter(actor))
     if actor.can(Right.WRITE_SYSTEM):  # requests for access wait for an administrator, wherever that person works
         shared |= InboxItem.admins_only == true()
-    seen = shared | (InboxItem.user_id == actor.user_id) if actor.user_id else shared
+    seen = shared | ((InboxItem.user_id == actor.user_id) & ~InboxItem.admins_only) if actor.user_id else shared
     return seen & InboxItem.kind.in_(kinds) if kinds else seen
 
 
@@ -143,7 +144,7 @@ def _clear(actor: Actor, *conditions: Any) -> None:
 
 def add_plan(plan: Plan) -> None:
     names = {"agent": roster.title_of(plan.project_id, plan.agent_name), "title": _subject_of(plan)}
-    if plan.call and plan.call["name"] == ASK_USER:
+    if plans.is_question(plan.call):
         title = _("%(agent)s has a question, and waits for the answer.", agent=names["agent"])
     else:
         title = _("%(agent)s asks for approval: %(title)s", **names)

@@ -18,7 +18,7 @@ REPEAT_WINDOW = 3600 * clock.SECOND
 
 
 def forward_inbox_item(item: InboxItem) -> None:
-    if item.user_id:  # for one person alone
+    if item.user_id:  # for one person alone, or about their personal chat
         return
     subscribed = store.scalars(select(NotifyChannel.id).filter_by(project_id=item.project_id, gets_inbox=True))
     if not subscribed or (item.kind == "failure" and _is_a_repeat(item)):
@@ -37,6 +37,6 @@ def _language_of(project_id: str) -> str | None:
 
 def _is_a_repeat(item: InboxItem) -> bool:
     """One cause, such as an empty account, can fail thousands of tasks."""
-    alike = select(InboxItem.created_at).filter_by(project_id=item.project_id, wording=item.wording)
+    alike = select(InboxItem.created_at).filter_by(project_id=item.project_id, user_id=None, wording=item.wording)
     last = store.first(alike.where(InboxItem.id < item.id).order_by(InboxItem.id.desc()))
     return last is not None and clock.now() - last < REPEAT_WINDOW

@@ -13,17 +13,18 @@ from sqlalchemy.orm import Mapped, mapped_column
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
-from webapp.core.chats import channels, events, long_polling, tasks
+from webapp.core.chats import audience, channels, events, long_polling, tasks
 from webapp.core.chats.channels import ChannelKind, ChannelRef
 from webapp.core.chats.event_types import Event, Kind
-from webapp.core.chats.tasks import Source, TaskRow
+from webapp.core.chats.filters import Filter
+from webapp.core.chats.tasks import Source, Task, TaskRow
 from webapp.core.files.scopes import DEFAULT_USER
 from webapp.core.workspaces import intake
 from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base, InProject, Now
 from webapp.infra.db.query import Query
-from webapp.infra.errors import Invalid, NotFound, Unavailable, Upstream
+from webapp.infra.errors import Forbidden, Invalid, NotFound, Unavailable, Upstream
 from webapp.infra.text.i18n import _
 
 MAX_USER = 200
@@ -123,6 +124,22 @@ def select_all(project_id: str, *, archived: bool = False, agent_name: str | Non
     """The most recently active first."""
     found = select(Session).filter_by(project_id=project_id, is_archived=archived)
     return (found.filter_by(agent_name=agent_name) if agent_name else found).order_by(Session.active_at.desc())
+
+
+def select_matching(actor: Actor, only: Filter, *, archived: bool) -> Select[Session]:
+    """A session's people are those who wrote in it, and its time is when it was last active."""
+    require_reader(actor)
+    found = select_all(actor.project_id, archived=archived, agent_name=only.agent_name)
+    if senders := only.by_sender(Task.user_id):
+        written_in = select(Task.channel_id).where(Task.project_id == actor.project_id, *senders)
+        found = found.where(Session.channel_id.in_(written_in))
+    return found.where(*only.by_time(Session.active_at))
+
+
+def require_reader(actor: Actor) -> None:
+    """Sessions hold the ids and the words of outside users."""
+    if not audience.sees_outsiders(actor):
+        raise Forbidden(_("Your role in this project does not allow this. Ask an owner of the project."))
 
 
 def users_of(project_id: str, agent_names: Iterable[str]) -> Sequence[Any]:
