@@ -20,10 +20,10 @@ from webapp.core.schedules.tables import Schedule
 from webapp.core.workspaces.workspaces import Workspace
 from webapp.infra.db import store
 
-# For the filters by agent and by person.
-_HAS_SENDER = text("user_id IS NOT NULL")
-Index(None, Task.project_id, Task.assignee_id, Task.created_at)
-Index(None, Task.project_id, Task.user_id, Task.created_at, sqlite_where=_HAS_SENDER, postgresql_where=_HAS_SENDER)
+# For the filters by agent and by person. They are partial, or SQLite would also pick them where they cost a scan.
+for _column in (Task.assignee_id, Task.user_id):
+    _present = text(f"{_column.key} IS NOT NULL")
+    Index(None, Task.project_id, _column, Task.created_at, sqlite_where=_present, postgresql_where=_present)
 
 
 class Names(NamedTuple):

@@ -23,7 +23,7 @@ def upgrade() -> None:
     _index("access_waits", "task_id")
     _index("access_waits", "state")
     _index("plans", "project_id", "agent_id", "created_at")
-    _index("tasks", "project_id", "assignee_id", "created_at")
+    _index("tasks", "project_id", "assignee_id", "created_at", where="assignee_id IS NOT NULL")
     _index("tasks", "project_id", "user_id", "created_at", where="user_id IS NOT NULL")
 
 
