@@ -55,7 +55,7 @@ def test_days_are_those_of_the_readers_zone(work, read, admin_client, zone, foun
     assert sorted(titles(read("tasks?since=2024-03-10&through=2024-03-10"))) == found
     assert len(titles(read("tasks?since=0001-01-01&through=9999-12-31"))) == 4
     for tab in ("tasks", "plans", "sessions"):
-        assert "is after the last day" in read(f"{tab}?since=2024-03-11&through=2024-03-10").text
+        assert "is after the end date" in read(f"{tab}?since=2024-03-11&through=2024-03-10").text
 
 
 def test_personal_work_is_labelled_and_shown_and_counted_for_its_author_alone(work, person, read, client_of):

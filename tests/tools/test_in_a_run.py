@@ -14,7 +14,7 @@ def test_an_administrator_allows_a_refused_site_in_the_chat(project, site, page)
     card = page.locator("[data-request]")
     expect(card).to_contain_text(f"curl -sS {site.url}")
     card.get_by_role("button", name="Allow").click()
-    expect(card).to_contain_text("Ask the agent to try again.")
+    expect(card).to_contain_text("ask it to try again.")
     assert "pong" in project.use(agent, "shell", workspace, command=f"curl -sS {site.url}")
 
 
