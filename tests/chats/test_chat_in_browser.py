@@ -240,7 +240,7 @@ def test_reasoning_is_folded_and_an_administrator_can_allow_a_refused_site(page,
     expect(fold.locator("p")).not_to_be_empty()
 
     press(page, "Allow")
-    expect(page.locator(".reply")).to_contain_text("Ask the agent to try again")
+    expect(page.locator("[data-request]")).to_contain_text("Resumed.")
 
 
 def test_a_removed_member_loses_the_chat_that_they_have_open(hall, browsing, project, workspace):
