@@ -35,5 +35,5 @@ def set_role(project_id, email, role):
     roles.change(Actor.system(project_id), users.get_by_email(email).id, role)
 
 
-def clear_requests_from_inbox():
-    store.execute(delete(InboxItem).filter_by(admins_only=True))
+def clear_administrators_inbox():
+    store.execute(delete(InboxItem).where(InboxItem.admins_only | (InboxItem.user_id == users.get_by_email(EMAIL).id)))

@@ -170,5 +170,5 @@ def browsing(_chromium):
 @pytest.fixture
 def page(hall, browsing):
     """The administrator's browser, on `hall`."""
-    hall.inside(seed.clear_requests_from_inbox)  # an administrator sees those of earlier tests' projects too
+    hall.inside(seed.clear_administrators_inbox)  # it also shows items of earlier tests' projects
     return browsing.open(hall, seed.EMAIL)

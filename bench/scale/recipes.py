@@ -155,6 +155,9 @@ WRITES = {
     **for_endpoints("providers.delete providers_api.delete", Call(new=created_by(things.provider))),
     **for_endpoints("agents.create", Call(form={"title": "{n}", "instructions": "Help."})),
     **for_endpoints("agents.save", Call(form={"title": "{n}", "instructions": "Help."}, new=AGENT)),
+    **for_endpoints(
+        "agents.try_new agents.try_changes", Call(form=MESSAGE | {"title": "Draft", "instructions": "Help."})
+    ),
     **for_endpoints("agents.archive agents_api.archive schedules.delete agent_versions.restore", Call(new=AGENT)),
     **for_endpoints("agents.unarchive", Call(new=created_by(things.archived_agent))),
     **for_endpoints("agent_files.save", Call(at=NOTES, form={"content": "{n}"})),
@@ -204,7 +207,7 @@ WRITES = {
     **for_endpoints("tasks_api.create_task", Call(json=MESSAGE | LONG_CHAT)),
     **for_endpoints("chats.stop tasks_api.cancel_task", Call(new=Site.waiting_task)),
     **for_endpoints("chats.retry tasks_api.retry_task", Call(new=Site.failed_task)),
-    **for_endpoints("chats.decide", Call(form={"confirm": "true"}, new=Site.waiting_task)),
+    **for_endpoints("chats.decide plans.correct", Call(form={"confirm": "true"}, new=Site.waiting_task)),
     **for_endpoints(
         "tasks_api.confirm_plan", Call(json={"confirm": True, "workspace_id": "{workspace_id}"}, new=Site.waiting_task)
     ),

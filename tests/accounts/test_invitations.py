@@ -65,7 +65,7 @@ def test_a_link_for_several_shows_its_uses_and_ends_with_the_last(app, admin_cli
         assert f"{used} used, {3 - used} left" in admin_client.get(page).text
         joined = app.test_client().post(link, data={"email": f"new{used}@example.com", "password": PASSWORD})
         user = users.get_by_email(f"new{used}@example.com")
-        assert (joined.location, user.last_project_id) == ("/", project_id)
+        assert (joined.location, user.last_project_id) == (f"/p/{project_id}/chat", project_id)
         assert members.actor_for(user, project_id).role == "chatter"
     assert app.test_client().get(link).status_code == 410
 

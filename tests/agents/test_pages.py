@@ -41,9 +41,10 @@ def test_every_page_opens_for_a_viewer_and_shows_text_as_text(visit, cook, actor
     viewer = client_of(seed.add_user("viewer@example.com", actor.project_id, "viewer"))
     session_id = sessions.open_for_user(actor, "cook", "<b>a/b")
     tabs = ["", "/console", "/settings", "/files", "/files?path=logo.png", "/versions"]
-    others = ["agents", "sessions", f"sessions/history?id={session_id}", "agent-files?path=agents/cook/AGENT.md"]
+    others = ["agents", "agent-files?path=agents/cook/AGENT.md"]
     for path in [*others, *(f"agents/cook{tab}" for tab in tabs)]:
         assert "<b>" not in visit(path, client=viewer).text
+    assert "<b>" not in visit("sessions").text + visit(f"sessions/history?id={session_id}").text
 
 
 def test_an_odd_address_is_refused_plainly(visit, cook):

@@ -22,18 +22,18 @@ pytestmark = pytest.mark.sqlite_only
 
 # Each operation, the one right that it needs, and whether it names something of the project.
 OPERATIONS = {
-    "send from a page": (Right.WRITE, True, lambda a, it: intake.accept(a, it.channel, "Hi", source=Source.PAGE)),
+    "send from a page": (Right.CHAT, True, lambda a, it: intake.accept(a, it.channel, "Hi", source=Source.PAGE)),
     "send by the API": (Right.WRITE, True, lambda a, it: intake.accept(a, it.channel, "Hi", source=Source.API)),
     "invoke": (Right.WRITE_AGENTS, True, lambda a, it: intake.accept(a, it.channel, "Hi", source=Source.INVOKE)),
     "start a build": (Right.MANAGE, True, lambda a, it: intake.accept(a, it.channel, "Hi", source=Source.BUILD)),
-    "retry": (Right.WRITE, True, lambda a, it: intake.retry(a, it.failed.id, Source.PAGE)),
+    "retry": (Right.CHAT, True, lambda a, it: intake.retry(a, it.failed.id, Source.PAGE)),
     "read a task": (Right.READ, True, lambda a, it: tasks.get(a, it.task.id)),
     "list tasks": (Right.READ, False, lambda a, it: tasks.list_page(a)),
-    "stop a task": (Right.WRITE, True, lambda a, it: cancellation.cancel(a, it.task.id)),
+    "stop a task": (Right.CHAT, True, lambda a, it: cancellation.cancel(a, it.task.id)),
     "read a plan": (Right.READ, True, lambda a, it: plans.get(a, it.plan.id)),
     "list plans": (Right.READ, False, lambda a, it: plans.list_page(a, waiting=True)),
     "list a chat's plans": (Right.READ, False, lambda a, it: plans.list_waiting(a, it.channel.id)),
-    "approve": (Right.WRITE, True, lambda a, it: plans.decide(a, it.plan.id, PlanStatus.CONFIRMED)),
+    "approve": (Right.CHAT, True, lambda a, it: plans.decide(a, it.plan.id, PlanStatus.CONFIRMED)),
     "create a workspace": (Right.WRITE, False, lambda a, it: workspaces.create(a, "New")),
     "read a workspace": (Right.READ, True, lambda a, it: workspaces.get(a, it.workspace.id)),
     "list workspaces": (Right.READ, False, lambda a, it: workspaces.list_recent(a)),
@@ -67,7 +67,7 @@ def test_an_operation_needs_its_own_right_in_its_own_project(actor, things, name
     right, names_a_thing, perform = OPERATIONS[name]
     outsider, before = replace(actor, project_id=seed.add_project("Other")), everything()
     with pytest.raises(Forbidden):
-        perform(replace(actor, rights=frozenset(Right) - {right}), things)
+        perform(replace(actor, rights=frozenset(Right) - {right, right.for_keys}), things)
     if names_a_thing:
         with pytest.raises(NotFound):
             perform(outsider, things)

@@ -24,7 +24,9 @@ def test_a_member_catches_up_and_approves_a_plan_on_a_phone(hall, project, brows
 
     phone = browsing.open(hall, hall.new_user(project, "member"), width=390, height=760, has_touch=True)
     phone.goto("/")
-    expect(phone).to_have_title(re.compile(r"^\(2\) Home"))
+    expect(phone).to_have_title(re.compile(r"^\(2\) New chat"))
+    phone.get_by_role("button", name="Menu").tap()
+    phone.get_by_role("link", name="Home").tap()
     for figure in (r"Tasks\s*3", r"Cost.*Tokens: [1-9]", r"Failed\s*1", r"Waiting\s*1"):
         expect(phone.locator(".stat").filter(has_text=re.compile(figure, re.DOTALL))).to_be_visible()
     expect(phone.get_by_role("region", name="Latest tasks")).to_contain_text("Sum up the news")

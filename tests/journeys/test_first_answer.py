@@ -49,7 +49,7 @@ def test_a_newcomer_connects_a_model_and_watches_it_answer(new_hall, browsing, m
     enter(page.get_by_label("API key"), f"Bearer {KEY}")
     activate(page.get_by_role("button", name="Connect"))
     expect(page.get_by_text("is connected")).to_be_visible()
-    assert urlsplit(page.url).path == demo_chat
+    expect(page.get_by_role("heading", level=1)).to_have_text("New chat")
 
     page.evaluate(WATCH)
     say(page, script(call("current_time"), {"words": 30, "gap": 0.06}))

@@ -16,9 +16,9 @@ def test_the_keyboard_alone_jumps_to_a_page_and_finds_a_message(project, page):
     page.wait_for_url("**/plans")
 
     press(page, "Jump to… Ctrl/⌘ K")
-    expect(page.get_by_role("dialog").get_by_role("option", selected=True)).to_contain_text("Home")
+    expect(page.get_by_role("dialog").get_by_role("option", selected=True)).to_contain_text("New chat")
     page.keyboard.press("ArrowDown")
-    expect(page.get_by_role("dialog").get_by_role("option", selected=True)).to_contain_text("Search")
+    expect(page.get_by_role("dialog").get_by_role("option", selected=True)).to_contain_text("Home")
     page.keyboard.press("Escape")
     expect(page.get_by_role("button", name="Jump to…")).to_be_focused()
 

@@ -26,7 +26,7 @@ def refuse(task, site=SITE):
 
 
 def follow_ups():
-    return [task for task in tasks.fetch(select(*tasks.COLUMNS)) if resumption.FLAG in task.extra]
+    return [task for task in tasks.fetch(select(*tasks.COLUMNS)) if "resumed_after" in task.extra]
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ from sqlalchemy import func, select, update
 
 from harness import storage
 from harness.seed import add_project
+from webapp.core.accounts.access import Actor
 from webapp.core.admin import backups, project_deletion, retention
 from webapp.core.chats import channels, events, tasks
 from webapp.core.chats.event_types import Kind
@@ -16,7 +17,7 @@ from webapp.infra.process.config import Settings
 
 
 def found(work, typed):
-    return [hit.message.text for hit in finding.messages(work.project_id, typed).hits]
+    return [hit.message.text for hit in finding.messages(Actor.system(work.project_id), typed).hits]
 
 
 def entries():
@@ -81,11 +82,11 @@ def test_a_long_backlog_is_owned_up_to_and_then_paged_without_gaps(work, monkeyp
     monkeypatch.setattr(indexing, "MAX_TRANSACTION_CHARACTERS", 150)
     for number in range(23):
         work.answered(f"parcel {number}", f"parcel {number} sent")
-    assert finding.messages(work.project_id, "parcel").is_behind
+    assert finding.messages(Actor.system(work.project_id), "parcel").is_behind
     indexing.index_all()
     seen, before = [], events.LATEST
     while before:
-        hits, before, is_behind = finding.messages(work.project_id, "parcel", before)
+        hits, before, is_behind = finding.messages(Actor.system(work.project_id), "parcel", before)
         seen += [hit.message.text for hit in hits]
     assert not is_behind and seen == [f"parcel {n}{end}" for n in range(22, -1, -1) for end in (" sent", "")]
 
@@ -98,7 +99,7 @@ def test_matches_on_both_sides_of_the_newest_stretch_come_once_and_in_order(work
         work.answered(f"parcel {number}", f"parcels {number}" if number % 2 else "sent")
     seen, before = [], events.LATEST
     while before:
-        hits, before, _is_behind = finding.messages(work.project_id, "parcel", before)
+        hits, before, _is_behind = finding.messages(Actor.system(work.project_id), "parcel", before)
         seen += [hit.message.text for hit in hits]
     assert seen == [f"{word} {n}" for n in range(5, -1, -1) for word in ["parcels"] * (n % 2) + ["parcel"]]
 
@@ -166,7 +167,7 @@ def test_jumping_offers_the_closest_name_first_and_only_what_the_person_may_open
 
 def test_a_snippet_leaves_out_the_signs_of_markdown(work):
     work.answered("How did we do?", "## Sales\n**South** fell.\n\n| Region | Change |\n|---|--:|\n| South | -15% |")
-    (hit,) = finding.messages(work.project_id, "south").hits
+    (hit,) = finding.messages(Actor.system(work.project_id), "south").hits
     assert "".join(piece.text for piece in hit.snippet).split() == [
         "Sales",
         "South",

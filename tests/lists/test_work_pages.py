@@ -1,6 +1,7 @@
 import pytest
 from sqlalchemy import select, update
 
+from harness import seed
 from harness.seed import add_user
 from webapp.core import usage
 from webapp.core.authoring import editing
@@ -121,10 +122,9 @@ def test_home_sums_up_the_last_day_or_week(work, read):
 
 
 @pytest.mark.sqlite_only
-def test_signing_in_opens_the_chat_until_something_has_run(work, admin_client):
-    assert "/workspaces/" in admin_client.get("/").location
-    work.answered("Hello")
-    assert admin_client.get("/").location == work.url()
+def test_signing_in_opens_a_new_chat_and_a_viewer_gets_home(work, admin_client, client_of):
+    assert admin_client.get("/").location == work.url("chat")
+    assert client_of(seed.add_user("viewer@example.com", work.project_id, "viewer")).get("/").location == work.url()
 
 
 @pytest.mark.sqlite_only

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 
 import pytest
 from sqlalchemy import select
@@ -152,3 +153,24 @@ def test_a_chat_user_writes_in_workspaces_and_steers_only_their_own_tasks(projec
         assert author.post(path).status_code == 403, path
     token = page.partition("/messages")[0].rpartition("/")[2]
     assert author.post(f"chats/{token}/messages", content="Hello").status_code == 204
+
+
+def test_allow_resumes_a_personal_chat_with_a_notice_and_not_with_words_of_its_author(hall, project, author):
+    chat, admin = author.new_chat(project.agent("fetch_webpage")), Person(hall, project, email=EMAIL)
+    chat.ask(script(call("fetch_webpage", url="http://refused.test/page"), {"say": "Refused"}))
+    request = re.search(r"requests/[\w-]{36}", admin.text("whitelist"))[0]
+    assert admin.post(request, allow="true").status_code < 400
+    until(lambda: len(chat.tasks) == 2)
+    author.post(f"chats/tasks/{chat.tasks[1].id}/stop")
+
+    assert "Resumed after access was allowed: refused.test" in (page := author.text(chat.path))
+    assert "From Crewhall" not in page + author.text(f"{chat.path}/export")
+
+
+def test_whoever_tries_a_new_draft_answers_its_plan(hall, project):
+    editor = Person(hall, project)
+    draft = {"title": "Draft", "instructions": "Help.", "plan_mode": "true", "approvers": "other@example.com"}
+    editor.post("new-agent/trial", content=script({"say": "Done"}), **draft).raise_for_status()
+    plan = until(lambda: re.search(r"plans/[\w-]{36}", editor.text("inbox")))[0]
+    assert "Approve" in editor.text(plan)
+    assert editor.post(f"chats/{plan}", confirm="true").status_code == 204

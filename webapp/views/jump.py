@@ -10,7 +10,7 @@ from webapp.core.accounts import members
 from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
-from webapp.core.chats import personal
+from webapp.core.chats import audience, personal
 from webapp.core.workspaces import workspaces
 from webapp.infra.db import store
 from webapp.infra.text.i18n import _, translate
@@ -60,6 +60,10 @@ def _pages(wanted: str) -> list[Link]:
     nav = navigation()
     links = [link for part in ("main", "builds", "settings", "admin", "personal") for link in nav[part]]
     links.append(Link(url_for("account.index", _anchor="field-language"), _("Language")))
+    if not g.actor.only_chats:
+        links += [Link(url_for("tasks.index"), _("Tasks")), Link(url_for("plans.index"), _("Plans"))]
+    if audience.sees_outsiders(g.actor):
+        links.append(Link(url_for("sessions.index"), _("Sessions")))
     if current_user.is_admin:
         links += [Link(url_for("prices.index"), _("Prices")), Link(url_for("usage.limits"), _("Limits"))]
     return _closest((link._replace(label=translate(link.label)) for link in links), lambda link: link.label, wanted)

@@ -57,7 +57,7 @@ def correct(plan_id: str) -> Response:
 
 @bp.app_template_global()
 def powers_over(plan: PlanSnapshot, sender_id: int | None, scope: Scope) -> approvers.Powers:
-    return approvers.powers(g.actor, plan["agent_id"], sender_id, is_personal=scope.owner_id is not None)
+    return approvers.powers(g.actor, plan["agent_id"], sender_id, scope)
 
 
 @bp.app_template_filter()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Index, func, select, text
+from sqlalchemy import ColumnElement, func, select
 
 from webapp.core.accounts.access import Actor, Right
 from webapp.core.accounts.members import Member
@@ -19,11 +19,6 @@ from webapp.core.chats.tasks import Status, Task, visible_to
 from webapp.core.schedules.tables import Schedule
 from webapp.core.workspaces.workspaces import Workspace
 from webapp.infra.db import store
-
-# For the filters by agent and by person. They are partial, or SQLite would also pick them where they cost a scan.
-for _column in (Task.assignee_id, Task.user_id):
-    _present = text(f"{_column.key} IS NOT NULL")
-    Index(None, Task.project_id, _column, Task.created_at, sqlite_where=_present, postgresql_where=_present)
 
 
 class Names(NamedTuple):

@@ -10,6 +10,7 @@ from webapp.core.accounts.access import Actor, Right
 from webapp.core.agents import roster
 from webapp.core.agents.tables import Agent
 from webapp.core.chats import tasks
+from webapp.core.files.scopes import Scope
 from webapp.infra.db import store
 from webapp.infra.text.i18n import _
 
@@ -22,10 +23,11 @@ class Powers(NamedTuple):
     restriction: str = ""  # who can approve, if the agent names people and the actor is not among them
 
 
-def powers(actor: Actor, agent_id: str, sender_id: int | None, *, is_personal: bool) -> Powers:
+def powers(actor: Actor, agent_id: str, sender_id: int | None, scope: Scope) -> Powers:
     """Of an actor who sees the plan. Whoever may say yes may also say no."""
     steers = tasks.may_steer(actor, sender_id)
-    if not (named := roster.get(actor.project_id, agent_id).profile.get("approvers")):
+    # Whoever tries a draft may edit its approvers, and a new agent's draft is stored nowhere.
+    if scope.is_trial or not (named := roster.get(actor.project_id, agent_id).profile.get("approvers")):
         return Powers(steers, steers)
     if _is_among(actor, named):
         return Powers(True, True)
@@ -34,7 +36,7 @@ def powers(actor: Actor, agent_id: str, sender_id: int | None, *, is_personal: b
             "Only %(people)s can approve this, and nobody else sees a personal chat. Ask in a workspace instead.",
             people=", ".join(named),
         )
-        if is_personal
+        if scope.owner_id
         else _("Only %(people)s can approve this.", people=", ".join(named))
     )
     return Powers(False, steers, restriction)

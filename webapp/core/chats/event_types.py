@@ -232,3 +232,11 @@ class Kind:
 
 ALL_KINDS = tuple(kind for kind in vars(Kind).values() if isinstance(kind, EventKind))
 MESSAGES = (Kind.QUESTION, Kind.ANSWER)
+
+
+RESUMED_AFTER = "resumed_after"  # in the metadata of a message that Crewhall sent for a person: what was allowed
+
+
+def resumed_after(question: Event[Question]) -> list[str]:
+    """A key can send any metadata, and a person none."""
+    return list(question.data.get("metadata", {}).get(RESUMED_AFTER, ())) if question.data.get("user_id") else []

@@ -237,8 +237,7 @@ def _require_power(actor: Actor, plan: Plan, task: TaskRow, decision: PlanStatus
     if is_question(plan.call):
         is_allowed = tasks.may_steer(actor, task.user_id)
     else:
-        is_personal = task.channel.scope.owner_id is not None
-        powers = approvers.powers(actor, plan.agent_id, task.user_id, is_personal=is_personal)
+        powers = approvers.powers(actor, plan.agent_id, task.user_id, task.channel.scope)
         if decision == PlanStatus.CONFIRMED and powers.restriction:
             raise Forbidden(powers.restriction)
         is_allowed = powers.may_approve if decision == PlanStatus.CONFIRMED else powers.may_refuse

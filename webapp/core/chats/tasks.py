@@ -51,8 +51,9 @@ ERASED: dict[str, Any] = {"content": "", "result_summary": "", "extra": {}}
 _UNINDEXED = text("indexed_at IS NULL")
 
 
-def _partial(*columns: str, unique: bool = False) -> Index:
-    present = text(f"{columns[-1]} IS NOT NULL")
+def _partial(*columns: str, unique: bool = False, having: str | None = None) -> Index:
+    """Of the rows that have a value in the column `having`, which is the last one by default."""
+    present = text(f"{having or columns[-1]} IS NOT NULL")
     return Index(None, *columns, unique=unique, sqlite_where=present, postgresql_where=present)
 
 
@@ -64,6 +65,9 @@ class Task(Base):
         Index(None, "project_id", "workspace_id", "created_at"),
         Index(None, "project_id", "key_id", "created_at"),
         Index(None, "channel_id", "last_event_id", "queued_at"),
+        # For filters. They are partial, or SQLite would also pick them where they cost a scan.
+        _partial("project_id", "assignee_id", "created_at", having="assignee_id"),
+        _partial("project_id", "user_id", "created_at", having="user_id"),
         _partial("project_id", "queued_at"),
         _partial("key_id", "idempotency_key", unique=True),
         _partial("retry_of", unique=True),

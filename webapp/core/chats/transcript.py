@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, case, func, select
 
 from webapp.core.chats import deltas, events, history, tasks
 from webapp.core.chats.channels import Channel
-from webapp.core.chats.event_types import MESSAGES, Event, Kind, Question, StatusChange
+from webapp.core.chats.event_types import MESSAGES, Event, Kind, Question, StatusChange, resumed_after
 from webapp.core.chats.events import EventRow
 from webapp.core.chats.tasks import ACTIVE, Status, Task, TaskRow
 from webapp.infra.db import store
@@ -59,6 +59,10 @@ class Turn:
     @property
     def sender_id(self) -> int | None:
         return self.question.data.get("user_id")
+
+    @property
+    def resumed_after(self) -> list[str]:
+        return resumed_after(self.question)
 
     @property
     def question_is_cut(self) -> bool:

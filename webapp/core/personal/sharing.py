@@ -47,7 +47,7 @@ def _copy_turn(actor: Actor, task: TaskRow, said: list[Event], target: ChannelRe
     assert target.workspace_id
     task_id, key = tasks.new_id(), f"copy/{task.id}"
     attached = [paths[path] for path in Kind.QUESTION.filter(said)[0].data.get("attachments", ()) if path in paths]
-    asked = Question(user_id=actor.user_id, attachments=attached, is_copy=True)
+    asked = Question(user_id=actor.user_id, attachments=attached, metadata=task.extra, is_copy=True)
     drafts = [event._replace(task_id=task_id) for event in (said[0]._replace(data=asked), *said[1:])]
     done = events.draft(task_id, Kind.STATUS, task.result_summary or "", StatusChange(status=Status.COMPLETED.value))
     with store.transaction():

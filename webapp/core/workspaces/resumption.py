@@ -10,7 +10,7 @@ from webapp.core.accounts import members, users
 from webapp.core.accounts.access import Actor
 from webapp.core.chats import audience, events, tasks
 from webapp.core.chats.channels import Channel
-from webapp.core.chats.event_types import Kind
+from webapp.core.chats.event_types import RESUMED_AFTER, Kind
 from webapp.core.chats.tasks import Source, Status, Task, TaskRow
 from webapp.core.inbox import access_requests, inbox, waits
 from webapp.core.inbox.access_requests import AccessRequest
@@ -19,7 +19,6 @@ from webapp.core.workspaces import intake
 from webapp.infra.db import outages, store
 from webapp.infra.errors import Conflict, Problem
 
-FLAG = "resumed_after"  # in the follow-up's metadata, which no page can set otherwise: the values that were allowed
 MESSAGE = (
     "[From Crewhall: an administrator has allowed {values}. Go on with the last request, in its language. "
     "Do what was refused, and repeat nothing that already succeeded]"
@@ -82,7 +81,7 @@ def _resume(task: TaskRow) -> None:
     allowed = sorted(store.scalars(its_requests))
     follow_up: dict[str, Any] = {
         "content": MESSAGE.format(values=", ".join(allowed)),
-        "metadata": {FLAG: allowed},
+        "metadata": {RESUMED_AFTER: allowed},
         "assignee_id": task.assignee_id,
         "reply_to": None,
         "attachments": (),
