@@ -16,6 +16,7 @@ from webapp.core.agents.profile import Teammate
 from webapp.core.files import safe_paths
 from webapp.core.files.scopes import Scope
 from webapp.infra.errors import Problem
+from webapp.infra.folders import remove_tree
 from webapp.infra.process import threads
 from webapp.infra.process.config import settings
 
@@ -74,7 +75,7 @@ def sweep() -> None:
                 if path.stat().st_mtime < time.time() - days * _DAY or _is_orphan(path):
                     stale.append(path)
     for path in stale:
-        threads.run(shutil.rmtree, path, ignore_errors=True)
+        threads.run(remove_tree, path)
 
 
 def _is_orphan(path: Path) -> bool:

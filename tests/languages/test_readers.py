@@ -54,7 +54,7 @@ def failed_task(admin, project_id):
 def test_a_page_comes_in_the_language_of_the_browser(admin_client, project_id, asked, tag, heading):
     page = parsed(admin_client.get(f"/p/{project_id}/tasks", headers={"Accept-Language": asked}))
     assert (page.html["lang"], page.select_one("main .tabs [aria-current]").text.strip()) == (tag, heading)
-    assert heading in page.select_one("nav [aria-current]").text
+    assert page.select_one("h1").text in page.select_one("nav [aria-current]").text
 
 
 @pytest.mark.sqlite_only

@@ -16,6 +16,7 @@ from webapp.core.chats import personal
 from webapp.core.files.scopes import Scope
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base
+from webapp.infra.folders import remove_tree
 
 
 def _tables_holding(word):
@@ -174,3 +175,13 @@ def test_whoever_tries_a_new_draft_answers_its_plan(hall, project):
     plan = until(lambda: re.search(r"plans/[\w-]{36}", editor.text("inbox")))[0]
     assert "Approve" in editor.text(plan)
     assert editor.post(f"chats/{plan}", confirm="true").status_code == 204
+
+
+def test_read_only_folders_are_removed_and_links_are_not_followed(tmp_path):
+    (outside := tmp_path / "outside").mkdir(mode=0o500)
+    (locked := tmp_path / "chat" / "locked").mkdir(parents=True)
+    (locked / "notes.md").write_text("Some words")
+    (locked / "link").symlink_to(outside)
+    locked.chmod(0)
+    remove_tree(tmp_path / "chat")
+    assert [*tmp_path.iterdir()] == [outside] and outside.stat().st_mode & 0o777 == 0o500

@@ -1,7 +1,6 @@
 """Deleting a project: it is closed at once, and a worker erases it with its files. Its audit rows stay."""
 
 import contextlib
-import shutil
 from typing import Any
 
 from sqlalchemy import delete, exists, select, update
@@ -28,6 +27,7 @@ from webapp.core.workspaces.sessions import Session
 from webapp.core.workspaces.workspaces import Workspace
 from webapp.infra import clock, locks
 from webapp.infra.db import store
+from webapp.infra.folders import remove_tree
 from webapp.infra.process import threads
 from webapp.infra.process.config import settings
 from webapp.infra.text.i18n import _
@@ -54,7 +54,7 @@ def erase_deleted() -> None:
     for project_id in store.scalars(select(Project.id).where(Project.deleted_at.is_not(None))):
         with contextlib.suppress(TimeoutError), locks.hold(settings().files / "erasure.lock", seconds=0):
             _erase_history(project_id)
-            threads.run(shutil.rmtree, settings().files / project_id, ignore_errors=True)
+            threads.run(remove_tree, settings().files / project_id)
             store.execute(delete(Project).filter_by(id=project_id))
 
 

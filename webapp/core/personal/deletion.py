@@ -1,7 +1,6 @@
 """Deleting personal chats for good. A chat is closed at once, and a worker finishes what a request could not."""
 
 import contextlib
-import shutil
 
 from sqlalchemy import ColumnElement, delete, select, update
 
@@ -17,6 +16,7 @@ from webapp.core.inbox import inbox
 from webapp.core.workspaces.deletion import ERASE_SECONDS, TOOL_WAIT_SECONDS
 from webapp.infra import clock, locks
 from webapp.infra.db import store
+from webapp.infra.folders import remove_tree
 from webapp.infra.process import threads
 from webapp.infra.text.i18n import _
 
@@ -54,6 +54,6 @@ def _erase(chat: PersonalChat, patience: float) -> None:
         erasure.hide(select(Channel.id).where(Channel.id == chat.id))
         inbox.resolve_all(select(Task.id).where(its_tasks))
     with contextlib.suppress(TimeoutError), locks.hold(scope.lock_file(), seconds=patience):
-        threads.run(shutil.rmtree, scope.folder, ignore_errors=True)
+        threads.run(remove_tree, scope.folder)
         memory.erase(scope)
         store.execute(update(PersonalChat).filter_by(id=chat.id).values(erased_at=clock.now()))

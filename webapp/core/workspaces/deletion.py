@@ -1,7 +1,6 @@
 """Deleting a workspace: its chats, plans and memory are erased, and its files go to a bin."""
 
 import contextlib
-import shutil
 
 from sqlalchemy import select, update
 
@@ -16,6 +15,7 @@ from webapp.core.workspaces.workspaces import Workspace
 from webapp.infra import clock, locks
 from webapp.infra.db import store
 from webapp.infra.errors import Conflict
+from webapp.infra.folders import remove_tree
 from webapp.infra.process.config import settings
 from webapp.infra.signals import Signal
 from webapp.infra.text.i18n import _
@@ -47,7 +47,7 @@ def delete(actor: Actor, workspace_id: str) -> int:
 def empty_bin() -> None:
     for folder in settings().files.glob(f"*/{BIN}/workspace-*.*"):
         if int(folder.suffix[1:]) < clock.now() - BIN_DAYS * clock.DAY:
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_tree(folder)
 
 
 def _stop_tasks(workspace: Workspace) -> int:
