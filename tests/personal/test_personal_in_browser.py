@@ -98,6 +98,12 @@ def test_editing_and_regenerating(hall, project, author, browsing, width):
     expect(answers(page)).to_have_text(["First", "Second", "Second"])
     assert len(chat.tasks) == 3
 
+    say(page, script({"say": "Later"}))
+    expect(answers(page).last).to_have_text("Later")
+    expect(page.get_by_role("button", name="Regenerate", exact=True)).to_have_count(1)
+    page.get_by_role("button", name="Regenerate with another model").first.click()
+    expect(page.locator("[data-version]")).to_contain_text("set aside too")
+
 
 @pytest.mark.parametrize("locale", ["zh-CN", "ja-JP", "ru-RU"])
 def test_a_personal_chat_speaks_the_readers_language_on_a_phone(hall, project, author, browsing, locale):

@@ -1,7 +1,6 @@
 """Removing a folder in which untrusted programs have worked."""
 
 import contextlib
-import os
 import shutil
 import stat
 from pathlib import Path
@@ -14,6 +13,6 @@ def remove_tree(path: Path) -> None:
     while pending:
         with contextlib.suppress(OSError):
             if stat.S_ISDIR((folder := pending.pop()).lstat().st_mode):  # never through a link
-                os.chmod(folder, stat.S_IRWXU)
+                folder.chmod(stat.S_IRWXU)
                 pending += folder.iterdir()
     shutil.rmtree(path, ignore_errors=True)
