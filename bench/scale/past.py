@@ -143,6 +143,7 @@ class _HistoryWriter:
             elif not channel.workspace_id:
                 origin = "schedule" if chat.schedule else "web"
                 named = {"id": channel.key, "agent_name": chat.agent.name, "channel": origin, "user": chat.user}
+                named |= {"channel_id": channel.id, "agent_id": chat.agent.id}
                 named["schedule_key"] = chat.schedule and chat.schedule.key
                 state = {"is_archived": False, "message_count": 4 * turns[channel.id], "active_at": at}
                 self.rows.add("agent_sessions", **common, **named, **state)
@@ -165,7 +166,7 @@ class _HistoryWriter:
         new |= {task["channel_id"]: channel.id, task["channel_key"]: channel.key, task["scope"]: channel.scope.name}
         new |= {task["workspace_id"]: channel.workspace_id, _author(sample): chat.agent.name}
         new |= {plan["id"]: self._id() for plan in sample["plans"]} | {None: None}
-        logged = len(self.rows.waiting["events"])
+        logged = len(self.rows.pending["events"])
         for table, rows in sample.items():
             for original in rows:
                 if original.get("kind") == "route" and channel.agent_id:
@@ -175,7 +176,7 @@ class _HistoryWriter:
                     if isinstance(row[name], int):
                         row[name] += at - task["created_at"]
                 self.rows.add(table, **self._adapt(table, row, chat, new))
-        for event in self.rows.waiting["events"][logged:]:
+        for event in self.rows.pending["events"][logged:]:
             if event["kind"] in MESSAGES:
                 terms = " ".join((project_term(self.project_id), *terms_of(event["text"])))
                 self.rows.add("search_entries", task_id=task_id, event_id=event["id"], terms=terms)

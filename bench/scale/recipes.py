@@ -66,6 +66,7 @@ SKIPPED = {
     ),
     **dict.fromkeys(("oidc_settings.save", "oidc_settings.turn_passwords_off"), "it needs an OpenID Connect provider"),
     **dict.fromkeys(("agents_api.generate", "agents.draft"), "it needs a model that can write an agent"),
+    "build_controls.retry": "it needs a failed run, and then does what build_controls.start does",
 }
 
 READS = {
@@ -133,7 +134,12 @@ WRITES = {
     **for_endpoints("admin.save", Call(form={"projects": "everyone", "builds": "everyone"})),
     **for_endpoints("users.add", Call(form={"email": "{n}@example.com"})),
     **for_endpoints("users.promote users.demote users.disable users.enable members.remove", Call(new=PERSON)),
-    **for_endpoints("members.invite members.change_role", Call(form={"role": "viewer"})),
+    **for_endpoints("users.delete users.reset_password users.unlink", Call(new=PERSON)),
+    **for_endpoints("users.save", Call(form={"email": "{n}@example.com", "name": "{n}"}, new=PERSON)),
+    **for_endpoints("members.invite members.change_role", Call(form={"role": "viewer"}, new=PERSON)),
+    **for_endpoints(
+        "prices.delete", Call(at={"provider": "scripted", "model": "{priced}"}, new=created_by(things.price))
+    ),
     **for_endpoints("members.cancel_invitation", Call(new=created_by(things.invitation))),
     **for_endpoints("keys.create keys.save", Call(form={"name": "{n}", "permissions": Right.READ})),
     **for_endpoints("keys.revoke keys.rotate", Call(new=created_by(things.key))),

@@ -39,7 +39,9 @@ class Site:
         return self.hall.inside(things.call, maker, self.ids, *more)
 
     def page(self, path: str) -> str:
-        return self.hall.http.get(self.project.url(path), headers=self.admin).raise_for_status().text
+        response = self.hall.http.get(self.project.url(path), headers=self.admin)
+        assert response.is_success, self.hall.log()[-3000:]
+        return response.text
 
     def browser(self, email: str) -> dict[str, str]:
         """The headers of a person who has signed in."""

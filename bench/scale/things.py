@@ -136,6 +136,11 @@ def provider(actor: Actor, ids: Ids) -> Ids:
     return {"name": manage.create(actor, unique("provider"), changes).name}
 
 
+def price(actor: Actor, _ids: Ids) -> Ids:
+    prices.put(actor, "scripted", model := unique("model"), prices.Rates(input=1, output=4))
+    return {"priced": model}
+
+
 def notify_channel(actor: Actor, ids: Ids) -> Ids:
     return {"name": notify_channels.create(actor, unique("hook"), Target("webhook", f"{ids['model']}/sink/"), "").name}
 
