@@ -45,6 +45,10 @@ def get_teammate(project_id: str, agent_id: str) -> Teammate:
     raise not_found()
 
 
+def is_active(project_id: str, agent_id: str) -> bool:
+    return _BY_ID.first(project_id=project_id, id=agent_id) is not None
+
+
 def titles(project_id: str, names: Iterable[str]) -> dict[str, str]:
     """Map each agent name to its display name: the title, or else the name itself."""
     known = {name: name for name in names}

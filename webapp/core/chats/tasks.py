@@ -316,11 +316,6 @@ def retries_of(task_ids: Sequence[str]) -> dict[str, str]:
     return dict(store.rows(select(Task.retry_of, Task.id).where(Task.retry_of.in_(task_ids)))) if task_ids else {}
 
 
-def replaced_among(task_ids: Sequence[str]) -> set[str]:
-    replaced = select(Task.id).where(Task.id.in_(task_ids), Task.replaced_by.is_not(None))
-    return set(store.scalars(replaced)) if task_ids else set()
-
-
 def active_in(channel_id: str) -> list[ActiveTask]:
     return _ACTIVE.all(channel=channel_id)
 

@@ -114,7 +114,7 @@ def page(channel_id: str, before: int, *, versions_of: str | None = None) -> tup
     """
     query = _EARLIER_VERSIONS if versions_of else _CURRENT
     found = query.all(channel_id=channel_id, before=before, task_id=versions_of)
-    return turns(channel_id, [row.task_id for row in found[:PAGE]]), len(found) > PAGE
+    return turns(channel_id, [row.task_id for row in found[:PAGE]], are_replaced=bool(versions_of)), len(found) > PAGE
 
 
 def exchanges(channel_id: str) -> Iterator[tuple[TaskRow, list[Event]]]:
@@ -141,16 +141,15 @@ def _shown_events() -> Any:
 _SHOWN_EVENTS = Query(_shown_events, Event)
 
 
-def turns(channel_id: str, task_ids: Sequence[str]) -> list[Turn]:
+def turns(channel_id: str, task_ids: Sequence[str], *, are_replaced: bool = False) -> list[Turn]:
     """Tools' results and the ends of long questions are left out, for `step` to read. So are deleted turns."""
     pages = (dict(zip_longest(_SLOTS, task_ids[start : start + PAGE])) for start in range(0, len(task_ids), PAGE))
     found = (event for slots in pages for event in _SHOWN_EVENTS.all(channel_id=channel_id, **slots))
     logs = groupby(found, key=lambda event: event.task_id)
     folded = sorted((_fold(log) for _task_id, log in logs), key=lambda turn: turn.question.id)
     retries = tasks.retries_of([turn.id for turn in folded if turn.state in (Status.FAILED, Status.CANCELLED)])
-    replaced = tasks.replaced_among([turn.id for turn in folded if not turn.active])
     for turn in folded:
-        turn.is_replaced = turn.id in replaced
+        turn.is_replaced = are_replaced
         turn.retried_as = retries.get(turn.id)
         if turn.open_call:
             turn.words = deltas.so_far(channel_id, turn.open_call.id)

@@ -187,7 +187,7 @@ def _hand_over(among: tuple[Any, ...], *, losers: Any, heirs: Any) -> None:
 
 def send(actor: Actor, session: Session, content: str) -> str:
     """Waits for the agent's answer."""
-    if roster.get(session.project_id, session.agent_id).archived_at:
+    if not roster.is_active(session.project_id, session.agent_id):
         raise Unavailable(_("This session's agent, “%(name)s”, has been archived.", name=session.agent_name))
     return _answer(actor, session.ref, content, Source.SESSION)
 

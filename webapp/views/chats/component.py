@@ -86,7 +86,10 @@ def show(
     chat = Chat(channel, composer and not task, task.id if task else None)
     floor = channels.floor_of(channel.id)
     cursor = channels.last_event_id(channel.id)  # read first, so that the stream repeats rather than misses
-    turns, more = (transcript.turns(channel.id, [task.id]), False) if task else transcript.page(channel.id, cursor + 1)
+    if task:
+        turns, more = transcript.turns(channel.id, [task.id], are_replaced=bool(task.replaced_by)), False
+    else:
+        turns, more = transcript.page(channel.id, cursor + 1)
     agent = _agent_of(channel)
     return {
         "chat": chat,
