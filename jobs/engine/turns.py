@@ -72,8 +72,9 @@ def _result(event: Event[ToolResponse]) -> str:
     text = event.text or "(no output)"
     if not (correction := event.data.get("correction")):
         return text
-    told = f"[{correction['by']} corrected this call before approving it. The values at the end replaced yours]"
-    return f"{told}\n{text}\n[Corrected values]\n{correction['values']}"
+    told = f"[{correction['by']} corrected this call, and it ran with their values in place of yours]"
+    advice = "[The correction outranks the request. Do not repeat the call with your values; go on with these]"
+    return f"{told}\n{text}\n{advice}\n{correction['values']}"
 
 
 def _decision(plan: PlanSnapshot) -> str:
