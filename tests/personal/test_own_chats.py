@@ -165,7 +165,7 @@ def test_allow_resumes_a_personal_chat_with_a_notice_and_not_with_words_of_its_a
     author.post(f"chats/tasks/{chat.tasks[1].id}/stop")
 
     assert "Resumed after access was allowed: refused.test" in (page := author.text(chat.path))
-    assert "From Crewhall" not in page + author.text(f"{chat.path}/export")
+    assert "Call the tool" not in page + author.text(f"{chat.path}/export")
 
 
 def test_whoever_tries_a_new_draft_answers_its_plan(hall, project):

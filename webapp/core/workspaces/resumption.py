@@ -20,8 +20,8 @@ from webapp.infra.db import outages, store
 from webapp.infra.errors import Conflict, Problem
 
 MESSAGE = (
-    "[From Crewhall: an administrator has allowed {values}. Go on with the last request, in its language. "
-    "Do what was refused, and repeat nothing that already succeeded]"
+    "An administrator has allowed {values} now. Call the tool that was refused again, with the same arguments. "
+    "Then finish my last request, in its language, without repeating what already succeeded."
 )
 SHOWN = 20
 
