@@ -185,3 +185,23 @@ def test_read_only_folders_are_removed_and_links_are_not_followed(tmp_path):
     locked.chmod(0)
     remove_tree(tmp_path / "chat")
     assert [*tmp_path.iterdir()] == [outside] and outside.stat().st_mode & 0o777 == 0o500
+
+
+def test_a_chats_whole_life_on_postgresql(new_hall, postgres):
+    hall = new_hall(database_url=postgres.new_database()).start().set_up()
+    person, agent = Person(hall, hall.main, email=EMAIL), hall.main.agent("save_memory")
+    workspace = data(hall.main.api.post("/workspaces", json={"name": "Shared"}))["id"]
+    chat = person.new_chat(agent)
+    first = chat.ask(script(call("save_memory", content="A fact"), {"say": "Aardvark"}, note="Zebra"))
+    assert chat.replace(first, content=script({"say": "Wombat"})).status_code == 204
+    newer = chat.settle()
+
+    assert "Aardvark" in person.text(f"chats/{chat.token}/older", before=2**61, versions_of=newer.id)
+    assert person.post(f"{chat.path}/pin", pinned="1").status_code == 303
+    assert "Pinned" in person.text("my-chats", q="ZEBRA") and "admin" in person.text("usage/personal-chats")
+    assert person.post(f"{chat.path}/copy", workspace_id=workspace).status_code == 303
+    for path in (chat.path, f"{chat.path}/export", f"workspaces/{workspace}"):
+        assert "Wombat" in (text := person.text(path)) and "Aardvark" not in text
+    assert person.text("search", q="wombat").count("<mark>") == 4
+    assert person.post(f"{chat.path}/delete").status_code == 303
+    assert hall.inside(_tables_holding, "Aardvark") == []
