@@ -1,9 +1,11 @@
 """Editing and regenerating."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 from harness.api import data
+from harness.builds import RemoteBuild
 from harness.model import call, script
 from harness.person import Person
 from harness.waiting import unique, until
@@ -85,3 +87,14 @@ def test_in_a_shared_chat_only_the_sender_replaces_and_only_that_turn(hall, proj
     until(lambda: model.requests(note))
     for seen in (last_prompt(model, note), owner.text(path)):
         assert "answer-theirs" in seen and "answer-old" not in seen
+
+
+def test_a_builds_run_offers_no_edit_in_its_chat(hall):
+    owner = hall.sign_in()
+    build = RemoteBuild(hall, owner, {"say": "Built"})
+    build.run()
+    links = set(
+        re.findall(r"/p/[\w-]+/workspaces/[\w-]{36}", owner.get(build.path, headers={"Accept": "text/html"}).text)
+    )
+    (chat,) = (page for link in links if "Built" in (page := owner.get(link).text))
+    assert "Edit the message" not in chat and "Regenerate" not in chat

@@ -12,6 +12,7 @@ from webapp.core import providers
 from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.agents.profile import Teammate
+from webapp.core.builds import catalog
 from webapp.core.chats import audience, channels, plans, tasks, transcript
 from webapp.core.chats.channels import ChannelKind, ChannelRef
 from webapp.core.chats.tasks import TaskRow
@@ -71,7 +72,15 @@ class Chat:
 
     def may_replace(self, turn: transcript.Turn) -> bool:
         is_own = turn.sender_id == g.actor.user_id
-        return self.composer and self.may_act and is_own and not turn.is_replaced
+        if not (self.composer and self.may_act and is_own and not turn.is_replaced):
+            return False
+        return not self._holds_build_runs or tasks.reload(turn.id).source == tasks.Source.PAGE
+
+    @cached_property
+    def _holds_build_runs(self) -> bool:
+        """Their owner did not send them from the chat, and repeats them on the build's page."""
+        is_group = self.channel.kind == ChannelKind.GROUP
+        return is_group and self.channel.workspace_id == catalog.traits_of(self.channel.project_id).build_workspace_id
 
     def url(self, view: str, **values: Any) -> str:
         return url_for(f"chats.{view}", token=self.token, **values)
