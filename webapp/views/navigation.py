@@ -157,9 +157,9 @@ def _build_links(actor: Actor) -> list[Link]:
     return workspace_links(actor) + _links(areas, project_id=actor.project_id)
 
 
-def _memory_link(project: Project) -> Link:
-    scope = Scope.person(project.id, current_user.id)
-    return Link(url_for("memory.index", project_id=project.id, scope=scope.name), _("Your memory"), "brain")
+@bp.app_template_global()
+def own_memory_url(project_id: str) -> str:
+    return url_for("memory.index", project_id=project_id, scope=Scope.person(project_id, current_user.id).name)
 
 
 def _links_without_project() -> dict[str, Any]:
@@ -186,6 +186,7 @@ def navigation() -> dict[str, Any]:
         "switcher": _switcher(),
         "builds": _links(BUILDS),
         "admin": _links(ADMIN) if current_user.is_admin else [],
-        "personal": _links(PERSONAL) + ([_memory_link(project)] if project else []),
+        "personal": _links(PERSONAL)
+        + ([Link(own_memory_url(project.id), _("Your memory"), "brain")] if project else []),
         **(_project_links(project) if project else _links_without_project()),
     }

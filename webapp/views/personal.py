@@ -10,7 +10,6 @@ from webapp.actions.base import PageNumber, Uuid
 from webapp.core.accounts.access import Right
 from webapp.core.agents import roster
 from webapp.core.chats import personal
-from webapp.core.files.scopes import Scope
 from webapp.core.personal import deletion, export, sharing
 from webapp.core.workspaces import workspaces
 from webapp.infra import cron
@@ -123,8 +122,3 @@ def copy(chat_id: str) -> Response:
 def delete(chat_id: str) -> Response:
     deletion.delete_chat(g.actor, chat_id)
     return redirect_success(_("The chat was deleted."), url_for(".index"))
-
-
-@bp.app_template_global()
-def own_memory_url() -> str:
-    return url_for("memory.index", scope=Scope.person(g.project.id, g.actor.user_id).name)

@@ -70,8 +70,12 @@ def find_home_project(user: User) -> Project | None:
     return store.first(members.select_last_project(user, ~exists().where(Build.project_id == Project.id)))
 
 
+def is_build_workspace(project_id: str, workspace_id: str) -> bool:
+    return traits_of(project_id).build_workspace_id == workspace_id
+
+
 def require_no_build(workspace: Workspace) -> None:
-    if traits_of(workspace.project_id).build_workspace_id == workspace.id:
+    if is_build_workspace(workspace.project_id, workspace.id):
         raise Conflict(_("This workspace holds a build’s work. To delete it, delete the build."))
 
 

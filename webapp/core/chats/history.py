@@ -73,10 +73,20 @@ def select_current(kinds: Sequence[str]) -> Any:
     return events.select_visible().where(events.kind_in(kinds), ~replaced)
 
 
+_LATEST_MESSAGES = Query(
+    lambda: (
+        select_current(MESSAGES)
+        .where(EventRow.id < bindparam("before"))
+        .order_by(EventRow.id.desc())
+        .limit(bindparam("limit"))
+    ),
+    Event,
+)
+
+
 def latest_messages(channel_id: str, before: int, limit: int) -> list[Event]:
     """Oldest first."""
-    newest = select_current(MESSAGES).where(EventRow.id < before).order_by(EventRow.id.desc())
-    return [Event(*row) for row in store.rows(newest.limit(limit).params(channel_id=channel_id))][::-1]
+    return _LATEST_MESSAGES.all(channel_id=channel_id, before=before, limit=limit)[::-1]
 
 
 def search_messages(channel_id: str, keyword: str, limit: int) -> list[Event]:

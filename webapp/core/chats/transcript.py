@@ -50,7 +50,7 @@ class Turn:
     demo: bool = False
     retried_as: str | None = None  # the task that tried this one again
     is_replaced: bool = False  # by a newer version
-    side_effects: list[str] = field(default_factory=list)  # the names of the tools
+    side_effects: list[str] = field(default_factory=list)  # the names of the tools, once it has ended
 
     @property
     def id(self) -> str:
@@ -193,7 +193,8 @@ def _fold(log: Iterable[Event]) -> Turn:
             turn.files |= dict.fromkeys(event.data.get("files", ()), event.id)
         elif event.kind in _PLAIN_STEPS or (Kind.LLM_RESPONSE.matches(event) and "purpose" not in event.data):
             turn.steps.append(Step(event))
-    turn.side_effects = history.side_effects(rest)
+    if not turn.active:  # a turn under way is folded at every step, and cannot be regenerated yet
+        turn.side_effects = history.side_effects(rest)
     if not turn.active and any(map(Kind.REMINDER.matches, rest)):
         for each in turn.steps:
             is_own_reply = Kind.LLM_RESPONSE.matches(each.event) and "thread" not in each.event.data

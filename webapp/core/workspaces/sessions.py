@@ -24,7 +24,7 @@ from webapp.infra import clock
 from webapp.infra.db import store
 from webapp.infra.db.columns import Base, InProject, Now
 from webapp.infra.db.query import Query
-from webapp.infra.errors import Forbidden, Invalid, NotFound, Unavailable, Upstream
+from webapp.infra.errors import Invalid, NotFound, Unavailable, Upstream
 from webapp.infra.text.i18n import _
 
 MAX_USER = 200
@@ -139,7 +139,7 @@ def select_matching(actor: Actor, only: Filter, *, archived: bool) -> Select[Ses
 def require_reader(actor: Actor) -> None:
     """Sessions hold the ids and the words of outside users."""
     if not audience.sees_outsiders(actor):
-        raise Forbidden(_("Your role in this project does not allow this. Ask an owner of the project."))
+        actor.require(Right.WRITE_AGENTS)
 
 
 def users_of(project_id: str, agent_names: Iterable[str]) -> Sequence[Any]:

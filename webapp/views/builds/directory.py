@@ -68,4 +68,4 @@ def _directory(page: Any, *, own: bool) -> str:
 
 @bp.app_template_global()
 def is_build_workspace(workspace_id: str) -> bool:
-    return catalog.traits_of(g.project.id).build_workspace_id == workspace_id
+    return catalog.is_build_workspace(g.project.id, workspace_id)

@@ -79,8 +79,10 @@ class Chat:
     @cached_property
     def _holds_build_runs(self) -> bool:
         """Their owner did not send them from the chat, and repeats them on the build's page."""
-        is_group = self.channel.kind == ChannelKind.GROUP
-        return is_group and self.channel.workspace_id == catalog.traits_of(self.channel.project_id).build_workspace_id
+        workspace_id = self.channel.workspace_id
+        return bool(
+            self.is_group and workspace_id and catalog.is_build_workspace(self.channel.project_id, workspace_id)
+        )
 
     def url(self, view: str, **values: Any) -> str:
         return url_for(f"chats.{view}", token=self.token, **values)
